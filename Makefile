@@ -1,0 +1,45 @@
+# make          the shim and shimreport, in build/
+# make shim     the shim alone, which needs only the OpenCL headers
+# make test     every test that needs no GPU
+# make lint     the formatters and linters
+#
+# SANITIZE=address,undefined (or thread) builds and tests with sanitizers, in a folder of its own.
+
+comma := ,
+BUILD ?= build$(if $(SANITIZE),/sanitize-$(subst $(comma),-,$(SANITIZE)))
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+WERROR ?= -Werror
+
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ishim -Itools -Itests
+WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 $(WERROR)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+.PHONY: all shim clean
+.DELETE_ON_ERROR:
+
+all: shim $(BUILD)/shimreport
+shim: $(BUILD)/libgpushim.so
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(PART_FLAGS) -MMD -MP -c $< -o $@
+
+# The shim
+
+SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.c)
+$(BUILD)/obj/shim/%.o: PART_FLAGS = -fPIC -fvisibility=hidden -fasynchronous-unwind-tables
+
+# nodelete: drivers keep pointers to our callbacks. Static libgcc: its unwinder must stay private.
+$(BUILD)/libgpushim.so: $(call objects,$(SHIM_SOURCES))
+	$(LINK) -shared -static-libgcc -Wl,-soname,libgpushim.so,-z,nodelete,-z,now \
+	    -Wl,--exclude-libs,ALL,-Bsymbolic-functions $^ -o $@ -ldl -pthread
+
+clean:
+	rm -rf build
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -1,0 +1,40 @@
+/*
+ * Memory for a computation that either finishes or is abandoned whole, such as parsing. Running out
+ * of memory and meeting bad input both jump back to arena_try(), so the steps need no error paths.
+ */
+#pragma once
+
+#include "base/base.h"
+
+#include <setjmp.h>
+
+struct arena {
+    struct arena_block *blocks;
+    size_t total;
+    jmp_buf *escape;
+    char problem[256]; /* why the last arena_try() failed */
+};
+
+/* Runs `work`. Returns false, with `problem` set, if it called arena_fail(). May be nested. */
+bool arena_try(struct arena *arena, void (*work)(void *context), void *context);
+PRINTF_LIKE(2) _Noreturn void arena_fail(struct arena *arena, const char *format, ...);
+void arena_free(struct arena *arena);
+
+/* These return zeroed memory, never NULL, and may only be called under arena_try(). */
+void *arena_alloc(struct arena *arena, size_t size);
+char *arena_copy(struct arena *arena, const char *text, size_t length);
+PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size);
+
+/* Appends to a list, which is any struct with `items` and `count` that starts out zeroed. */
+#define ARENA_PUSH(arena, list, item)                                                             \
+    do {                                                                                          \
+        __typeof__((list).items[0]) pushed = (item);                                              \
+        (list).items = arena_grow(arena, (list).items, (list).count, sizeof(__typeof__(pushed))); \
+        (list).items[(list).count++] = pushed;                                                    \
+    } while (0)
+
+struct strings {
+    const char **items;
+    size_t count;
+};

@@ -1,0 +1,47 @@
+/* Small tools that every layer uses. */
+#pragma once
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
+#define ROUND_UP(value, step) (((value) + (step)-1) / (step) * (step))
+
+#define EXPORTED __attribute__((visibility("default")))
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+#define ON_SCOPE_EXIT(function) __attribute__((cleanup(function)))
+/* The static TLS model never allocates and never enters the dynamic linker. */
+#define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* Relaxed atomics, for counters that cannot be declared _Atomic because they live in a file. */
+#define LOAD(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+#define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
+#define ADD(field, amount) __atomic_add_fetch(&(field), amount, __ATOMIC_RELAXED)
+
+/* Embeds a file as a NUL-terminated string. The path is relative to the source root. */
+#define EMBED_TEXT(name, path)                                                              \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
+    extern const char name[] __attribute__((visibility("hidden")))
+
+static inline void restore_errno(const int *saved)
+{
+    errno = *saved;
+}
+
+/* Puts errno back when the enclosing block ends. */
+#define KEEP_ERRNO ON_SCOPE_EXIT(restore_errno) __attribute__((unused)) const int kept_errno = errno
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

@@ -1,0 +1,8 @@
+/* A checksummed store under $XDG_CACHE_HOME/gpushim. Any problem with it is just a miss. */
+#pragma once
+
+#include "base/text.h"
+
+/* `key` holds everything that the value depends on. It is stored too, and compared in full. */
+bool cache_load(const char *kind, const struct text *key, struct text *value);
+void cache_store(const char *kind, const struct text *key, const struct text *value);

@@ -1,0 +1,36 @@
+/* A 64-bit hash. Source fingerprints in rule files depend on it, so its values must never change.
+ */
+#pragma once
+
+#include "base/base.h"
+
+static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15ULL;
+    return hash ^ (hash >> 29);
+}
+
+static inline uint64_t hash_pointer(const void *pointer)
+{
+    return hash_mix(hash_mix(0, (uintptr_t)pointer), 0);
+}
+
+/* Continues `hash` over `size` bytes. */
+static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)
+{
+    const unsigned char *bytes = data;
+    uint64_t word;
+    hash = hash_mix(hash, size);
+    for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = hash_mix(hash, word);
+    }
+    for (word = 0; size > 0; size--)
+        word = word << 8 | bytes[size - 1];
+    return hash_mix(hash_mix(hash, word), 0);
+}
+
+static inline uint64_t hash_string(uint64_t hash, const char *text)
+{
+    return hash_bytes(hash, text, strlen(text));
+}

@@ -1,0 +1,47 @@
+/*
+ * The executable and libraries that are loaded, read from their ELF headers in memory. Unlike
+ * dlsym() and dladdr(), nothing here disturbs dlerror() or keeps a library loaded.
+ */
+#pragma once
+
+#include "base/base.h"
+
+#include <link.h>
+
+struct module {
+    const char *path; /* empty for the executable */
+    uintptr_t bias;   /* run-time address minus link-time address */
+    uintptr_t start;
+    uintptr_t end;
+    const ElfW(Phdr) * headers;
+    size_t header_count;
+    size_t position; /* in load order */
+};
+
+struct symbol {
+    void *address; /* NULL if there is no such symbol */
+    size_t size;
+};
+
+/* Visits modules in load order until `visit` returns true. It must not call this again. */
+bool modules_search(bool (*visit)(const struct module *module, void *context), void *context);
+bool module_at(uintptr_t address, struct module *module);
+/* The shim itself. */
+const struct module *module_self(void);
+
+static inline bool module_holds(const struct module *module, uintptr_t address)
+{
+    return address >= module->start && address < module->end;
+}
+
+/* The memory of the first segment of a type, such as PT_DYNAMIC, or NULL. */
+const void *module_segment(const struct module *module, uint32_t type);
+/* A function or variable that the module itself defines and exports. */
+struct symbol module_symbol(const struct module *module, const char *name);
+/* The first definition in any module. */
+struct symbol modules_symbol(const char *name);
+/* Copies the GNU build id and returns its size, which is 0 if there is none. */
+size_t module_build_id(const struct module *module, uint8_t *id, size_t capacity);
+
+/* Changes whenever a library may have been unloaded: addresses cached before then are suspect. */
+extern _Atomic unsigned modules_epoch;

@@ -1,0 +1,277 @@
+/*
+ * The trace file, shared by the shim and the tools. docs/trace-format.md describes it.
+ *
+ * A header is followed by records that never move. Each record starts with the fields that identify
+ * it, which never change, and may end with counters that are updated in place. All fields are
+ * little-endian, of fixed width and naturally aligned, so the layout is the same on every machine.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "gpushim reads and writes traces in place, which needs a little-endian machine"
+#endif
+
+#define TRACE_MAGIC "GPUSHIM\032"
+
+enum {
+    TRACE_VERSION = 1,
+    TRACE_MAX_FRAMES = 64,
+    TRACE_MAX_TEXT = 16000,
+    TRACE_MAX_SAMPLES = 256,
+};
+
+/* The file offset of a record. 0 refers to nothing. */
+typedef uint32_t trace_ref;
+
+enum trace_flag {
+    TRACE_EXITED = 1, /* the process ran its exit handlers */
+    TRACE_FULL = 2,   /* the file could not grow, so later records are missing */
+    TRACE_MERGED = 4, /* the limit on stacks was reached; later ones share the empty stack */
+};
+
+struct trace_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t first; /* offset of the first record */
+    uint32_t end;   /* offset just past the last finished record */
+    uint32_t flags;
+    uint32_t pid;
+    trace_ref program;
+    trace_ref command;
+    trace_ref host;
+    uint32_t stack_count;
+    uint32_t unused;
+    uint64_t process_id;     /* tells apart processes with one pid; survives exec */
+    uint64_t started_unix_s; /* the first GPU call; other times are nanoseconds since */
+    uint64_t last_work_ns;   /* the last time that something was made or launched */
+    uint64_t bytes;
+    uint64_t peak_bytes;
+    uint64_t peak_ns;
+};
+
+enum trace_type {
+    TRACE_PADDING = 1,
+    TRACE_TEXT,
+    TRACE_MODULE,
+    TRACE_STACK,
+    TRACE_SITE,
+    TRACE_UNFREED,
+    TRACE_FAILURE,
+    TRACE_MISUSE,
+    TRACE_BUILD,
+    TRACE_DEVICE,
+    TRACE_KERNEL,
+    TRACE_REPAIR,
+    TRACE_TIMELINE,
+};
+
+struct trace_record {
+    uint16_t type;
+    uint16_t size; /* of the whole record; a multiple of 8 */
+    trace_ref ref; /* its own offset */
+};
+
+/* X(constant, name, plural) */
+#define TRACE_KINDS(X)                \
+    X(BUFFER, "buffer", "buffers")    \
+    X(IMAGE, "image", "images")       \
+    X(PIPE, "pipe", "pipes")          \
+    X(SVM, "svm", "SVM allocations")  \
+    X(MAPPING, "mapping", "mappings") \
+    X(EVENT, "event", "events")       \
+    X(KERNEL, "kernel", "kernels")    \
+    X(PROGRAM, "program", "programs") \
+    X(SAMPLER, "sampler", "samplers") \
+    X(QUEUE, "queue", "queues")       \
+    X(CONTEXT, "context", "contexts") \
+    X(SUB_DEVICE, "sub-device", "sub-devices")
+
+enum trace_kind {
+#define X(constant, ...) KIND_##constant,
+    TRACE_KINDS(X)
+#undef X
+    KIND_COUNT
+};
+
+/* The word for `count` objects of a kind below KIND_COUNT. */
+static inline const char *trace_kind_name(uint32_t kind, uint64_t count)
+{
+#define X(constant, name, plural) {name, plural},
+    static const char *const names[][2] = {TRACE_KINDS(X)};
+#undef X
+    return names[kind][count != 1];
+}
+
+/* An API function. Both strings are padded with NULs. */
+struct trace_call {
+    char api[8];
+    char name[48];
+};
+
+/* Padded with at least one NUL. A Python function is its file, a NUL and its name. */
+struct trace_text {
+    struct trace_record head;
+    char bytes[];
+};
+
+struct trace_module {
+    struct trace_record head;
+    trace_ref path;
+    uint32_t build_id_size;
+    uint8_t build_id[32];
+    uint64_t file_size; /* these two identify a file that has no build id */
+    uint64_t modified_unix_s;
+};
+
+enum trace_frame_kind {
+    FRAME_NATIVE,    /* `owner` is a module; `position` a link-time address inside the call */
+    FRAME_PYTHON,    /* `owner` is a function's text; `position` a line */
+    FRAME_GENERATED, /* code outside any module; `position` is a run-time address */
+};
+
+struct trace_frame {
+    uint32_t kind;
+    trace_ref owner;
+    uint64_t position;
+};
+
+/* Innermost frame first; the record's size gives their number. No frames: past the site limit. */
+struct trace_stack {
+    struct trace_record head;
+    struct trace_frame frames[];
+};
+
+/* The objects of one kind that one call, on one stack, made or retained. */
+struct trace_site {
+    struct trace_record head;
+    struct trace_call call;
+    uint32_t kind;
+    trace_ref stack;
+    trace_ref origin; /* for a retain, the site that made the object */
+    uint32_t is_retain;
+
+    uint64_t made;       /* references ever taken here */
+    uint64_t references; /* those not yet released */
+    uint64_t objects;    /* an object and its bytes count at its oldest remaining reference */
+    uint64_t bytes;
+    uint64_t most_references;
+    uint64_t first_ns;
+    uint64_t most_references_ns;
+    /* The site's share of the peak: `bytes_at_peak` if `peak_seen` is the header's peak, else
+     * `bytes`. */
+    uint64_t peak_seen;
+    uint64_t bytes_at_peak;
+};
+
+/* Memory that the program has released and the driver has not freed. */
+struct trace_unfreed {
+    struct trace_record head;
+    trace_ref site;
+    trace_ref holder; /* the site of an object that still refers to it, if one is known */
+
+    uint64_t count;
+    uint64_t bytes;
+};
+
+struct trace_failure {
+    struct trace_record head;
+    struct trace_call call;
+    int32_t code;
+    trace_ref code_name;
+    trace_ref stack;
+    trace_ref subject; /* such as the kernel's name */
+
+    trace_ref detail; /* such as the first build log */
+    uint32_t unused;
+    uint64_t first_ns;
+    uint64_t count;
+};
+
+enum trace_misuse_kind {
+    MISUSE_DOUBLE_RELEASE,
+    MISUSE_USE_AFTER_RELEASE,
+};
+
+struct trace_misuse {
+    struct trace_record head;
+    struct trace_call call;
+    uint32_t kind;
+    trace_ref stack;
+    trace_ref site; /* where the object came from */
+    uint32_t unused;
+
+    uint64_t count;
+};
+
+/* Compilations of one source with one set of options, from one stack. */
+struct trace_build {
+    struct trace_record head;
+    struct trace_call call;
+    uint64_t input_hash;
+    trace_ref stack;
+    uint32_t unused;
+
+    uint64_t count;
+    uint64_t failures;
+};
+
+struct trace_device {
+    struct trace_record head;
+    trace_ref name;
+    trace_ref vendor;
+    trace_ref driver;
+    uint32_t is_cpu;
+    uint64_t memory_bytes;
+    uint64_t max_work_group;
+};
+
+struct trace_kernel {
+    struct trace_record head;
+    trace_ref name;
+    uint32_t unused;
+
+    uint64_t launches; /* those that the driver took, repaired or not */
+};
+
+/* What became of the launches of one kernel at one size that the driver would not take. */
+struct trace_repair {
+    struct trace_record head;
+    trace_ref kernel;
+    trace_ref device;   /* its name */
+    trace_ref strategy; /* nothing if the launch was not repaired */
+    trace_ref problem;  /* the limit that was broken */
+    trace_ref reason;   /* why there was no repair */
+    trace_ref advice;
+    uint64_t fingerprint;  /* of the source; 0 if that is unknown */
+    uint64_t limit;        /* the largest group that the kernel is allowed */
+    uint64_t requested[3]; /* 0 in unused dimensions */
+
+    uint64_t used[3];
+    uint64_t count;
+};
+
+struct trace_sample {
+    uint64_t time_ns;
+    uint64_t objects;
+    uint64_t bytes;
+    uint64_t resident_bytes;
+};
+
+/* When it fills, every other sample is dropped. Readers skip samples that go back in time. */
+struct trace_timeline {
+    struct trace_record head;
+
+    uint32_t count;
+    uint32_t times_thinned;
+    struct trace_sample samples[TRACE_MAX_SAMPLES];
+};
+
+_Static_assert(sizeof(struct trace_header) == 96 && sizeof(struct trace_module) == 64 &&
+                   sizeof(struct trace_frame) == 16 && sizeof(struct trace_site) == 152 &&
+                   sizeof(struct trace_unfreed) == 32 && sizeof(struct trace_failure) == 104 &&
+                   sizeof(struct trace_misuse) == 88 && sizeof(struct trace_build) == 96 &&
+                   sizeof(struct trace_device) == 40 && sizeof(struct trace_kernel) == 24 &&
+                   sizeof(struct trace_repair) == 104 && sizeof(struct trace_timeline) == 8208,
+               "the layout of a released format cannot change");
