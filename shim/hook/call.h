@@ -1,0 +1,59 @@
+/* One intercepted call, from the moment it arrives until it returns to the program. */
+#pragma once
+
+#include "hook/api.h"
+#include "ledger/origin.h"
+
+/* Set while this thread is inside a GPU call. What arrives then comes from the driver. */
+struct thread_state {
+    const struct library *library;
+    const struct function *function;
+};
+
+extern PER_THREAD struct thread_state call_in_progress;
+
+struct call {
+    const struct library *library;
+    struct origin origin;
+    int *errno_location;
+    int program_errno; /* what the program would see in errno without the shim */
+};
+
+/* Runs once, at the first GPU call of a process. */
+void process_start(void);
+extern _Atomic bool process_is_started;
+
+static inline void call_enter(struct call *call, const struct library *library,
+                              const struct function *function)
+{
+    call->library = library;
+    call->origin = (struct origin){.call = &function->call};
+    call->errno_location = &errno;
+    call->program_errno = *call->errno_location;
+    call_in_progress = (struct thread_state){library, function};
+    if (!process_is_started)
+        process_start();
+}
+
+static inline void call_leave(const struct call *call)
+{
+    call_in_progress.library = NULL;
+    *call->errno_location = call->program_errno;
+}
+
+/* Runs the statement that makes the program's own call, so that only its effect on errno stays. */
+#define AS_THE_PROGRAM(call, statement)                  \
+    do {                                                 \
+        *(call)->errno_location = (call)->program_errno; \
+        statement;                                       \
+        (call)->program_errno = *(call)->errno_location; \
+    } while (0)
+
+/* Runs a statement that calls back into the program, whose GPU calls are its own again. */
+#define BACK_IN_THE_PROGRAM(statement)                      \
+    do {                                                    \
+        struct thread_state interrupted = call_in_progress; \
+        call_in_progress.library = NULL;                    \
+        statement;                                          \
+        call_in_progress = interrupted;                     \
+    } while (0)

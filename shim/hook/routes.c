@@ -1,0 +1,144 @@
+#include "hook/routes.h"
+
+#include "base/locks.h"
+#include "base/modules.h"
+#include "hook/call.h"
+#include "hook/dlsym.h"
+#include "hook/libraries.h"
+
+#include <stdlib.h>
+
+enum {
+    PAGE = 4096
+};
+
+/* The destinations of one calling module. Plugins can each be linked with a different library. */
+struct route {
+    struct route *next;
+    uintptr_t start; /* these two are 0 for the route that all generated code shares */
+    uintptr_t end;
+    unsigned epoch;
+    library_slot libraries[];
+};
+
+static PER_THREAD struct {
+    const struct api *api;
+    struct route *route;
+    uintptr_t start;
+    uintptr_t size;
+    unsigned epoch;
+} recent;
+
+static struct route *route_of_module(struct api *api, const struct module *module, unsigned epoch)
+{
+    HOLD(LOCK_ROUTES);
+    struct route *route = NULL;
+    for (struct route *known = api->routes; known; known = known->next) {
+        if (known->start == module->start && known->epoch == epoch)
+            return known;
+        if (known->start == module->start)
+            route = known;
+    }
+    /* A route only ever serves one address, so threads that still use it come to no harm. */
+    if (!route) {
+        route = calloc(1, sizeof *route + api->count * sizeof(library_slot));
+        if (!route)
+            return NULL;
+        route->next = api->routes;
+        route->start = module->start;
+        api->routes = route;
+    }
+    for (size_t i = 0; i < api->count; i++)
+        route->libraries[i] = NULL;
+    STORE(route->end, module->end);
+    __atomic_store_n(&route->epoch, epoch, __ATOMIC_RELEASE);
+    return route;
+}
+
+static void find_route(struct api *api, uintptr_t caller)
+{
+    KEEP_ERRNO;
+    unsigned epoch = modules_epoch;
+    struct route *route = api->routes;
+    while (route && !(__atomic_load_n(&route->epoch, __ATOMIC_ACQUIRE) == epoch &&
+                      caller >= route->start && caller < LOAD(route->end)))
+        route = route->next;
+    if (!route) {
+        struct module module;
+        if (!module_at(caller, &module))
+            module = (struct module){0};
+        route = route_of_module(api, &module, epoch);
+    }
+    bool in_module = route && route->start;
+    recent.api = api;
+    recent.route = route;
+    recent.start = in_module ? route->start : caller / PAGE * PAGE;
+    recent.size = in_module ? LOAD(route->end) - route->start : PAGE;
+    recent.epoch = epoch;
+}
+
+struct definitions {
+    const char *name;
+    uintptr_t caller;
+    const void *ignored;
+    size_t after;
+    size_t count;
+    void *first;
+    void *callers_own;
+};
+
+static bool note_definition(const struct module *module, void *context)
+{
+    struct definitions *found = context;
+    void *address = module_symbol(module, found->name).address;
+    if (!address || address == found->ignored || module->position <= found->after)
+        return false;
+    if (found->count++ == 0)
+        found->first = address;
+    if (module_holds(module, found->caller))
+        found->callers_own = address;
+    return false;
+}
+
+static const struct library *resolve(struct api *api, size_t function, uintptr_t caller,
+                                     const void *ignored)
+{
+    KEEP_ERRNO;
+    struct definitions found = {.name = api->functions[function].call.name,
+                                .caller = caller,
+                                .ignored = ignored,
+                                .after = module_self()->position};
+    modules_search(note_definition, &found);
+    void *real = found.callers_own;
+    /* Only the dynamic linker knows the scopes, but asking it costs the program its dlerror(). */
+    if (!real && found.count > 1 && !ignored)
+        real = dlsym_without_shim(found.name, caller);
+    if (!real)
+        real = found.first;
+    return real ? library_at(api, real) : NULL;
+}
+
+/* The library that we called has jumped to one of our symbols, leaving us as the caller. */
+static const struct library *resolve_tail_call(struct api *api, size_t function)
+{
+    const struct library *current = call_in_progress.library;
+    if (call_in_progress.function != &api->functions[function])
+        return current;
+    return resolve(api, function, 0, current->real[function]);
+}
+
+struct destination route_call(struct api *api, size_t function, uintptr_t caller)
+{
+    if (call_in_progress.library && module_holds(module_self(), caller))
+        return (struct destination){resolve_tail_call(api, function), true};
+    if (caller - recent.start >= recent.size || recent.epoch != modules_epoch || recent.api != api)
+        find_route(api, caller);
+    struct route *route = recent.route;
+    const struct library *library = route ? route->libraries[function] : NULL;
+    if (!library) {
+        library = resolve(api, function, caller, NULL);
+        if (route)
+            route->libraries[function] = library;
+    }
+    return (struct destination){library, library && route && library->anchor == route->start};
+}

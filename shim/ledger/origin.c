@@ -1,0 +1,126 @@
+#include "ledger/origin.h"
+
+#include "base/settings.h"
+#include "ledger/python.h"
+#include "ledger/unwind.h"
+#include "trace/writer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    /* More than a trace keeps, since the shim's and the interpreter's frames are dropped. */
+    MAX_NATIVE_FRAMES = 128
+};
+
+struct stack {
+    struct trace_record head;
+    struct trace_frame frames[TRACE_MAX_FRAMES];
+    size_t count;
+};
+
+static void add_python_group(struct stack *stack, struct python_cursor *python)
+{
+    stack->count +=
+        python_next_group(python, stack->frames + stack->count, TRACE_MAX_FRAMES - stack->count);
+}
+
+static size_t past_interpreter(struct code_cache *cache, const uintptr_t *calls, size_t count)
+{
+    while (count > 0 && code_at(cache, calls[count - 1])->role < CODE_INTERPRETER)
+        count--;
+    return count;
+}
+
+/* Python frames take the place of the interpreter's own, which differ from call to call. */
+static void capture(struct stack *stack)
+{
+    uintptr_t calls[MAX_NATIVE_FRAMES];
+    struct code_cache *cache = code_cache();
+    size_t count = cache ? unwind(cache, calls, COUNT_OF(calls)) : 0;
+    size_t python_end = past_interpreter(cache, calls, count);
+    struct python_cursor python = python_end ? python_frames() : (struct python_cursor){NULL};
+    bool has_python = python.frame != NULL;
+
+    for (size_t i = 0; i < count && stack->count < TRACE_MAX_FRAMES; i++) {
+        const struct code *code = code_at(cache, calls[i]);
+        if (code->role == CODE_ORDINARY || (code->role != CODE_SHIM && !has_python))
+            stack->frames[stack->count++] = code->frame;
+        else if (code->role == CODE_EVALUATOR)
+            add_python_group(stack, &python);
+        /* A compiler may split the evaluator, so that not every call of it is recognised. */
+        while (i + 1 == python_end && python.frame && stack->count < TRACE_MAX_FRAMES)
+            add_python_group(stack, &python);
+    }
+}
+
+static trace_ref intern_stack(struct stack *stack)
+{
+    size_t size = sizeof stack->head + stack->count * sizeof(struct trace_frame);
+    stack->head = (struct trace_record){TRACE_STACK, (uint16_t)size, 0};
+    struct trace_header *header = trace_header();
+    const struct trace_record *record = trace_find(&stack->head, size);
+    if (record)
+        return record->ref;
+    if (LOAD(header->stack_count) >= settings.max_sites) {
+        __atomic_or_fetch(&header->flags, TRACE_MERGED, __ATOMIC_RELAXED);
+        size = stack->head.size = sizeof stack->head;
+    }
+    bool added;
+    record = trace_intern(&stack->head, size, &added);
+    if (added)
+        ADD(header->stack_count, 1);
+    return record->ref;
+}
+
+trace_ref origin_stack(struct origin *origin)
+{
+    if (!origin->stack) {
+        struct stack stack;
+        stack.count = 0;
+        if (settings.max_sites > 0)
+            capture(&stack);
+        origin->stack = intern_stack(&stack);
+    }
+    return origin->stack;
+}
+
+static const struct trace_frame *frames_of(trace_ref ref, size_t *count)
+{
+    const struct trace_stack *stack = trace_at(ref);
+    *count = stack ? (stack->head.size - sizeof *stack) / sizeof(struct trace_frame) : 0;
+    return stack ? stack->frames : NULL;
+}
+
+size_t stacks_shared_depth(trace_ref first, trace_ref second)
+{
+    size_t count_a;
+    size_t count_b;
+    const struct trace_frame *a = frames_of(first, &count_a);
+    const struct trace_frame *b = frames_of(second, &count_b);
+    size_t depth = 0;
+    while (depth < count_a && depth < count_b &&
+           memcmp(&a[count_a - 1 - depth], &b[count_b - 1 - depth], sizeof *a) == 0)
+        depth++;
+    return depth;
+}
+
+void stack_describe(trace_ref stack, char *place, size_t size)
+{
+    size_t count;
+    const struct trace_frame *frames = frames_of(stack, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *file = frames[i].kind == FRAME_PYTHON ? trace_text_at(frames[i].owner) : NULL;
+        if (file && !strstr(file, "-packages/")) {
+            snprintf(place, size, "%s:%" PRIu64, base_name(file), frames[i].position);
+            return;
+        }
+    }
+    const struct trace_module *module =
+        count > 0 && frames[0].kind == FRAME_NATIVE ? trace_at(frames[0].owner) : NULL;
+    if (module)
+        snprintf(place, size, "%s+0x%" PRIx64, base_name(trace_text_at(module->path)),
+                 frames[0].position);
+    else
+        snprintf(place, size, count > 0 ? "generated code" : "an unrecorded place");
+}

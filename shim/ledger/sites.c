@@ -1,0 +1,91 @@
+#include "ledger/sites.h"
+
+#include "ledger/timeline.h"
+#include "trace/writer.h"
+
+static struct trace_site *intern_site(struct trace_site *model, struct origin *origin)
+{
+    model->call = *origin->call;
+    model->stack = origin_stack(origin);
+    bool added;
+    struct trace_site *site = trace_intern(&model->head, offsetof(struct trace_site, made), &added);
+    if (added)
+        STORE(site->first_ns, trace_now());
+    ADD(site->made, 1);
+    timeline_note_work();
+    return site;
+}
+
+struct trace_site *site_of_creation(struct origin *origin, enum trace_kind kind)
+{
+    struct trace_site model = {TRACE_HEAD(TRACE_SITE, trace_site), .kind = kind};
+    return intern_site(&model, origin);
+}
+
+struct trace_site *site_of_retain(struct origin *origin, enum trace_kind kind,
+                                  const struct trace_site *made_at)
+{
+    struct trace_site model = {TRACE_HEAD(TRACE_SITE, trace_site), .kind = kind,
+                               .origin = made_at ? made_at->head.ref : 0, .is_retain = 1};
+    return intern_site(&model, origin);
+}
+
+void site_add_reference(struct trace_site *site)
+{
+    uint64_t references = ADD(site->references, 1);
+    if (references > LOAD(site->most_references)) {
+        STORE(site->most_references, references);
+        STORE(site->most_references_ns, LOAD(trace_header()->last_work_ns));
+    }
+}
+
+void site_drop_reference(struct trace_site *site)
+{
+    ADD(site->references, -1);
+}
+
+/* A site's share of the peak is noted at its first change after it, so a new peak costs nothing. */
+static void change_bytes(struct trace_site *site, uint64_t change)
+{
+    uint64_t peak = LOAD(trace_header()->peak_bytes);
+    if (LOAD(site->peak_seen) != peak) {
+        STORE(site->bytes_at_peak, LOAD(site->bytes));
+        STORE(site->peak_seen, peak);
+    }
+    ADD(site->bytes, change);
+}
+
+void site_add_object(struct trace_site *site, uint64_t bytes)
+{
+    ADD(site->objects, 1);
+    if (bytes == 0)
+        return;
+    struct trace_header *header = trace_header();
+    change_bytes(site, bytes);
+    uint64_t total = ADD(header->bytes, bytes);
+    uint64_t peak = LOAD(header->peak_bytes);
+    while (total > peak) {
+        if (__atomic_compare_exchange_n(&header->peak_bytes, &peak, total, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED)) {
+            STORE(header->peak_ns, LOAD(header->last_work_ns));
+            break;
+        }
+    }
+}
+
+void site_drop_object(struct trace_site *site, uint64_t bytes)
+{
+    ADD(site->objects, -1);
+    if (bytes == 0)
+        return;
+    change_bytes(site, -bytes);
+    ADD(trace_header()->bytes, -bytes);
+}
+
+void site_move_object(struct trace_site *from, struct trace_site *to, uint64_t bytes)
+{
+    ADD(to->objects, 1);
+    change_bytes(to, bytes);
+    ADD(from->objects, -1);
+    change_bytes(from, -bytes);
+}
