@@ -1,0 +1,17 @@
+/* The OpenCL functions, by number, and how the shim makes calls of its own. */
+#pragma once
+
+#include "hook/api.h"
+#include "opencl/types.h"
+
+enum {
+#define API(name, ...) ID_##name,
+#include "opencl/api.def"
+#undef API
+    OPENCL_FUNCTION_COUNT
+};
+
+extern struct api opencl_api;
+
+/* A function of a library, typed as the Khronos headers declare it. */
+#define CL(library, name) ((__typeof__(&(name)))(library)->real[ID_##name])

@@ -1,0 +1,39 @@
+/* What is known about each kernel object. */
+#pragma once
+
+#include "opencl/arguments.h"
+#include "opencl/devices.h"
+#include "opencl/programs.h"
+
+/* A kernel of a rebuilt program, standing in for one of the program's. One thread uses it at a
+ * time. */
+struct stand_in {
+    struct stand_in *next;
+    const struct variant *variant;
+    cl_kernel handle;
+    _Atomic bool is_busy;
+};
+
+/* Never returned to malloc, so that a thread's shortcut to one can be checked without a lock. */
+struct kernel {
+    struct table_entry entry;
+    const void *_Atomic live_handle; /* NULL while the record is spare */
+    char *name;
+    struct program *program; /* NULL if its creation was not seen */
+    struct trace_kernel *record;
+    struct arguments arguments;
+    struct arguments execution_info;
+    struct stand_in *_Atomic stand_ins;
+};
+
+struct kernel *kernel_find(cl_kernel handle);
+/* Removes the record, which must then be discarded. */
+struct kernel *kernel_take(cl_kernel handle);
+/* Returns its program's record if that has no other user, as program_leave() does. */
+struct program *kernel_discard(struct cl_call *call, struct kernel *kernel);
+
+void kernel_count_launch(struct kernel *kernel);
+/* Notes that the event of a launch refers to each buffer among the arguments. */
+void kernel_note_referrer(const struct kernel *kernel, struct object_link event);
+/* What rules are matched against. `kernel` may be NULL. */
+struct subject kernel_subject(const struct kernel *kernel, const struct device *device);

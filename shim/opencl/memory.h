@@ -1,0 +1,10 @@
+/* Buffers, images and pipes. */
+#pragma once
+
+#include "opencl/call.h"
+
+/* Asks the driver. A view of another object has no bytes of its own. `parent` may be NULL. */
+struct new_object memory_describe(struct cl_call *call, cl_mem memory, cl_mem *parent);
+struct object_link memory_made(struct cl_call *call, cl_mem memory);
+/* Before a last release: asks to be told when the memory is freed. False if we will not be. */
+bool memory_watch_free(struct cl_call *call, struct release release);

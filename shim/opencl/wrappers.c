@@ -1,0 +1,180 @@
+/* Expands api.def into the entry points that programs call. */
+#include "hook/routes.h"
+#include "opencl/hooks.h"
+#include "opencl/objects.h"
+
+static const struct function functions[OPENCL_FUNCTION_COUNT];
+static library_slot bindings[OPENCL_FUNCTION_COUNT][BINDINGS];
+
+/* Picking out arguments by type. Each of these is given the address of one. */
+
+static inline void note_handle(struct cl_call *call, const void *argument)
+{
+    cl_call_note_handle(call, *(void *const *)argument);
+}
+
+static inline void note_memory(struct cl_call *call, const cl_mem *argument)
+{
+    cl_call_note_handle(call, *argument);
+    call->memory[call->memory[0] != NULL] = *argument;
+}
+
+static inline void note_count(struct cl_call *call, const cl_uint *argument)
+{
+    call->last_count = *argument;
+}
+
+static inline void note_wait_list(struct cl_call *call, const cl_event *const *argument)
+{
+    call->wait_list = *argument;
+    call->wait_count = call->last_count;
+}
+
+static inline void note_new_event(struct cl_call *call, cl_event *const *argument)
+{
+    call->event = *argument;
+}
+
+static inline void note_nothing(struct cl_call *call, const void *argument)
+{
+    (void)call;
+    (void)argument;
+}
+
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
+
+#define NOTE(type, name) \
+    _Generic(name, \
+        cl_context: note_handle, cl_command_queue: note_handle, cl_program: note_handle, \
+        cl_kernel: note_handle, cl_event: note_handle, cl_sampler: note_handle, \
+        cl_mem: note_memory, cl_uint: note_count, const cl_event *: note_wait_list, \
+        cl_event *: note_new_event, default: note_nothing)(&call, &name);
+
+#define KIND_OF(handle) \
+    _Generic(handle, \
+        cl_context: KIND_CONTEXT, cl_command_queue: KIND_QUEUE, cl_program: KIND_PROGRAM, \
+        cl_kernel: KIND_KERNEL, cl_event: KIND_EVENT, cl_sampler: KIND_SAMPLER, \
+        cl_mem: KIND_BUFFER, cl_device_id: KIND_SUB_DEVICE, default: KIND_COUNT)
+
+/* The hooks: each yields the call's result. */
+#define RUN_PLAIN(name, ...) \
+    __extension__({ \
+        __auto_type plain = CALL_DRIVER(&call, name, ARGUMENTS(__VA_ARGS__)); \
+        if (KIND_OF(plain) != KIND_COUNT && plain) \
+            object_made(&call, (void *)(intptr_t)plain, KIND_OF(plain)); \
+        plain; \
+    })
+#define RUN_RETAIN(name, ...) object_retain(&call, a1, KIND_OF(a1))
+#define RUN_RELEASE(name, ...) object_release(&call, a1, KIND_OF(a1))
+#define RUN_QUERY(name, ...) object_queried(CALL_DRIVER(&call, name, a5, a4, a3, a2, a1), a4, a3, a2)
+#define RUN_BY(hook) cl_##hook RUN_WITH_ARGUMENTS
+#define RUN_WITH_ARGUMENTS(name, ...) (&call MORE_ARGUMENTS(__VA_ARGS__))
+#define IS_RELEASE(hook) (__builtin_strcmp(#hook, "RELEASE") == 0)
+
+/* The shapes: how the result and the code travel, and how a missing function fails. */
+#define KEEP_STATUS(type, run) cl_int result = call.status = run;
+#define KEEP_OBJECT(type, run) \
+    if (!a1) \
+        a1 = &call.status; \
+    type result = run; \
+    call.status = *a1;
+#define KEEP_POINTER(type, run) type result = run;
+#define KEEP_NOTHING(type, run) run;
+#define RESULT_OF_STATUS result
+#define RESULT_OF_OBJECT result
+#define RESULT_OF_POINTER result
+#define RESULT_OF_NOTHING
+#define FAIL_STATUS return CL_INVALID_OPERATION;
+#define FAIL_OBJECT if (a1) *a1 = CL_INVALID_OPERATION; return NULL;
+#define FAIL_POINTER return NULL;
+#define FAIL_NOTHING
+#define IGNORE(type, name) (void)name;
+
+#define BOUND(slot, name, type, ...) \
+    static type name##_bound_##slot(PARAMETERS(__VA_ARGS__)) \
+    { \
+        return name##_wrapper(bindings[ID_##name][slot] MORE_ARGUMENTS(__VA_ARGS__)); \
+    }
+
+#define EXPORT_EXTENSION(...)
+#define EXPORT_CORE(name, type, ...) \
+    EXPORTED type name(PARAMETERS(__VA_ARGS__)) \
+    { \
+        struct destination to = \
+            route_call(&opencl_api, ID_##name, (uintptr_t)__builtin_return_address(0)); \
+        if (to.from_driver && to.library) \
+            return CL(to.library, name)(ARGUMENTS(__VA_ARGS__)); \
+        return name##_wrapper(to.library ? to.library : no_library() MORE_ARGUMENTS(__VA_ARGS__)); \
+    }
+
+#define API(name, linkage, shape, type, hook, ...) \
+    __attribute__((noinline)) \
+    static type name##_wrapper(const struct library *library MORE_PARAMETERS(__VA_ARGS__)) \
+    { \
+        if (call_in_progress.library) \
+            return CL(library, name)(ARGUMENTS(__VA_ARGS__)); \
+        struct cl_call call; \
+        enter(&call, library, ID_##name, IS_RELEASE(hook)); \
+        FOR_PARAMETERS(NOTE, ##__VA_ARGS__) \
+        if (call.released) \
+            cl_call_check_released(&call); \
+        KEEP_##shape(type, RUN_##hook(name, ##__VA_ARGS__)) \
+        leave(&call); \
+        return RESULT_OF_##shape; \
+    } \
+    static type name##_missing(PARAMETERS(__VA_ARGS__)) \
+    { \
+        FOR_PARAMETERS(IGNORE, ##__VA_ARGS__) \
+        FAIL_##shape \
+    } \
+    BOUND(0, name, type, ##__VA_ARGS__) \
+    BOUND(1, name, type, ##__VA_ARGS__) \
+    BOUND(2, name, type, ##__VA_ARGS__) \
+    BOUND(3, name, type, ##__VA_ARGS__) \
+    EXPORT_##linkage(name, type, ##__VA_ARGS__)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+
+static void enter(struct cl_call *call, const struct library *library, size_t id, bool is_release)
+{
+    *call = (struct cl_call){.real = library->real[id], .is_release = is_release};
+    call_enter(&call->base, library, &functions[id]);
+}
+
+static void leave(struct cl_call *call)
+{
+    if (call->status != CL_SUCCESS || call->event || call->wait_list)
+        cl_call_complete(call);
+    call_leave(&call->base);
+}
+
+/* For a program that has a weak reference to a function which nothing else defines. */
+static const struct library *no_library(void)
+{
+    static union {
+        struct library library;
+        void *room[sizeof(struct library) / sizeof(void *) + OPENCL_FUNCTION_COUNT];
+    } empty;
+    for (size_t i = 0; i < OPENCL_FUNCTION_COUNT; i++)
+        STORE(empty.library.real[i], functions[i].missing);
+    return &empty.library;
+}
+
+#include "opencl/api.def"
+#undef API
+
+#define ADDRESS_CORE(name) name
+#define ADDRESS_EXTENSION(name) NULL
+#define API(name, linkage, ...)                                        \
+    {{"opencl", #name},                                                \
+     ADDRESS_##linkage(name),                                          \
+     {name##_bound_0, name##_bound_1, name##_bound_2, name##_bound_3}, \
+     name##_missing},
+static const struct function functions[] = {
+#include "opencl/api.def"
+};
+
+struct api opencl_api = {
+    .functions = functions, .count = OPENCL_FUNCTION_COUNT, .bindings = bindings};

@@ -1,0 +1,76 @@
+/* The shim's start and end in a process. Until the first GPU call it does nothing at all. */
+#include "base/log.h"
+#include "base/modules.h"
+#include "base/settings.h"
+#include "hook/call.h"
+#include "ledger/released.h"
+#include "ledger/summary.h"
+#include "opencl/api.h"
+#include "rules/active.h"
+#include "trace/writer.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+struct api *const apis[] = {&opencl_api, NULL};
+
+PER_THREAD struct thread_state call_in_progress;
+_Atomic bool process_is_started;
+
+/* The program is free to change its environment later. */
+static void keep_own_copy(setting_TEXT *value)
+{
+    char *copy = strdup(*value);
+    if (copy)
+        *value = copy;
+}
+
+/* A child starts a trace of its own, so what refers to the parent's must go. */
+static void start_afresh_in_child(void)
+{
+    modules_epoch++;
+    released_forget_all();
+}
+
+static void start(void)
+{
+    SCOPED_TEXT(problems);
+    bool is_privileged = getauxval(AT_SECURE) != 0;
+    settings_parse(is_privileged ? NULL : environ, &settings, &problems);
+    keep_own_copy(&settings.trace);
+    if (is_privileged)
+        settings.trace = "off";
+    rules_activate(&problems);
+    log_lines(text_string(&problems));
+    trace_header();
+    pthread_atfork(NULL, NULL, start_afresh_in_child);
+    process_is_started = true;
+}
+
+void process_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+}
+
+static void finish(int status, void *unused)
+{
+    (void)status;
+    (void)unused;
+    if (!trace_is_started())
+        return;
+    __atomic_or_fetch(&trace_header()->flags, TRACE_EXITED, __ATOMIC_RELAXED);
+    summary_print();
+}
+
+/*
+ * Other libraries' destructors may run after ours, and release things. A handler registered now
+ * runs after them all; atexit() would tie it to this library and run it at once.
+ */
+__attribute__((destructor)) static void finish_last(void)
+{
+    if (on_exit(finish, NULL) != 0)
+        finish(0, NULL);
+}
