@@ -34,6 +34,9 @@ $(BUILD)/obj/%.o: %.c
 SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.c)
 $(BUILD)/obj/shim/%.o: PART_FLAGS = -fPIC -fvisibility=hidden -fasynchronous-unwind-tables
 
+$(call objects,shim/rules/load.c): shim/rules/opencv.rules
+$(call objects,shim/repair/virtualise.c): kernels/virtual_ids.cl
+
 # nodelete: drivers keep pointers to our callbacks. Static libgcc: its unwinder must stay private.
 $(BUILD)/libgpushim.so: $(call objects,$(SHIM_SOURCES))
 	$(LINK) -shared -static-libgcc -Wl,-soname,libgpushim.so,-z,nodelete,-z,now \

@@ -98,3 +98,13 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
         return items;
     return memcpy(arena_alloc(arena, 2 * count * item_size), items, count * item_size);
 }
+
+void arena_append(struct arena *arena, struct arena_text *text, const char *data, size_t length)
+{
+    if (!text->data || text->length + length >= text->capacity) {
+        text->capacity = 2 * (text->length + length) + 1;
+        text->data = memcpy(arena_alloc(arena, text->capacity), arena_string(text), text->length);
+    }
+    memcpy(text->data + text->length, data, length);
+    text->length += length;
+}

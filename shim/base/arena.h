@@ -38,3 +38,22 @@ struct strings {
     const char **items;
     size_t count;
 };
+
+/* A growing string that starts out zeroed. */
+struct arena_text {
+    char *data;
+    size_t length;
+    size_t capacity;
+};
+
+void arena_append(struct arena *arena, struct arena_text *text, const char *data, size_t length);
+
+static inline void arena_add(struct arena *arena, struct arena_text *text, const char *string)
+{
+    arena_append(arena, text, string, strlen(string));
+}
+
+static inline const char *arena_string(const struct arena_text *text)
+{
+    return text->data ? text->data : "";
+}

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 struct settings settings;
 
@@ -25,7 +24,7 @@ static bool parse_choice(const char *choices, const char *value, size_t *result,
         size_t length = strcspn(rest, "|");
         snprintf(choice, sizeof choice, "%.*s", (int)length, rest);
         rest += length + (rest[length] == '|');
-        if (strcasecmp(choice, value) == 0) {
+        if (same_word(choice, value)) {
             *result = position;
             return true;
         }

@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -113,8 +112,7 @@ size_t edit_distance(const char *typed, const char *known)
     for (; *typed; typed++) {
         size_t diagonal = row[0]++;
         for (size_t column = 1; column <= width; column++) {
-            bool differs =
-                tolower((unsigned char)*typed) != tolower((unsigned char)known[column - 1]);
+            bool differs = ascii_lower(*typed) != ascii_lower(known[column - 1]);
             size_t changed = diagonal + differs;
             size_t shifted = SMALLER(row[column], row[column - 1]) + 1;
             diagonal = row[column];

@@ -105,6 +105,17 @@ size_t stacks_shared_depth(trace_ref first, trace_ref second)
     return depth;
 }
 
+bool stack_is_in_python_file(trace_ref stack, const char *name)
+{
+    size_t count;
+    const struct trace_frame *frames = frames_of(stack, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (frames[i].kind == FRAME_PYTHON)
+            return strstr(trace_text_at(frames[i].owner), name) != NULL;
+    }
+    return false;
+}
+
 void stack_describe(trace_ref stack, char *place, size_t size)
 {
     size_t count;

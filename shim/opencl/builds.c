@@ -7,9 +7,9 @@
 #include "opencl/objects.h"
 #include "opencl/programs.h"
 #include "opencl/recovery.h"
-#include "repair/tokens.h"
 #include "rules/active.h"
 #include "rules/edits.h"
+#include "source/tokens.h"
 #include "trace/writer.h"
 
 #include <stdlib.h>
@@ -117,6 +117,8 @@ cl_program cl_create_program_from_binary(struct cl_call *call, cl_context contex
         return handle;
     program->form = PROGRAM_BINARY;
     program->binary_count = count;
+    program->is_from_pyopencl_cache =
+        stack_is_in_python_file(origin_stack(&call->base.origin), "/pyopencl/cache.py");
     for (cl_uint i = 0; i < count; i++)
         program->binaries[i] =
             (struct binary_identity){devices[i], hash_bytes(0, binaries[i], sizes[i]), sizes[i]};
@@ -217,8 +219,6 @@ cl_int cl_build_program(struct cl_call *call, cl_program handle, cl_uint device_
     if (program && (can_build || has_begun(status)))
         program->is_in_doubt = can_build != has_begun(status) || (program->is_in_doubt && devices);
     record_build(call, handle, program, options, status);
-    if (program && status == CL_SUCCESS && !callback && program->was_edited)
-        recovery_save(call, program);
     if (program && program_leave(program))
         program_discard(call, program);
     return status;
@@ -258,4 +258,38 @@ cl_program cl_link_program(struct cl_call *call, cl_context context, cl_uint dev
     if (handle && *status != CL_SUCCESS)
         call->detail = build_log(call, handle);
     return handle;
+}
+
+static void note_binaries_taken(struct cl_call *call, struct program *program,
+                                const unsigned char *const *binaries, size_t room)
+{
+    cl_program handle = (cl_program)program->entry.key;
+    cl_device_id devices[MAX_PROGRAM_DEVICES];
+    size_t sizes[MAX_PROGRAM_DEVICES];
+    size_t count = SMALLER(room, program_binary_sizes(call, handle, devices, sizes));
+    free(program->binaries);
+    program->binaries = count > 0 ? calloc(count, sizeof *program->binaries) : NULL;
+    program->binary_count = program->binaries ? count : 0;
+    for (size_t i = 0; i < program->binary_count; i++) {
+        if (binaries[i])
+            program->binaries[i] = (struct binary_identity){
+                devices[i], hash_bytes(0, binaries[i], sizes[i]), sizes[i]};
+    }
+}
+
+/* A program that takes a binary is likely to bring it back on its next run, without the source. */
+cl_int cl_get_program_info(struct cl_call *call, cl_program handle, cl_program_info name,
+                           size_t size, void *value, size_t *needed)
+{
+    cl_int status = CALL_DRIVER(call, clGetProgramInfo, handle, name, size, value, needed);
+    bool has_binaries = status == CL_SUCCESS && value && name == CL_PROGRAM_BINARIES;
+    struct program *program = has_binaries ? program_find(handle) : NULL;
+    if (program && program->source) {
+        program_claim(program);
+        note_binaries_taken(call, program, value, size / sizeof(void *));
+        if (program->was_edited || program->decisions)
+            recovery_save(program);
+        program_yield(program);
+    }
+    return object_queried(status, name, size, value);
 }

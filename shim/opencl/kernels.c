@@ -4,8 +4,10 @@
 #include "ledger/timeline.h"
 #include "opencl/hooks.h"
 #include "opencl/objects.h"
+#include "opencl/variants.h"
 #include "trace/writer.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
@@ -74,7 +76,7 @@ static struct kernel *add_record(cl_kernel handle, char *name, struct program *p
     return kernel;
 }
 
-static char *ask_name(struct cl_call *call, cl_kernel handle)
+char *kernel_ask_name(struct cl_call *call, cl_kernel handle)
 {
     size_t size = 0;
     OWN(call, clGetKernelInfo)(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
@@ -119,7 +121,7 @@ cl_int cl_create_all_kernels(struct cl_call *call, cl_program program, cl_uint r
         count = &own_count;
     cl_int status = CALL_DRIVER(call, clCreateKernelsInProgram, program, room, handles, count);
     for (cl_uint i = 0; status == CL_SUCCESS && handles && i < SMALLER(room, *count); i++)
-        track(call, handles[i], program, ask_name(call, handles[i]));
+        track(call, handles[i], program, kernel_ask_name(call, handles[i]));
     return status;
 }
 
@@ -130,7 +132,7 @@ cl_kernel cl_clone_kernel(struct cl_call *call, cl_kernel source, cl_int *status
         return NULL;
     const struct kernel *original = kernel_find(source);
     const void *owner = original && original->program ? original->program->entry.key : NULL;
-    struct kernel *clone = track(call, handle, (cl_program)owner, ask_name(call, handle));
+    struct kernel *clone = track(call, handle, (cl_program)owner, kernel_ask_name(call, handle));
     if (clone && original) {
         arguments_copy(&clone->arguments, &original->arguments);
         arguments_copy(&clone->execution_info, &original->execution_info);
@@ -191,6 +193,26 @@ cl_int cl_set_execution_info(struct cl_call *call, cl_kernel handle, cl_kernel_e
                       info, value);
     }
     return status;
+}
+
+struct stand_in *kernel_borrow_stand_in(struct cl_call *call, struct kernel *kernel,
+                                        const struct variant *variant)
+{
+    for (struct stand_in *known = kernel->stand_ins; known; known = known->next) {
+        if (known->variant == variant && !atomic_exchange(&known->is_busy, true))
+            return known;
+    }
+    struct stand_in *fresh = malloc(sizeof *fresh);
+    cl_kernel handle =
+        fresh ? OWN(call, clCreateKernel)(variant->handle, kernel->name, NULL) : NULL;
+    if (!handle) {
+        free(fresh);
+        return NULL;
+    }
+    HOLD(LOCK_PROGRAMS);
+    *fresh = (struct stand_in){kernel->stand_ins, variant, handle, .is_busy = true};
+    kernel->stand_ins = fresh;
+    return fresh;
 }
 
 void kernel_count_launch(struct kernel *kernel)

@@ -32,6 +32,12 @@ struct kernel *kernel_take(cl_kernel handle);
 /* Returns its program's record if that has no other user, as program_leave() does. */
 struct program *kernel_discard(struct cl_call *call, struct kernel *kernel);
 
+/* The driver's answer, to be freed by the caller. */
+char *kernel_ask_name(struct cl_call *call, cl_kernel handle);
+/* One that no other thread is using. The caller clears `is_busy` when done. May be NULL. */
+struct stand_in *kernel_borrow_stand_in(struct cl_call *call, struct kernel *kernel,
+                                        const struct variant *variant);
+
 void kernel_count_launch(struct kernel *kernel);
 /* Notes that the event of a launch refers to each buffer among the arguments. */
 void kernel_note_referrer(const struct kernel *kernel, struct object_link event);

@@ -3,8 +3,9 @@
 #include "base/locks.h"
 #include "opencl/decisions.h"
 #include "opencl/variants.h"
-#include "repair/tokens.h"
+#include "source/tokens.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -103,6 +104,19 @@ void program_discard(struct cl_call *call, struct program *program)
     free(program);
 }
 
+/* Not one of the locks: it is held across builds, and fork() must not wait for those. */
+void program_claim(struct program *program)
+{
+    int process = getpid();
+    while (atomic_exchange(&program->claimed_by, process) == process)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
+void program_yield(struct program *program)
+{
+    program->claimed_by = 0;
+}
+
 bool program_has_kernels(const struct program *program)
 {
     HOLD(LOCK_PROGRAMS);
@@ -125,6 +139,8 @@ void program_note_build(struct cl_call *call, struct program *program, cl_uint d
                         const cl_device_id *devices, const char *options)
 {
     forget_repairs(call, program);
+    if (program->source)
+        program->binary_count = 0;
     bool is_noted = devices || add_build(program, NULL, options);
     for (cl_uint i = 0; devices && i < device_count; i++)
         is_noted &= add_build(program, devices[i], options);
@@ -156,4 +172,17 @@ void program_add_log(struct cl_call *call, cl_program handle, cl_device_id devic
         return;
     OWN(call, clGetProgramBuildInfo)(handle, device, CL_PROGRAM_BUILD_LOG, size, room, NULL);
     text_truncate(log, strlen(log->data));
+}
+
+size_t program_binary_sizes(struct cl_call *call, cl_program handle, cl_device_id *devices,
+                            size_t *sizes)
+{
+    size_t room = MAX_PROGRAM_DEVICES * sizeof(cl_device_id);
+    size_t used = 0;
+    if (OWN(call, clGetProgramInfo)(handle, CL_PROGRAM_DEVICES, room, devices, &used) != CL_SUCCESS)
+        return 0;
+    size_t count = SMALLER(used, room) / sizeof(cl_device_id);
+    cl_int status = OWN(call, clGetProgramInfo)(handle, CL_PROGRAM_BINARY_SIZES,
+                                                count * sizeof *sizes, sizes, NULL);
+    return status == CL_SUCCESS ? count : 0;
 }

@@ -3,7 +3,11 @@
 
 #include "base/table.h"
 #include "opencl/call.h"
-#include "repair/source.h"
+#include "source/options.h"
+
+enum {
+    MAX_PROGRAM_DEVICES = 16
+};
 
 enum program_form {
     PROGRAM_SOURCE,
@@ -33,14 +37,15 @@ struct program {
     char *source;
     bool was_edited;
     uint64_t fingerprint; /* before any edit; 0 until it is needed */
-    struct binary_identity *binaries;
+    bool is_from_pyopencl_cache;
+    struct binary_identity *binaries; /* those that it was made from, or that the program took */
     size_t binary_count;
     struct build *builds;
     bool is_in_doubt; /* which of its builds is in force */
 
     struct decision *_Atomic decisions;
     struct variant *variants;
-    _Atomic int deciding_process; /* its pid, while a thread adds to the two above */
+    _Atomic int claimed_by; /* a pid, so that a claim does not outlive a fork */
 };
 
 /* Starts an empty record. NULL when out of memory. */
@@ -55,6 +60,10 @@ struct program *program_leave(struct program *program);
 struct program *program_take(cl_program handle);
 void program_discard(struct cl_call *call, struct program *program);
 
+/* Waits until no other thread is changing its decisions, variants or binaries. */
+void program_claim(struct program *program);
+void program_yield(struct program *program);
+
 /* Only for the caller of program_join(), who counts as a user too. */
 bool program_has_kernels(const struct program *program);
 void program_note_build(struct cl_call *call, struct program *program, cl_uint device_count,
@@ -66,3 +75,6 @@ uint64_t program_fingerprint(struct program *program);
 /* Appends the compiler's log for one device. */
 void program_add_log(struct cl_call *call, cl_program handle, cl_device_id device,
                      struct text *log);
+/* Fills arrays of MAX_PROGRAM_DEVICES. Returns how many devices it has, or 0 if it cannot tell. */
+size_t program_binary_sizes(struct cl_call *call, cl_program handle, cl_device_id *devices,
+                            size_t *sizes);

@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -179,7 +178,7 @@ void *trace_file_create(uint64_t process_id)
 {
     free(file_path);
     file_path = NULL;
-    if (strcasecmp(settings.trace, "off") == 0)
+    if (same_word(settings.trace, "off"))
         return NULL;
 
     SCOPED_TEXT(name);

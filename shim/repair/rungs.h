@@ -1,0 +1,10 @@
+/* The rungs that rewrite a program. Each fails the arena, with the reason, if it cannot be exact.
+ */
+#pragma once
+
+#include "repair/ladder.h"
+
+/* `source` has had its headers copied in. */
+void plan_virtualise(const struct refusal *refusal, const char *source, struct plan *plan);
+void plan_rebuild(const struct refusal *refusal, const char *source, const struct section *rule,
+                  struct plan *plan);

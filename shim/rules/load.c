@@ -1,0 +1,48 @@
+/* Finds the rule files. */
+#include "base/files.h"
+#include "rules/rules.h"
+
+EMBED_TEXT(opencv_rules, "shim/rules/opencv.rules");
+
+static void load_folder(struct sections *rules, const char *folder, struct text *problems)
+{
+    glob_t found;
+    if (!file_find(folder, "*.rules", &found))
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        sections_read(rules, &rule_grammar, found.gl_pathv[i], problems);
+    globfree(&found);
+}
+
+static void load_named(struct sections *rules, const char *name, size_t length,
+                       struct text *problems)
+{
+    /* Absolute, since source-file is read after the program may have changed folder. */
+    SCOPED_TEXT(given);
+    SCOPED_TEXT(path);
+    text_append(&given, name, length);
+    file_absolute_path(&path, text_string(&given));
+    struct stat status;
+    if (stat(text_string(&path), &status) == 0 && S_ISDIR(status.st_mode))
+        load_folder(rules, text_string(&path), problems);
+    else
+        sections_read(rules, &rule_grammar, text_string(&path), problems);
+}
+
+void rules_load(struct sections *rules, const char *extra, struct text *problems)
+{
+    struct text built_in = {.data = (char *)opencv_rules, .length = strlen(opencv_rules)};
+    sections_parse(rules, &rule_grammar, "(built in) opencv.rules", &built_in, problems);
+    load_folder(rules, "/etc/gpushim", problems);
+    SCOPED_TEXT(user_folder);
+    if (file_user_folder(&user_folder, "XDG_CONFIG_HOME", ".config")) {
+        text_add(&user_folder, "/gpushim");
+        load_folder(rules, text_string(&user_folder), problems);
+    }
+    while (*extra) {
+        size_t length = strcspn(extra, ":");
+        if (length > 0)
+            load_named(rules, extra, length, problems);
+        extra += length + (extra[length] == ':');
+    }
+}
