@@ -42,7 +42,26 @@ $(BUILD)/libgpushim.so: $(call objects,$(SHIM_SOURCES))
 	$(LINK) -shared -static-libgcc -Wl,-soname,libgpushim.so,-z,nodelete,-z,now \
 	    -Wl,--exclude-libs,ALL,-Bsymbolic-functions $^ -o $@ -ldl -pthread
 
+# shimreport
+
+REPORT_PACKAGES := glib-2.0 libdw jansson
+REPORT_SOURCES := $(wildcard tools/shimreport/*.c tools/shimreport/*/*.c)
+REPORT_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REPORT_PACKAGES)))
+REPORT_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(REPORT_PACKAGES)) -lstdc++
+$(BUILD)/obj/tools/%.o: PART_FLAGS = $(REPORT_FLAGS)
+
+# The parts of the shim that call no driver, for the tools and the unit tests.
+$(BUILD)/libshared.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,base source rules repair)))
+	$(AR) rcs $@ $^
+
+$(call objects,tools/shimreport/analyse/suppress.c): tools/shimreport/analyse/known.suppress
+
+$(BUILD)/shimreport: $(call objects,$(REPORT_SOURCES)) $(BUILD)/libshared.a
+	$(LINK) $^ -o $@ $(REPORT_LIBRARIES)
+
+include tests/tests.mk
+
 clean:
 	rm -rf build
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

@@ -84,8 +84,8 @@ static bool ruled_answer(struct cl_call *call, cl_device_id id, cl_device_info n
     device_identify(call, id, &device);
     struct subject subject = {.device = &device.identity};
     bool is_overridden = false;
-    FOR_EACH_RULE(rule, &subject, RULE_DEVICE_INFO)
-    is_overridden |= device_query_override(&rule->values[RULE_DEVICE_INFO], name, answer);
+    FOR_EACH_RULE (rule, &subject, RULE_DEVICE_INFO)
+        is_overridden |= device_query_override(&rule->values[RULE_DEVICE_INFO], name, answer);
     if (!device.identity.name[0] || (!is_overridden && !fetch(call, id, name, answer)))
         return false;
 

@@ -37,8 +37,8 @@ const struct section *rules_next(const struct subject *subject, enum rule_key ke
 const struct section *rules_last(const struct subject *subject, enum rule_key key)
 {
     const struct section *last = NULL;
-    FOR_EACH_RULE(rule, subject, key)
-    last = rule;
+    FOR_EACH_RULE (rule, subject, key)
+        last = rule;
     return last;
 }
 
@@ -50,8 +50,7 @@ bool rules_say_yes(const struct subject *subject, enum rule_key key)
 
 bool rules_list(const struct subject *subject, enum rule_key key, const char *name)
 {
-    FOR_EACH_RULE(rule, subject, key)
-    {
+    FOR_EACH_RULE (rule, subject, key) {
         if (patterns_match(rule->values[key], name))
             return true;
     }
@@ -61,7 +60,7 @@ bool rules_list(const struct subject *subject, enum rule_key key, const char *na
 size_t rules_group_limit(const struct subject *subject)
 {
     size_t limit = settings.max_work_group ? settings.max_work_group : SIZE_MAX;
-    FOR_EACH_RULE(rule, subject, RULE_MAX_WORK_GROUP)
-    limit = SMALLER(limit, rule_number(rule_value(rule, RULE_MAX_WORK_GROUP)));
+    FOR_EACH_RULE (rule, subject, RULE_MAX_WORK_GROUP)
+        limit = SMALLER(limit, rule_number(rule_value(rule, RULE_MAX_WORK_GROUP)));
     return limit;
 }

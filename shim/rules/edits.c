@@ -46,8 +46,7 @@ static void edit_source(void *context)
         edit->text = text_string(&edit->file);
         note_change(edit, replacing, "a whole program");
     }
-    FOR_EACH_RULE(rule, edit->subject, RULE_REPLACE)
-    {
+    FOR_EACH_RULE (rule, edit->subject, RULE_REPLACE) {
         struct strings pairs = rule->values[RULE_REPLACE];
         for (size_t i = 0; i < pairs.count; i += 2)
             replace_all(edit, rule, pairs.items[i], pairs.items[i + 1]);
@@ -66,8 +65,7 @@ static void edit_options(void *context)
 {
     struct edit *edit = context;
     struct strings options = options_split(&edit->arena, edit->text);
-    FOR_EACH_RULE(rule, edit->subject, RULE_REMOVE_OPTIONS)
-    {
+    FOR_EACH_RULE (rule, edit->subject, RULE_REMOVE_OPTIONS) {
         struct strings unwanted = listed_options(&edit->arena, rule->values[RULE_REMOVE_OPTIONS]);
         size_t kept = 0;
         for (size_t i = 0; i < options.count; i++) {
@@ -78,8 +76,7 @@ static void edit_options(void *context)
             note_change(edit, rule, "a program's build options");
         options.count = kept;
     }
-    FOR_EACH_RULE(rule, edit->subject, RULE_ADD_OPTIONS)
-    {
+    FOR_EACH_RULE (rule, edit->subject, RULE_ADD_OPTIONS) {
         struct strings added = listed_options(&edit->arena, rule->values[RULE_ADD_OPTIONS]);
         for (size_t i = 0; i < added.count; i++)
             ARENA_PUSH(&edit->arena, options, added.items[i]);

@@ -1,0 +1,113 @@
+#include "shimreport/analyse/analyse.h"
+
+#include "shimreport/analyse/explain.h"
+#include "shimreport/analyse/findings.h"
+#include "shimreport/analyse/suppress.h"
+#include "shimreport/words.h"
+
+enum {
+    /* Fewer than this is a handful, not a trend. */
+    LEAST_GROWING = 8
+};
+
+/* Shorter than this cannot be told from the noise of the trace's coarse clock. */
+static const double shortest_measurable_seconds = 0.1;
+
+/* It is growing if it holds about its most, and has been level for less time than it rose. */
+static void judge_growth(struct site *site)
+{
+    bool is_growing = site->references / site->process_count >= LEAST_GROWING &&
+                      site->references >= site->most_references - site->most_references / 4 &&
+                      site->level_seconds <= MAX(site->rising_seconds, shortest_measurable_seconds);
+    site->growth = is_growing ? GROWTH_STEADY : GROWTH_ONCE;
+    if (is_growing && site->rising_seconds >= shortest_measurable_seconds) {
+        site->per_second = (double)site->references / site->rising_seconds;
+        site->bytes_per_second = (double)site->bytes / site->rising_seconds;
+    }
+}
+
+static int worst_leak_first(const void *first, const void *second)
+{
+    const struct site *a = *(const struct site *const *)first;
+    const struct site *b = *(const struct site *const *)second;
+    if (a->growth != b->growth)
+        return LARGER_FIRST(a->growth == GROWTH_STEADY, b->growth == GROWTH_STEADY);
+    return a->bytes != b->bytes ? LARGER_FIRST(a->bytes, b->bytes)
+                                : LARGER_FIRST(a->references, b->references);
+}
+
+static int largest_at_peak_first(const void *a, const void *b)
+{
+    return LARGER_FIRST((*(const struct site *const *)a)->bytes_at_peak,
+                        (*(const struct site *const *)b)->bytes_at_peak);
+}
+
+static int busiest_kernel_first(const void *first, const void *second)
+{
+    const struct kernel *a = *(const struct kernel *const *)first;
+    const struct kernel *b = *(const struct kernel *const *)second;
+    return a->refused != b->refused ? LARGER_FIRST(a->refused, b->refused)
+                                    : LARGER_FIRST(a->launches, b->launches);
+}
+
+static void judge_site(struct report *report, const struct sections *suppressions,
+                       struct site *site)
+{
+    struct kind_total *total = &report->totals[site->kind];
+    total->made += site->is_retain ? 0 : site->made;
+    total->objects += site->objects;
+    total->bytes += site->bytes;
+    if (site->bytes_at_peak > 0)
+        g_ptr_array_add(report->peak_holders, site);
+    if (site->references == 0 && site->objects == 0)
+        return;
+    const struct section *entry = suppression_of_site(suppressions, report, site);
+    if (entry && suppression_is_built_in(entry))
+        site->growth = GROWTH_CACHE;
+    else
+        judge_growth(site);
+    site->suppressed_by = entry ? pool_string(report->pool, entry->name) : NULL;
+    total->suppressed += entry ? site->objects : 0;
+    g_ptr_array_add(entry ? report->suppressed_leaks : report->leaks, site);
+}
+
+static void judge_errors(struct report *report, const struct sections *suppressions)
+{
+    GPtrArray *all = report->errors;
+    report->errors = pool_list(report->pool);
+    FOR_EACH (struct error, error, all) {
+        const struct section *entry = suppression_of_error(suppressions, report, error);
+        error->suppressed_by = entry ? pool_string(report->pool, entry->name) : NULL;
+        explain_error(report, error);
+        g_ptr_array_add(entry ? report->suppressed_errors : report->errors, error);
+    }
+}
+
+static void warn_of_merging(struct report *report)
+{
+    uint64_t made = 0;
+    uint64_t held = 0;
+    FOR_EACH (struct site, site, report->sites) {
+        made += site->stack->count == 0 && !site->is_retain ? site->made : 0;
+        held += site->stack->count == 0 ? site->objects : 0;
+    }
+    report_warn(
+        report,
+        "The limit on call sites was reached, so later ones were merged under \"an unrecorded "
+        "place\": %s, with %s still held. Totals are right. GPUSHIM_MAX_SITES raises the limit.",
+        say_count(report->pool, made, "object", "objects"), say_number(report->pool, held));
+}
+
+void analyse(struct report *report, const struct sections *suppressions)
+{
+    FOR_EACH (struct site, site, report->sites)
+        judge_site(report, suppressions, site);
+    judge_errors(report, suppressions);
+    g_ptr_array_sort(report->leaks, worst_leak_first);
+    g_ptr_array_sort(report->suppressed_leaks, worst_leak_first);
+    g_ptr_array_sort(report->peak_holders, largest_at_peak_first);
+    g_ptr_array_sort(report->kernels, busiest_kernel_first);
+    if (report->has_merged_sites)
+        warn_of_merging(report);
+    findings_collect(report);
+}

@@ -1,0 +1,55 @@
+#include "shimreport/analyse/explain.h"
+
+#include "base/base.h"
+#include "shimreport/words.h"
+
+#define FREE_MEMORY "Release what is no longer needed; the peak below shows who held the memory."
+#define READ_THE_LOG "The compiler's log says where."
+#define CHECK_HANDLE "See whether the call that made it failed, or whether it was released."
+
+/* The first row that fits counts. `call` is a prefix. */
+static const struct meaning {
+    const char *name;
+    const char *call;
+    const char *explanation;
+    const char *advice;
+} meanings[] = {
+#include "shimreport/analyse/opencl_errors.def"
+};
+
+const struct repair *refusal_behind(const struct report *report, const struct error *error)
+{
+    bool is_about_size = error->name && (strstr(error->name, "CL_INVALID_WORK_GROUP_SIZE") ||
+                                         strstr(error->name, "CL_INVALID_WORK_ITEM_SIZE") ||
+                                         strstr(error->name, "CL_OUT_OF_RESOURCES"));
+    if (!is_about_size || !starts_with(error->call, "clEnqueueNDRange"))
+        return NULL;
+    FOR_EACH (struct repair, repair, report->repairs) {
+        if (!repair->strategy && repair->kernel == error->subject)
+            return repair;
+    }
+    return NULL;
+}
+
+void explain_error(const struct report *report, struct error *error)
+{
+    const struct repair *refusal = refusal_behind(report, error);
+    if (refusal) {
+        error->explanation =
+            pool_printf(report->pool, "%s asks for groups of %s, but %s.", refusal->kernel,
+                        say_sizes(report->pool, refusal->requested), refusal->problem);
+        error->advice = refusal->advice;
+        return;
+    }
+    for (size_t i = 0; error->name && i < COUNT_OF(meanings); i++) {
+        if (strcmp(meanings[i].name, error->name) == 0 &&
+            starts_with(error->call, meanings[i].call)) {
+            error->explanation = meanings[i].explanation;
+            error->advice = meanings[i].advice;
+            return;
+        }
+    }
+    error->explanation = error->name
+                             ? "The driver refused the call."
+                             : "The code is not a standard one; the driver's vendor defines it.";
+}

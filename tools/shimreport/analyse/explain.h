@@ -1,0 +1,9 @@
+/* What an error code means, in plain words, and what to do about it. */
+#pragma once
+
+#include "shimreport/model.h"
+
+/* Fills in `explanation`, and `advice` where there is any. */
+void explain_error(const struct report *report, struct error *error);
+/* The refused launch that this error was the answer to, or NULL. */
+const struct repair *refusal_behind(const struct report *report, const struct error *error);

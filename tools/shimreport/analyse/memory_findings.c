@@ -1,0 +1,212 @@
+/* Findings about what is held: leaks, memory that the driver keeps, and growth with no leak. */
+#include "base/base.h"
+#include "shimreport/analyse/findings.h"
+#include "shimreport/words.h"
+
+enum {
+    /* A few unfreed buffers with no known holder are just commands still in flight. */
+    LEAST_UNEXPLAINED_UNFREED = 16,
+    LEAST_SAMPLES = 16,
+    LEAST_HIDDEN_GROWTH = 16 * 1024 * 1024,
+};
+
+/* The leaks of one kind and sort, as one site. */
+static struct site sum_of(const struct report *report, enum trace_kind kind, enum growth growth)
+{
+    struct site sum = {.kind = kind};
+    FOR_EACH (struct site, leak, report->leaks) {
+        if (leak->kind == kind && leak->growth == growth) {
+            sum.objects += leak->objects;
+            sum.references += leak->references;
+            sum.bytes += leak->bytes;
+            sum.per_second += leak->per_second;
+            sum.bytes_per_second += leak->bytes_per_second;
+        }
+    }
+    return sum;
+}
+
+static const char *advice_for(enum trace_kind kind, bool is_retain, enum growth growth)
+{
+    if (kind == KIND_MAPPING)
+        return "Unmap each mapping once the host is done with it.";
+    if (is_retain)
+        return "Give each retain a release. Making an object already gives it one reference.";
+    if (kind == KIND_EVENT)
+        return "Each call that is given an event to fill makes a new one. Release each, or pass "
+               "NULL. "
+               "On some drivers an event keeps its command's buffers alive.";
+    return growth == GROWTH_STEADY
+               ? "Release each one when it is done with, or make one and reuse it."
+               : "Release what is done with. If it is meant to last, suppress it with --suppress.";
+}
+
+static void cite_rate(struct report *report, struct finding *finding, const struct site *sum)
+{
+    struct pool *pool = report->pool;
+    if (sum->per_second <= 0)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool is_slow = sum->per_second < 10;
+    g_string_printf(text, "Growing by %s %s",
+                    say_number(pool, (uint64_t)(sum->per_second * (is_slow ? 3600 : 1))),
+                    is_slow ? "an hour" : "a second");
+    if (sum->bytes_per_second >= 1)
+        g_string_append_printf(text, ", or %s a second",
+                               say_bytes(pool, (uint64_t)sum->bytes_per_second));
+    double until_full = report_seconds_until_full(report, sum->bytes_per_second);
+    if (until_full > 0)
+        g_string_append_printf(text, ". At that rate the device is full in %s",
+                               say_duration(pool, until_full));
+    finding_cite(report, finding, NULL, pool_string(pool, text->str));
+}
+
+static void cite_leak(struct report *report, struct finding *finding, const struct site *leak)
+{
+    struct pool *pool = report->pool;
+    const char *origin =
+        leak->origin ? pool_printf(pool, " (made at %s)", say_place(pool, leak->origin)) : "";
+    finding_cite(report, finding, leak->stack,
+                 pool_printf(pool, "%s %s %s%s", say_held(pool, leak),
+                             leak->is_retain ? "kept by" : "from", leak->call, origin));
+}
+
+static const char *title_for(const struct report *report, const struct site *sum,
+                             enum growth growth)
+{
+    bool is_one = (sum->objects > 0 ? sum->objects : sum->references) == 1;
+    const char *verb = sum->kind == KIND_MAPPING ? "unmapped" : "released";
+    const char *held = say_held(report->pool, sum);
+    if (growth == GROWTH_STEADY)
+        return pool_printf(report->pool, "%s were never %s, and their number keeps growing", held,
+                           verb);
+    if (!report_is_complete(report))
+        return pool_printf(report->pool, "%s %s not been %s", held, is_one ? "has" : "have", verb);
+    return pool_printf(report->pool, "%s %s never %s", held, is_one ? "was" : "were", verb);
+}
+
+static void find_leaks(struct report *report, enum growth growth)
+{
+    struct finding *findings[KIND_COUNT] = {0};
+    const struct kind_total *buffers = &report->totals[KIND_BUFFER];
+    FOR_EACH (struct site, leak, report->leaks) {
+        if (leak->growth != growth)
+            continue;
+        struct finding **finding = &findings[leak->kind];
+        if (!*finding) {
+            struct site sum = sum_of(report, leak->kind, growth);
+            enum severity severity =
+                sum.bytes > 0 || leak->kind == KIND_MAPPING ? SEVERITY_WASTE : SEVERITY_NOTE;
+            *finding = finding_add(report, growth == GROWTH_STEADY ? "growing-leak" : "leak",
+                                   growth == GROWTH_STEADY ? SEVERITY_FAULT : severity,
+                                   title_for(report, &sum, growth),
+                                   advice_for(leak->kind, leak->is_retain, growth));
+            if (leak->kind == KIND_EVENT && buffers->made > 1 && buffers->objects == 0)
+                finding_cite(report, *finding, NULL,
+                             pool_printf(report->pool,
+                                         "All %s buffers were released; the events were not",
+                                         say_number(report->pool, buffers->made)));
+            cite_rate(report, *finding, &sum);
+        }
+        cite_leak(report, *finding, leak);
+    }
+}
+
+void find_growing_leaks(struct report *report)
+{
+    find_leaks(report, GROWTH_STEADY);
+}
+
+void find_other_leaks(struct report *report)
+{
+    find_leaks(report, GROWTH_ONCE);
+}
+
+static bool is_worth_telling(const struct unfreed *unfreed)
+{
+    return (unfreed->holder && unfreed->holder->references > 0) ||
+           unfreed->count >= LEAST_UNEXPLAINED_UNFREED;
+}
+
+void find_unfreed_memory(struct report *report)
+{
+    struct pool *pool = report->pool;
+    uint64_t bytes = 0;
+    FOR_EACH (struct unfreed, unfreed, report->unfreed)
+        bytes += is_worth_telling(unfreed) ? unfreed->bytes : 0;
+    if (bytes == 0)
+        return;
+    struct finding *finding =
+        finding_add(report, "unfreed-memory", SEVERITY_WASTE,
+                    pool_printf(pool, "The program released %s that the driver has not freed",
+                                say_bytes(pool, bytes)),
+                    "Memory is freed only when nothing refers to it. Release what does, and let "
+                    "the queue finish.");
+    FOR_EACH (struct unfreed, unfreed, report->unfreed) {
+        const struct site *holder = unfreed->holder;
+        if (!is_worth_telling(unfreed))
+            continue;
+        const char *what =
+            pool_printf(pool, "%s made at %s",
+                        say_objects(pool, unfreed->site->kind, unfreed->count, unfreed->bytes),
+                        say_place(pool, unfreed->site->stack));
+        finding_cite(report, finding, holder ? holder->stack : NULL,
+                     holder ? pool_printf(pool, "%s, still referred to by %s from %s", what,
+                                          trace_kind_name(holder->kind, 2), holder->call)
+                            : pool_printf(pool, "%s, perhaps in commands that have not run", what));
+    }
+}
+
+/* The least that a stretch of samples held: a leak raises the floor, where work raises the peaks.
+ */
+static struct trace_sample floor_of(const struct trace_sample *samples, size_t count)
+{
+    struct trace_sample least = samples[0];
+    for (size_t i = 1; i < count; i++) {
+        least.objects = MIN(least.objects, samples[i].objects);
+        least.bytes = MIN(least.bytes, samples[i].bytes);
+        least.resident_bytes = MIN(least.resident_bytes, samples[i].resident_bytes);
+    }
+    return least;
+}
+
+/* The first fifth is warm-up. After it, memory must rise in every fifth, and the counts must not.
+ */
+static uint64_t hidden_growth(const struct process *process, double *seconds)
+{
+    size_t fifth = process->sample_count / 5;
+    if (process->sample_count < LEAST_SAMPLES)
+        return 0;
+    struct trace_sample first = floor_of(process->samples + fifth, fifth);
+    struct trace_sample last = first;
+    for (size_t part = 2; part < 5; part++) {
+        struct trace_sample next = floor_of(process->samples + part * fifth, fifth);
+        if (next.resident_bytes < last.resident_bytes + LEAST_HIDDEN_GROWTH / 8)
+            return 0;
+        last = next;
+    }
+    *seconds = (double)(last.time_ns - first.time_ns) / 1e9;
+    uint64_t growth = last.resident_bytes - first.resident_bytes;
+    return last.objects <= first.objects + 2 && last.bytes <= first.bytes + growth / 4 ? growth : 0;
+}
+
+void find_hidden_growth(struct report *report)
+{
+    struct pool *pool = report->pool;
+    FOR_EACH (struct process, process, report->processes) {
+        double seconds = 0;
+        uint64_t growth = hidden_growth(process, &seconds);
+        if (growth < LEAST_HIDDEN_GROWTH)
+            continue;
+        struct finding *finding =
+            finding_add(report, "hidden-growth", SEVERITY_WASTE,
+                        "The process keeps growing although its GPU objects balance",
+                        "The leak is in the program's own heap or in the driver, or a queue is "
+                        "never drained. A heap "
+                        "profiler such as heaptrack tells which.");
+        finding_cite(report, finding, NULL,
+                     pool_printf(pool, "%s (pid %u) grew by %s in %s", process->program,
+                                 (unsigned)process->pid, say_bytes(pool, growth),
+                                 say_duration(pool, seconds)));
+    }
+}

@@ -1,0 +1,184 @@
+#include "shimreport/commands/reporting.h"
+
+#include "base/files.h"
+#include "shimreport/analyse/analyse.h"
+#include "shimreport/analyse/suppress.h"
+#include "shimreport/read/reader.h"
+#include "shimreport/render/terminal.h"
+#include "shimreport/render/views.h"
+
+void reporting_add_options(struct reporting *reporting, GOptionContext *context)
+{
+    const GOptionEntry entries[] = {
+        {"all", 'a', 0, G_OPTION_ARG_NONE, &reporting->in_full, "Show every entry and every frame",
+         NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &reporting->as_json, "Print JSON instead of the summary",
+         NULL},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &reporting->output,
+         "Write that to a file instead", "FILE"},
+        {"fail-on", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reporting->fail_on,
+         "Exit with 1 if there are any", "leaks,errors"},
+        {"suppress", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reporting->suppression_files,
+         "Accept what this file lists", "FILE"},
+        {"no-built-in", 0, 0, G_OPTION_ARG_NONE, &reporting->skips_built_in,
+         "Leave out the built-in suppressions", NULL},
+        {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &reporting->sysroot,
+         "Where a board's files are copied to", "FOLDER"},
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+static bool parse_fail_on(struct reporting *reporting, const char *list)
+{
+    g_auto(GStrv) words = g_strsplit(*list ? list : ",", ",", 0);
+    for (char **word = words; *word; word++) {
+        bool is_leaks = strcmp(g_strstrip(*word), "leaks") == 0;
+        if (!is_leaks && strcmp(*word, "errors") != 0) {
+            complain("--fail-on takes leaks, errors or both, not \"%s\"", *word);
+            return false;
+        }
+        *(is_leaks ? &reporting->fails_on_leaks : &reporting->fails_on_errors) = true;
+    }
+    return true;
+}
+
+bool reporting_prepare(struct reporting *reporting)
+{
+    for (char **list = reporting->fail_on; list && *list; list++) {
+        if (!parse_fail_on(reporting, *list))
+            return false;
+    }
+    if (reporting->sysroot && !g_file_test(reporting->sysroot, G_FILE_TEST_IS_DIR)) {
+        complain("--sysroot %s: not a folder", reporting->sysroot);
+        return false;
+    }
+    if (reporting->sysroot) {
+        g_autofree char *given = reporting->sysroot;
+        reporting->sysroot = g_canonicalize_filename(given, NULL);
+    }
+    SCOPED_TEXT(problems);
+    for (char **file = reporting->suppression_files; file && *file; file++)
+        sections_read(&reporting->suppressions, &suppression_grammar, *file, &problems);
+    if (!reporting->skips_built_in)
+        suppressions_add_built_in(&reporting->suppressions);
+    complain_of_each(text_string(&problems));
+    return problems.length == 0;
+}
+
+void reporting_clear(struct reporting *reporting)
+{
+    g_free(reporting->output);
+    g_free(reporting->sysroot);
+    g_strfreev(reporting->fail_on);
+    g_strfreev(reporting->suppression_files);
+    arena_free(&reporting->suppressions.arena);
+}
+
+static int newest_first(const void *first, const void *second)
+{
+    struct stat a = {0};
+    struct stat b = {0};
+    stat(*(char *const *)first, &a);
+    stat(*(char *const *)second, &b);
+    return a.st_mtime != b.st_mtime ? LARGER_FIRST(a.st_mtime, b.st_mtime)
+                                    : LARGER_FIRST(a.st_mtim.tv_nsec, b.st_mtim.tv_nsec);
+}
+
+static bool add_folder(GPtrArray *files, const char *folder)
+{
+    glob_t found;
+    if (!file_find(folder, "*.trace", &found))
+        return false;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        g_ptr_array_add(files, g_strdup(found.gl_pathv[i]));
+    globfree(&found);
+    return true;
+}
+
+static bool list_files(char *const *paths, GPtrArray *files)
+{
+    if (!*paths && !add_folder(files, ".")) {
+        complain("no trace in this folder. Name one, or make one with: shimreport run -- COMMAND");
+        return false;
+    }
+    if (!*paths) {
+        g_ptr_array_sort(files, newest_first);
+        g_ptr_array_set_size(files, 1);
+    }
+    for (; *paths; paths++) {
+        if (!g_file_test(*paths, G_FILE_TEST_IS_DIR)) {
+            g_ptr_array_add(files, g_strdup(*paths));
+        } else if (!add_folder(files, *paths)) {
+            complain("%s: no trace in this folder", *paths);
+            return false;
+        }
+    }
+    return true;
+}
+
+struct report *reporting_read(const struct reporting *reporting, char *const *paths)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    if (!list_files(paths, files))
+        return NULL;
+    struct report *report = report_new();
+    struct reader *reader = reader_new(report, reporting->sysroot);
+    FOR_EACH (char, path, files) {
+        struct trace trace;
+        const char *problem = trace_open(report->pool, path, &trace);
+        if (problem) {
+            complain("%s: %s", path, problem);
+            report_free(report);
+            return NULL;
+        }
+        reader_add(reader, &trace);
+    }
+    analyse(report, &reporting->suppressions);
+    return report;
+}
+
+static bool show(const struct reporting *reporting, const struct report *report)
+{
+    FILE *file = reporting->output ? fopen(reporting->output, "we") : stdout;
+    if (file && reporting->as_json)
+        render_json(report, file);
+    else if (file)
+        render_summary(report, file, reporting->in_full);
+    bool is_written = file && fflush(file) == 0 && !ferror(file);
+    if (!is_written)
+        complain("cannot write %s: %s", reporting->output ? reporting->output : "the report",
+                 g_strerror(errno));
+    if (file && file != stdout)
+        fclose(file);
+    return is_written;
+}
+
+enum exit_status reporting_run(const struct reporting *reporting, char *const *paths)
+{
+    struct report *report = reporting_read(reporting, paths);
+    if (!report)
+        return STATUS_TROUBLE;
+    bool is_shown = show(reporting, report);
+    bool fails = (reporting->fails_on_leaks && report->leaks->len > 0) ||
+                 (reporting->fails_on_errors && report->errors->len + report->misuses->len > 0);
+    report_free(report);
+    if (!is_shown)
+        return STATUS_TROUBLE;
+    return fails ? STATUS_FINDING : STATUS_FINE;
+}
+
+int command_report(int count, char **arguments)
+{
+    SCOPED_REPORTING(reporting);
+    g_autofree char *commands = describe_commands();
+    GOptionContext *context = g_option_context_new("[TRACE...]");
+    g_option_context_set_summary(
+        context, "Says what went wrong on the GPU, and on which line. A folder stands for the\n"
+                 "traces in it. With no argument, reads the newest trace here.");
+    g_option_context_set_description(context, commands);
+    reporting_add_options(&reporting, context);
+    if (!parse_options(context, &count, &arguments) || !reporting_prepare(&reporting))
+        return STATUS_TROUBLE;
+    return reporting_run(&reporting, arguments + 1);
+}

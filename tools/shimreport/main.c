@@ -1,0 +1,53 @@
+/* Chooses the subcommand. */
+#include "shimreport/commands/commands.h"
+#include "shimreport/render/terminal.h"
+
+#include <locale.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int count, char **arguments);
+    const char *summary;
+} commands[] = {
+    {"run", command_run, "Run a command under the shim, then report"},
+    {"rules", command_rules, "List, check and suggest rules"},
+};
+
+char *describe_commands(void)
+{
+    GString *text = g_string_new("Commands, each with its own --help:\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        g_string_append_printf(text, "  %-8s %s\n", commands[i].name, commands[i].summary);
+    g_string_append(
+        text, "\nExit status: 0 fine, 1 a --fail-on finding, 2 bad usage or unreadable input.");
+    return g_string_free(text, FALSE);
+}
+
+bool parse_options(GOptionContext *context, int *count, char ***arguments)
+{
+    g_autoptr(GError) error = NULL;
+    bool is_parsed = g_option_context_parse(context, count, arguments, &error);
+    g_option_context_free(context);
+    if (!is_parsed)
+        complain("%s; see %s --help", error->message, g_get_prgname());
+    if (is_parsed && *count > 1 && strcmp((*arguments)[1], "--") == 0) {
+        --*count;
+        ++*arguments;
+    }
+    (*arguments)[*count] = NULL;
+    return is_parsed;
+}
+
+int main(int count, char **arguments)
+{
+    setlocale(LC_CTYPE, "");
+    for (size_t i = 0; count > 1 && i < COUNT_OF(commands); i++) {
+        if (strcmp(arguments[1], commands[i].name) == 0) {
+            g_autofree char *name = g_strconcat("shimreport ", commands[i].name, NULL);
+            g_set_prgname(name);
+            return commands[i].run(count - 1, arguments + 1);
+        }
+    }
+    g_set_prgname("shimreport");
+    return command_report(count, arguments);
+}

@@ -1,0 +1,101 @@
+#include "shimreport/model.h"
+
+#include "base/base.h"
+
+struct report *report_new(void)
+{
+    struct pool *pool = pool_new();
+    struct report *report = POOL_NEW(pool, struct report);
+    report->pool = pool;
+    GPtrArray **lists[] = {&report->processes,
+                           &report->devices,
+                           &report->sites,
+                           &report->unfreed,
+                           &report->errors,
+                           &report->misuses,
+                           &report->builds,
+                           &report->repairs,
+                           &report->kernels,
+                           &report->warnings,
+                           &report->leaks,
+                           &report->suppressed_leaks,
+                           &report->suppressed_errors,
+                           &report->peak_holders,
+                           &report->findings};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        *lists[i] = pool_list(pool);
+    return report;
+}
+
+void report_free(struct report *report)
+{
+    pool_free(report->pool);
+}
+
+void report_warn(struct report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    const char *warning = pool_string(report->pool, text);
+    if (!g_ptr_array_find(report->warnings, warning, NULL))
+        g_ptr_array_add(report->warnings, (char *)warning);
+}
+
+bool report_is_complete(const struct report *report)
+{
+    FOR_EACH (struct process, process, report->processes) {
+        if (process->state != PROCESS_EXITED)
+            return false;
+    }
+    return true;
+}
+
+double report_seconds_until_full(const struct report *report, double bytes_per_second)
+{
+    uint64_t capacity = 0;
+    uint64_t held = 0;
+    FOR_EACH (struct device, device, report->devices)
+        capacity = capacity ? MIN(capacity, device->memory_bytes) : device->memory_bytes;
+    FOR_EACH (struct process, process, report->processes)
+        held += process->bytes;
+    return bytes_per_second > 0 && capacity > held ? (double)(capacity - held) / bytes_per_second
+                                                   : 0;
+}
+
+static bool is_installed_library(const char *path)
+{
+    static const char *const starts[] = {"/lib",          "/usr/lib",        "/usr/local/lib",
+                                         "/usr/include/", "/usr/local/cuda", "/opt/rocm",
+                                         "<frozen"};
+    for (size_t i = 0; path && i < COUNT_OF(starts); i++) {
+        if (starts_with(path, starts[i]))
+            return true;
+    }
+    return path && (strstr(path, "-packages/") || strstr(path, "/lib/python"));
+}
+
+bool frame_is_users(const struct frame *frame)
+{
+    if (frame->kind == FRAME_GENERATED)
+        return frame->function && !starts_with(frame->function, "(wrapper");
+    if (frame->function && strcmp(frame->function, "_start") == 0)
+        return false;
+    bool is_runtime = frame->module && (starts_with(base_name(frame->module), "mono") ||
+                                        starts_with(base_name(frame->module), "python"));
+    return !is_runtime && !is_installed_library(frame->module) &&
+           !is_installed_library(frame->file);
+}
+
+size_t stack_lead(const struct stack *stack)
+{
+    size_t lead = stack->count;
+    for (size_t i = stack->count; i-- > 0;) {
+        /* A line is worth more than being further in. */
+        if (frame_is_users(&stack->frames[i]) &&
+            (lead == stack->count || stack->frames[i].line || !stack->frames[lead].line))
+            lead = i;
+    }
+    return lead < stack->count ? lead : 0;
+}

@@ -1,0 +1,219 @@
+/* One or more traces, as every view sees them. read/ fills it in, analyse/ judges it, render/ shows
+ * it. */
+#pragma once
+
+#include "shimreport/pool.h"
+#include "trace/format.h"
+
+#include <stdbool.h>
+
+/* What is unknown is NULL or 0. */
+struct frame {
+    enum trace_frame_kind kind;
+    const char *function;
+    const char *file;
+    unsigned line;
+    const char *module;
+    uint64_t address; /* in the module, where there is one */
+    bool is_inlined;
+};
+
+/* Innermost frame first. Equal stacks are one object. */
+struct stack {
+    size_t count;
+    struct frame frames[];
+};
+
+enum process_state {
+    PROCESS_EXITED,
+    PROCESS_RUNNING,
+    PROCESS_STOPPED_SHORT, /* by a signal, _exit() or exec() */
+};
+
+struct process {
+    const char *path;
+    const char *program;
+    const char *command;
+    const char *host;
+    uint32_t pid;
+    enum process_state state;
+    uint64_t started_unix_s;
+    double seconds; /* from its first GPU call to its last work */
+    uint64_t peak_bytes;
+    double peak_seconds;
+    uint64_t objects;
+    uint64_t bytes;
+    uint64_t launches;
+    uint64_t failures;
+    const struct trace_sample *samples;
+    size_t sample_count;
+};
+
+struct device {
+    const char *name;
+    const char *vendor;
+    const char *driver;
+    bool is_cpu;
+    uint64_t memory_bytes;
+    uint64_t max_work_group;
+};
+
+enum growth {
+    GROWTH_ONCE,
+    GROWTH_STEADY,
+    GROWTH_CACHE,
+};
+
+/* The objects of one kind that one call, on one stack, made or retained. */
+struct site {
+    const char *api;
+    enum trace_kind kind;
+    const char *call;
+    const struct stack *stack;
+    bool is_retain;
+    const struct stack *origin; /* for a retain, where the object was made */
+    uint64_t made;
+    uint64_t references;
+    uint64_t objects;
+    uint64_t bytes;
+    uint64_t bytes_at_peak;
+
+    uint64_t most_references;
+    double rising_seconds; /* from its first object until it held the most */
+    double level_seconds;  /* from then until the process's last work */
+    unsigned process_count;
+    const struct process *last_process;
+    bool is_before_exit; /* in some process that did not run its exit handlers */
+
+    enum growth growth;
+    double per_second; /* with the next, 0 unless it grows for long enough to tell */
+    double bytes_per_second;
+    const char *suppressed_by;
+};
+
+/* Memory that the program released and the driver has not freed. */
+struct unfreed {
+    const struct site *site;
+    const struct site *holder; /* NULL if unknown */
+    uint64_t count;
+    uint64_t bytes;
+};
+
+struct error {
+    const char *api;
+    const char *call;
+    int32_t code;
+    const char *name;
+    const char *subject;
+    const char *detail;
+    const struct stack *stack;
+    uint64_t count;
+    double first_seconds;
+
+    const char *explanation;
+    const char *advice;
+    const char *suppressed_by;
+};
+
+struct misuse {
+    enum trace_misuse_kind kind;
+    const char *call;
+    const struct stack *stack;
+    const struct site *site; /* where the object was made; NULL if unknown */
+    uint64_t count;
+};
+
+/* Compilations of one source, with one set of options, from one stack. */
+struct build {
+    const char *call;
+    const struct stack *stack;
+    uint64_t count; /* in the process that has the most */
+    uint64_t failures;
+};
+
+/* The launches of one kernel, at one size, that the driver would not take. */
+struct repair {
+    const char *kernel;
+    const char *device;
+    const char *strategy; /* NULL if they were not repaired */
+    const char *problem;
+    const char *reason;
+    const char *advice;
+    uint64_t fingerprint;
+    uint64_t limit;
+    uint64_t requested[3];
+    uint64_t used[3];
+    uint64_t count;
+};
+
+struct kernel {
+    const char *name;
+    uint64_t launches;
+    uint64_t repaired;
+    uint64_t refused;
+};
+
+struct evidence {
+    const char *text;
+    const struct stack *stack; /* may be NULL */
+};
+
+/* Worst first. */
+enum severity {
+    SEVERITY_FAULT,
+    SEVERITY_WASTE,
+    SEVERITY_NOTE,
+};
+
+struct finding {
+    const char *type;
+    enum severity severity;
+    const char *title;
+    GPtrArray *evidence;
+    const char *advice;
+};
+
+struct kind_total {
+    uint64_t made;
+    uint64_t objects;
+    uint64_t bytes;
+    uint64_t suppressed;
+};
+
+/* Each list holds pointers to the struct of its name. */
+struct report {
+    struct pool *pool;
+    GPtrArray *processes;
+    GPtrArray *devices;
+    GPtrArray *sites;
+    GPtrArray *unfreed;
+    GPtrArray *errors;
+    GPtrArray *misuses;
+    GPtrArray *builds;
+    GPtrArray *repairs;
+    GPtrArray *kernels;
+    GPtrArray *warnings; /* strings: what the report cannot tell, and why */
+    bool has_merged_sites;
+
+    /* The analysis. The first two hold sites, and `errors` loses those that are suppressed. */
+    GPtrArray *leaks;
+    GPtrArray *suppressed_leaks;
+    GPtrArray *suppressed_errors;
+    GPtrArray *peak_holders;
+    GPtrArray *findings;
+    struct kind_total totals[KIND_COUNT];
+};
+
+struct report *report_new(void);
+void report_free(struct report *report);
+/* Adds a warning, unless it is there already. */
+G_GNUC_PRINTF(2, 3) void report_warn(struct report *report, const char *format, ...);
+/* Whether every process ran its exit handlers. */
+bool report_is_complete(const struct report *report);
+
+/* How long the smallest device has left at this rate of growth. 0 if that is not known. */
+double report_seconds_until_full(const struct report *report, double bytes_per_second);
+
+/* The innermost frame that is the user's own rather than a library's, or else 0. */
+size_t stack_lead(const struct stack *stack);
+bool frame_is_users(const struct frame *frame);

@@ -1,0 +1,288 @@
+#include "shimreport/read/reader.h"
+
+#include "base/base.h"
+#include "shimreport/read/demangle.h"
+#include "shimreport/read/stacks.h"
+
+#include <inttypes.h>
+
+struct reader {
+    struct report *report;
+    struct stacks *stacks;
+    GHashTable *entries; /* of every list, by what identifies them */
+
+    const struct trace *trace;
+    struct process *process;
+    GHashTable *sites; /* by ref */
+};
+
+struct reader *reader_new(struct report *report, const char *sysroot)
+{
+    struct reader *reader = POOL_NEW(report->pool, struct reader);
+    reader->report = report;
+    reader->stacks = stacks_new(report, sysroot);
+    reader->entries = pool_table(report->pool);
+    return reader;
+}
+
+/* The entry of a list that has this key, after adding a copy of `model` if there is none. */
+static void *merge(struct reader *reader, GPtrArray *list, const char *key, const void *model,
+                   size_t size)
+{
+    void *entry = g_hash_table_lookup(reader->entries, key);
+    if (!entry) {
+        entry = pool_keep(reader->report->pool, g_memdup2(model, size), g_free);
+        g_hash_table_insert(reader->entries, (char *)key, entry);
+        g_ptr_array_add(list, entry);
+    }
+    return entry;
+}
+
+/* Pooled strings and stacks are unique, so a key may name them by address. */
+#define MERGE(reader, list, model, format, ...)                                       \
+    (__typeof__(&(model)))merge(                                                      \
+        reader, (reader)->report->list,                                               \
+        pool_printf((reader)->report->pool, #list " " format, __VA_ARGS__), &(model), \
+        sizeof(model))
+
+static const char *text(const struct reader *reader, trace_ref ref)
+{
+    return pool_string(reader->report->pool, trace_string(reader->trace, ref));
+}
+
+static const char *name(const struct reader *reader, trace_ref ref)
+{
+    const char *found = demangle(reader->report->pool, trace_string(reader->trace, ref));
+    return found ? found : "?";
+}
+
+#define FIELD(reader, array) pool_printf((reader)->report->pool, "%.*s", (int)sizeof(array), array)
+
+static double seconds_between(uint64_t from_ns, uint64_t to_ns)
+{
+    return to_ns > from_ns ? (double)(to_ns - from_ns) / 1e9 : 0;
+}
+
+/* A process that is killed between two updates can leave a counter just below zero. */
+static uint64_t counter(uint64_t value)
+{
+    return value > INT64_MAX ? 0 : value;
+}
+
+static struct site *site_at(const struct reader *reader, trace_ref ref)
+{
+    return g_hash_table_lookup(reader->sites, GUINT_TO_POINTER(ref));
+}
+
+static void add_history(const struct reader *reader, const struct trace_site *record,
+                        struct site *site)
+{
+    double level = seconds_between(record->most_references_ns, reader->trace->header.last_work_ns);
+    site->level_seconds = site->process_count == 0 ? level : MIN(site->level_seconds, level);
+    site->rising_seconds =
+        MAX(site->rising_seconds, seconds_between(record->first_ns, record->most_references_ns));
+    site->most_references += record->most_references;
+    site->is_before_exit |= reader->process->state != PROCESS_EXITED;
+    site->process_count += site->last_process != reader->process;
+    site->last_process = reader->process;
+}
+
+static void read_site(struct reader *reader, const void *raw)
+{
+    const struct trace_site *record = raw;
+    if (record->kind >= KIND_COUNT)
+        return;
+    const struct site *made_at = site_at(reader, record->origin);
+    struct site model = {
+        .api = FIELD(reader, record->call.api),
+        .kind = record->kind,
+        .call = FIELD(reader, record->call.name),
+        .stack = stacks_get(reader->stacks, record->stack),
+        .is_retain = record->is_retain != 0,
+    };
+    struct site *site =
+        MERGE(reader, sites, model, "%d %s %p", model.kind, model.call, (void *)model.stack);
+    g_hash_table_insert(reader->sites, GUINT_TO_POINTER(record->head.ref), site);
+    if (made_at && (!site->origin || record->references > 0))
+        site->origin = made_at->stack;
+    bool has_changed_since_peak = record->peak_seen == reader->trace->header.peak_bytes;
+    site->made += record->made;
+    site->references += counter(record->references);
+    site->objects += counter(record->objects);
+    site->bytes += counter(record->bytes);
+    site->bytes_at_peak += counter(has_changed_since_peak ? record->bytes_at_peak : record->bytes);
+    reader->process->objects += counter(record->objects);
+    reader->process->bytes += counter(record->bytes);
+    add_history(reader, record, site);
+}
+
+static void read_unfreed(struct reader *reader, const void *raw)
+{
+    const struct trace_unfreed *record = raw;
+    struct unfreed model = {.site = site_at(reader, record->site),
+                            .holder = site_at(reader, record->holder)};
+    if (!model.site || counter(record->count) == 0)
+        return;
+    struct unfreed *unfreed =
+        MERGE(reader, unfreed, model, "%p %p", (void *)model.site, (void *)model.holder);
+    unfreed->count += record->count;
+    unfreed->bytes += counter(record->bytes);
+}
+
+static void read_failure(struct reader *reader, const void *raw)
+{
+    const struct trace_failure *record = raw;
+    struct error model = {
+        .api = FIELD(reader, record->call.api),
+        .call = FIELD(reader, record->call.name),
+        .code = record->code,
+        .name = text(reader, record->code_name),
+        .subject = record->subject ? name(reader, record->subject) : NULL,
+        .detail = text(reader, record->detail),
+        .stack = stacks_get(reader->stacks, record->stack),
+        .first_seconds = seconds_between(0, record->first_ns),
+    };
+    struct error *error = MERGE(reader, errors, model, "%s %" PRId32 " %p %p", model.call,
+                                model.code, (void *)model.subject, (void *)model.stack);
+    error->count += record->count;
+    reader->process->failures += record->count;
+}
+
+static void read_misuse(struct reader *reader, const void *raw)
+{
+    const struct trace_misuse *record = raw;
+    struct misuse model = {
+        .kind = record->kind == MISUSE_DOUBLE_RELEASE ? MISUSE_DOUBLE_RELEASE
+                                                      : MISUSE_USE_AFTER_RELEASE,
+        .call = FIELD(reader, record->call.name),
+        .stack = stacks_get(reader->stacks, record->stack),
+        .site = site_at(reader, record->site),
+    };
+    struct misuse *misuse = MERGE(reader, misuses, model, "%s %p %p", model.call,
+                                  (void *)model.stack, (void *)model.site);
+    misuse->count += record->count;
+}
+
+static void read_build(struct reader *reader, const void *raw)
+{
+    const struct trace_build *record = raw;
+    struct build model = {.call = FIELD(reader, record->call.name),
+                          .stack = stacks_get(reader->stacks, record->stack)};
+    struct build *build =
+        MERGE(reader, builds, model, "%" PRIx64 " %p", record->input_hash, (void *)model.stack);
+    build->count = MAX(build->count, record->count);
+    build->failures = MAX(build->failures, record->failures);
+}
+
+static void read_device(struct reader *reader, const void *raw)
+{
+    const struct trace_device *record = raw;
+    struct device model = {name(reader, record->name),   name(reader, record->vendor),
+                           name(reader, record->driver), record->is_cpu != 0,
+                           record->memory_bytes,         record->max_work_group};
+    (void)MERGE(reader, devices, model, "%s\n%s", model.name, model.driver);
+}
+
+static struct kernel *kernel_named(struct reader *reader, trace_ref ref)
+{
+    struct kernel model = {.name = name(reader, ref)};
+    return MERGE(reader, kernels, model, "%s", model.name);
+}
+
+static void read_kernel(struct reader *reader, const void *raw)
+{
+    const struct trace_kernel *record = raw;
+    kernel_named(reader, record->name)->launches += record->launches;
+    reader->process->launches += record->launches;
+}
+
+static void read_repair(struct reader *reader, const void *raw)
+{
+    const struct trace_repair *record = raw;
+    struct kernel *kernel = kernel_named(reader, record->kernel);
+    struct repair model = {
+        .kernel = kernel->name,
+        .device = name(reader, record->device),
+        .strategy = text(reader, record->strategy),
+        .problem = name(reader, record->problem),
+        .reason = text(reader, record->reason),
+        .advice = text(reader, record->advice),
+        .fingerprint = record->fingerprint,
+        .limit = record->limit,
+    };
+    memcpy(model.requested, record->requested, sizeof model.requested);
+    memcpy(model.used, record->used, sizeof model.used);
+    struct repair *repair =
+        MERGE(reader, repairs, model, "%s %s %p %p %" PRIx64 " %" PRIu64 " %" PRIu64 " %" PRIu64,
+              model.kernel, model.device, (void *)model.strategy, (void *)model.reason,
+              model.fingerprint, model.requested[0], model.requested[1], model.requested[2]);
+    repair->count += record->count;
+    *(model.strategy ? &kernel->repaired : &kernel->refused) += record->count;
+}
+
+static void read_timeline(struct reader *reader, const void *raw)
+{
+    const struct trace_timeline *record = raw;
+    struct trace_sample *samples =
+        pool_keep(reader->report->pool, g_new(struct trace_sample, TRACE_MAX_SAMPLES), g_free);
+    size_t count = 0;
+    for (size_t i = 0; i < SMALLER(record->count, TRACE_MAX_SAMPLES); i++) {
+        if (count == 0 || record->samples[i].time_ns > samples[count - 1].time_ns)
+            samples[count++] = record->samples[i];
+    }
+    reader->process->samples = samples;
+    reader->process->sample_count = count;
+}
+
+static struct process *read_process(struct reader *reader)
+{
+    const struct trace *trace = reader->trace;
+    const struct trace_header *header = &trace->header;
+    struct process *process = POOL_NEW(reader->report->pool, struct process);
+    *process = (struct process){
+        .path = pool_string(reader->report->pool, trace->path),
+        .program = name(reader, header->program),
+        .command = name(reader, header->command),
+        .host = name(reader, header->host),
+        .pid = header->pid,
+        .state = trace->is_live ? PROCESS_RUNNING : PROCESS_STOPPED_SHORT,
+        .started_unix_s = header->started_unix_s,
+        .seconds = seconds_between(0, header->last_work_ns),
+        .peak_bytes = counter(header->peak_bytes),
+        .peak_seconds = seconds_between(0, header->peak_ns),
+    };
+    if (header->flags & TRACE_EXITED)
+        process->state = PROCESS_EXITED;
+    return process;
+}
+
+void reader_add(struct reader *reader, const struct trace *trace)
+{
+    /* Sites come first, since others refer to them. */
+    static const struct {
+        enum trace_type type;
+        void (*read)(struct reader *reader, const void *record);
+    } readers[] = {
+        {TRACE_SITE, read_site},     {TRACE_UNFREED, read_unfreed}, {TRACE_FAILURE, read_failure},
+        {TRACE_MISUSE, read_misuse}, {TRACE_BUILD, read_build},     {TRACE_DEVICE, read_device},
+        {TRACE_KERNEL, read_kernel}, {TRACE_REPAIR, read_repair},   {TRACE_TIMELINE, read_timeline},
+    };
+    struct report *report = reader->report;
+    g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
+    reader->trace = trace;
+    reader->sites = sites;
+    reader->process = read_process(reader);
+    g_ptr_array_add(report->processes, reader->process);
+    stacks_begin_trace(reader->stacks, trace);
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        for (const void *record = NULL; (record = trace_following(trace, readers[i].type, record));)
+            readers[i].read(reader, record);
+    }
+    if (trace->is_damaged)
+        report_warn(report, "%s is cut short or damaged. This report has what could be read.",
+                    trace->path);
+    if (trace->header.flags & TRACE_FULL)
+        report_warn(report, "%s could not grow, so call sites that came later are missing.",
+                    trace->path);
+    report->has_merged_sites |= (trace->header.flags & TRACE_MERGED) != 0;
+}

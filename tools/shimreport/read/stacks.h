@@ -1,0 +1,12 @@
+/* Turns the stacks of traces into frames with names. */
+#pragma once
+
+#include "shimreport/read/trace.h"
+
+struct stacks;
+
+struct stacks *stacks_new(struct report *report, const char *sysroot);
+/* Must come before each trace's stacks. */
+void stacks_begin_trace(struct stacks *stacks, const struct trace *trace);
+/* Never NULL: a stack that is missing or damaged has no frames. */
+const struct stack *stacks_get(struct stacks *stacks, trace_ref ref);

@@ -1,0 +1,295 @@
+/* The summary for a terminal: findings first, then the tables behind them. */
+#include "base/base.h"
+#include "shimreport/render/terminal.h"
+#include "shimreport/render/views.h"
+#include "shimreport/words.h"
+
+enum {
+    FINDINGS_SHOWN = 4,
+    EVIDENCE_SHOWN = 4,
+    FRAMES_SHOWN = 3,
+    ROWS_SHOWN = 10,
+    PEAK_HOLDERS_SHOWN = 3,
+    LOG_LINES_SHOWN = 6,
+};
+
+struct view {
+    const struct report *report;
+    struct pool *pool;
+    struct terminal terminal;
+    bool in_full;
+    bool has_left_out;
+};
+
+/* How many of `count` things to show. */
+static size_t share(struct view *view, size_t count, size_t usual)
+{
+    view->has_left_out |= !view->in_full && count > usual;
+    return view->in_full ? count : SMALLER(count, usual);
+}
+
+static void print(const struct view *view, const char *lead, const char *text)
+{
+    terminal_paragraph(&view->terminal, STYLE_PLAIN, lead, text);
+}
+
+static void print_heading(const struct view *view, const char *heading)
+{
+    fputc('\n', view->terminal.file);
+    terminal_paragraph(&view->terminal, STYLE_BOLD, "", heading);
+}
+
+static void print_rest(const struct view *view, const char *lead, size_t count, size_t shown)
+{
+    if (count > shown)
+        terminal_line(
+            &view->terminal, STYLE_DIM, lead,
+            pool_printf(view->pool, "and %s more", say_number(view->pool, count - shown)));
+}
+
+/* `cells` may stop short of the `rows` that there are. */
+static void print_table(const struct view *view, const char *heading, const char *layout,
+                        const GPtrArray *cells, size_t rows)
+{
+    if (rows == 0)
+        return;
+    print_heading(view, heading);
+    terminal_table(&view->terminal, layout, cells);
+    print_rest(view, "  ", rows, cells->len / strlen(layout) - 1);
+}
+
+/* The user's own frames lead. The full view has the libraries' too, dimmed, in their places. */
+static void print_stack(const struct view *view, const struct stack *stack, size_t most)
+{
+    size_t lead = stack_lead(stack);
+    size_t shown = 0;
+    for (size_t i = view->in_full ? 0 : lead; i < stack->count && (view->in_full || shown < most);
+         i++) {
+        bool is_users = i == lead || frame_is_users(&stack->frames[i]);
+        if (is_users || view->in_full)
+            terminal_paragraph(&view->terminal, is_users ? STYLE_PLAIN : STYLE_DIM,
+                               shown++ == 0 ? "       at " : "       by ",
+                               say_frame(view->pool, &stack->frames[i]));
+    }
+}
+
+static const char *say_state(enum process_state state)
+{
+    static const char *const states[] = {"exited", "still running",
+                                         "killed, or left by _exit or exec"};
+    return states[state];
+}
+
+static void print_processes(struct view *view)
+{
+    struct pool *pool = view->pool;
+    const GPtrArray *processes = view->report->processes;
+    GPtrArray *cells = pool_list(pool);
+    ADD_ROW(cells, "program", "pid", "state", "launches", "failures", "objects", "held");
+    for (size_t i = 0; i < share(view, processes->len, ROWS_SHOWN); i++) {
+        const struct process *process = processes->pdata[i];
+        ADD_ROW(cells, process->program, pool_printf(pool, "%u", (unsigned)process->pid),
+                say_state(process->state), say_number(pool, process->launches),
+                say_number(pool, process->failures), say_number(pool, process->objects),
+                say_bytes(pool, process->bytes));
+    }
+    print_table(view, "Processes", "lrlrrrr", cells, processes->len > 1 ? processes->len : 0);
+}
+
+static void print_opening(const struct view *view)
+{
+    const struct report *report = view->report;
+    const struct process *first = report->processes->pdata[0];
+    terminal_paragraph(&view->terminal, STYLE_BOLD, "",
+                       report->processes->len > 1
+                           ? say_count(view->pool, report->processes->len, "process", "processes")
+                           : pool_printf(view->pool, "%.120s (pid %u, %s)", first->command,
+                                         (unsigned)first->pid, say_state(first->state)));
+    FOR_EACH (struct device, device, report->devices)
+        print(view, "on ",
+              pool_printf(view->pool, "%s%s", device->name,
+                          device->is_cpu ? ", which is a CPU" : ""));
+}
+
+static const char *as_sentence(const struct view *view, const char *text)
+{
+    return g_str_has_suffix(text, ".") || g_str_has_suffix(text, "?")
+               ? text
+               : pool_printf(view->pool, "%s.", text);
+}
+
+static void print_finding(struct view *view, const struct finding *finding, size_t number)
+{
+    static const enum style styles[] = {STYLE_RED, STYLE_YELLOW, STYLE_BOLD};
+    fputc('\n', view->terminal.file);
+    terminal_paragraph(&view->terminal, styles[finding->severity],
+                       pool_printf(view->pool, "%zu. ", number), as_sentence(view, finding->title));
+    size_t shown = share(view, finding->evidence->len, EVIDENCE_SHOWN);
+    bool has_shown_stack = false;
+    for (size_t i = 0; i < shown; i++) {
+        const struct evidence *evidence = finding->evidence->pdata[i];
+        bool is_brief =
+            evidence->stack && (evidence->stack->count == 0 || (has_shown_stack && !view->in_full));
+        print(view, "   - ",
+              is_brief ? pool_printf(view->pool, "%s, at %s", evidence->text,
+                                     say_place(view->pool, evidence->stack))
+                       : evidence->text);
+        if (evidence->stack && !is_brief)
+            print_stack(view, evidence->stack, FRAMES_SHOWN);
+        has_shown_stack |= evidence->stack != NULL;
+    }
+    print_rest(view, "   - ", finding->evidence->len, shown);
+    if (finding->advice)
+        print(view, "   ", as_sentence(view, finding->advice));
+}
+
+static void print_findings(struct view *view)
+{
+    const GPtrArray *findings = view->report->findings;
+    size_t shown = share(view, findings->len, FINDINGS_SHOWN);
+    for (size_t i = 0; i < shown; i++)
+        print_finding(view, findings->pdata[i], i + 1);
+    if (findings->len == 0)
+        print_heading(view, "Nothing is wrong: no leak, no failed call and no refused launch.");
+    if (findings->len > shown)
+        fputc('\n', view->terminal.file);
+    for (size_t i = shown; i < SMALLER(findings->len, shown + ROWS_SHOWN); i++)
+        print(view, pool_printf(view->pool, "%zu. ", i + 1),
+              as_sentence(view, ((struct finding *)findings->pdata[i])->title));
+    print_rest(view, "", findings->len, shown + ROWS_SHOWN);
+}
+
+static void print_leaks(struct view *view, const char *heading, const GPtrArray *leaks)
+{
+    static const char *const growths[] = {"once", "growing", "cache"};
+    GPtrArray *cells = pool_list(view->pool);
+    ADD_ROW(cells, "held", "growth", "call", "where");
+    for (size_t i = 0; i < share(view, leaks->len, ROWS_SHOWN); i++) {
+        const struct site *leak = leaks->pdata[i];
+        ADD_ROW(cells, say_held(view->pool, leak), growths[leak->growth], leak->call,
+                say_place(view->pool, leak->stack));
+    }
+    print_table(view, heading, "llll", cells, leaks->len);
+}
+
+static void print_log(struct view *view, const struct error *error)
+{
+    g_auto(GStrv) lines = g_strsplit(error->detail, "\n", 0);
+    size_t count = g_strv_length(lines);
+    while (count > 0 && !*lines[count - 1])
+        count--;
+    size_t shown = share(view, count, LOG_LINES_SHOWN);
+    if (count > 0)
+        print_heading(view, pool_printf(view->pool, "Log of %s at %s", error->call,
+                                        say_place(view->pool, error->stack)));
+    for (size_t i = 0; i < shown; i++)
+        print(view, "  | ", lines[i]);
+    print_rest(view, "  ", count, shown);
+}
+
+static void print_errors(struct view *view, const char *heading, const GPtrArray *errors)
+{
+    GPtrArray *cells = pool_list(view->pool);
+    size_t shown = share(view, errors->len, ROWS_SHOWN);
+    ADD_ROW(cells, "times", "call", "error", "where");
+    for (size_t i = 0; i < shown; i++) {
+        const struct error *error = errors->pdata[i];
+        ADD_ROW(cells, say_number(view->pool, error->count), error->call,
+                error->name ? error->name : pool_printf(view->pool, "%d", (int)error->code),
+                say_place(view->pool, error->stack));
+    }
+    print_table(view, heading, "rlll", cells, errors->len);
+    for (size_t i = 0; i < shown; i++) {
+        if (((const struct error *)errors->pdata[i])->detail)
+            print_log(view, errors->pdata[i]);
+    }
+}
+
+static void print_repairs(struct view *view)
+{
+    const GPtrArray *repairs = view->report->repairs;
+    GPtrArray *cells = pool_list(view->pool);
+    ADD_ROW(cells, "times", "kernel", "asked", "used", "repair");
+    for (size_t i = 0; i < share(view, repairs->len, ROWS_SHOWN); i++) {
+        const struct repair *repair = repairs->pdata[i];
+        ADD_ROW(cells, say_number(view->pool, repair->count), repair->kernel,
+                say_sizes(view->pool, repair->requested),
+                repair->strategy ? say_sizes(view->pool, repair->used) : "-",
+                repair->strategy ? repair->strategy : "none");
+    }
+    print_table(view, "Repairs", "rlrrl", cells, repairs->len);
+}
+
+static void print_kernels(struct view *view)
+{
+    const GPtrArray *kernels = view->report->kernels;
+    GPtrArray *cells = pool_list(view->pool);
+    ADD_ROW(cells, "kernel", "launches", "repaired", "refused");
+    for (size_t i = 0; i < share(view, kernels->len, ROWS_SHOWN); i++) {
+        const struct kernel *kernel = kernels->pdata[i];
+        ADD_ROW(cells, kernel->name, say_number(view->pool, kernel->launches),
+                say_number(view->pool, kernel->repaired), say_number(view->pool, kernel->refused));
+    }
+    print_table(view, "Kernels", "lrrr", cells, kernels->len);
+}
+
+static void print_peak(struct view *view)
+{
+    const struct report *report = view->report;
+    const struct process *first = report->processes->pdata[0];
+    uint64_t peak = 0;
+    FOR_EACH (struct process, process, report->processes)
+        peak += process->peak_bytes;
+    if (peak == 0)
+        return;
+    print_heading(view,
+                  report->processes->len > 1
+                      ? pool_printf(view->pool, "Peaks: %s in all", say_bytes(view->pool, peak))
+                      : pool_printf(view->pool, "Peak: %s, after %s", say_bytes(view->pool, peak),
+                                    say_duration(view->pool, first->peak_seconds)));
+    size_t shown = share(view, report->peak_holders->len, PEAK_HOLDERS_SHOWN);
+    for (size_t i = 0; i < shown; i++) {
+        const struct site *site = report->peak_holders->pdata[i];
+        print(view, "  ",
+              pool_printf(view->pool, "%s from %s at %s",
+                          say_bytes(view->pool, site->bytes_at_peak), site->call,
+                          say_place(view->pool, site->stack)));
+    }
+    print_rest(view, "  ", report->peak_holders->len, shown);
+}
+
+static void print_closing(struct view *view)
+{
+    const struct report *report = view->report;
+    size_t suppressed = report->suppressed_leaks->len + report->suppressed_errors->len;
+    if (view->in_full) {
+        print_leaks(view, "Suppressed leaks", report->suppressed_leaks);
+        print_errors(view, "Suppressed failures", report->suppressed_errors);
+    }
+    bool has_more = !view->in_full && (view->has_left_out || suppressed > 0);
+    if (report->warnings->len > 0 || has_more)
+        fputc('\n', view->terminal.file);
+    FOR_EACH (const char, warning, report->warnings)
+        terminal_paragraph(&view->terminal, STYLE_YELLOW, "Warning: ", warning);
+    if (has_more)
+        terminal_paragraph(&view->terminal, STYLE_DIM, "",
+                           suppressed
+                               ? pool_printf(view->pool, "%s suppressed. --all shows everything.",
+                                             say_count(view->pool, suppressed, "known entry is",
+                                                       "known entries are"))
+                               : "--all shows everything.");
+}
+
+void render_summary(const struct report *report, FILE *file, bool in_full)
+{
+    struct view view = {report, report->pool, terminal_for(file), .in_full = in_full};
+    print_opening(&view);
+    print_findings(&view);
+    print_leaks(&view, "Leaks", report->leaks);
+    print_errors(&view, "Failures", report->errors);
+    print_repairs(&view);
+    print_kernels(&view);
+    print_peak(&view);
+    print_processes(&view);
+    print_closing(&view);
+}

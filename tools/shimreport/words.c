@@ -1,0 +1,100 @@
+#include "shimreport/words.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+const char *say_bytes(struct pool *pool, uint64_t bytes)
+{
+    SCOPED_TEXT(text);
+    text_add_size(&text, bytes);
+    return pool_string(pool, text_string(&text));
+}
+
+const char *say_duration(struct pool *pool, double seconds)
+{
+    static const struct {
+        double seconds;
+        const char *name;
+    } units[] = {{86400, "days"}, {3600, "hours"}, {60, "min"},
+                 {1, "s"},        {1e-3, "ms"},    {1e-6, "us"}};
+    size_t unit = 0;
+    while (unit + 1 < COUNT_OF(units) && seconds < units[unit].seconds * (unit < 3 ? 2 : 1))
+        unit++;
+    double amount = seconds / units[unit].seconds;
+    return seconds <= 0 ? "0 s"
+                        : pool_printf(pool, "%.*f %s", amount < 10, amount, units[unit].name);
+}
+
+const char *say_number(struct pool *pool, uint64_t number)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%" PRIu64, number);
+    for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
+        g_string_insert_c(text, at, ',');
+    return pool_string(pool, text->str);
+}
+
+const char *say_count(struct pool *pool, uint64_t count, const char *one, const char *many)
+{
+    return pool_printf(pool, "%s %s", say_number(pool, count), count == 1 ? one : many);
+}
+
+const char *say_objects(struct pool *pool, enum trace_kind kind, uint64_t count, uint64_t bytes)
+{
+    const char *objects =
+        say_count(pool, count, trace_kind_name(kind, 1), trace_kind_name(kind, 2));
+    return bytes > 0 ? pool_printf(pool, "%s (%s)", objects, say_bytes(pool, bytes)) : objects;
+}
+
+const char *say_held(struct pool *pool, const struct site *site)
+{
+    if (site->objects > 0)
+        return say_objects(pool, site->kind, site->objects, site->bytes);
+    return pool_printf(pool, "%s %s %s", say_number(pool, site->references),
+                       trace_kind_name(site->kind, 1),
+                       site->references == 1 ? "reference" : "references");
+}
+
+const char *say_sizes(struct pool *pool, const uint64_t sizes[3])
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    size_t dimensions = 3;
+    while (dimensions > 0 && sizes[dimensions - 1] == 0)
+        dimensions--;
+    for (size_t i = 0; i < dimensions; i++)
+        g_string_append_printf(text, i > 0 ? "x%" PRIu64 : "%" PRIu64, sizes[i]);
+    return dimensions > 0 ? pool_string(pool, text->str) : "any size";
+}
+
+static const char *say_position(struct pool *pool, const struct frame *frame)
+{
+    if (frame->file && frame->line)
+        return pool_printf(pool, "%s:%u", base_name(frame->file), frame->line);
+    if (frame->module)
+        return pool_printf(pool, "%s+0x%" PRIx64, base_name(frame->module), frame->address);
+    return frame->file ? base_name(frame->file) : "generated code";
+}
+
+const char *say_frame(struct pool *pool, const struct frame *frame)
+{
+    if (!frame->function)
+        return say_position(pool, frame);
+    if (frame->kind == FRAME_GENERATED)
+        return frame->function;
+    return pool_printf(pool, "%s (%s)", frame->function, say_position(pool, frame));
+}
+
+const char *say_place(struct pool *pool, const struct stack *stack)
+{
+    if (stack->count == 0)
+        return "an unrecorded place";
+    const struct frame *frame = &stack->frames[stack_lead(stack)];
+    return frame->function && !frame->line ? frame->function : say_position(pool, frame);
+}
+
+const char *say_code(struct pool *pool, const struct error *error)
+{
+    return pool_printf(pool, "%s (%" PRId32 ")", error->name ? error->name : "an unknown error",
+                       error->code);
+}
