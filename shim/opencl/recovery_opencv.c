@@ -94,24 +94,28 @@ static bool file_holds(const char *path, const struct binary_identity *binary,
            hash_bytes(0, found + start.length, binary->size) == binary->hash;
 }
 
+/* OpenCV uses the first of these that exists. */
 static bool cache_holds(const char *name, const struct binary_identity *binary,
                         const struct text *options)
 {
-    SCOPED_TEXT(folder);
-    SCOPED_TEXT(pattern);
-    const char *chosen = secure_getenv("OPENCV_OPENCL_CACHE_DIR");
-    if (chosen && *chosen)
-        text_add(&folder, chosen);
-    else if (!file_user_folder(&folder, "XDG_CACHE_HOME", ".cache"))
-        return false;
-    text_printf(&pattern, chosen && *chosen ? "*/%s" : "opencv/*/opencl_cache/*/%s", name);
-    glob_t files;
-    if (!file_find(text_string(&folder), text_string(&pattern), &files))
-        return false;
+    const char *const places[][2] = {
+        {secure_getenv("OPENCV_OPENCL_CACHE_DIR"), "*"},
+        {secure_getenv("XDG_CACHE_HOME"), "opencv/*/opencl_cache/*"},
+        {secure_getenv("HOME"), ".cache/opencv/*/opencl_cache/*"},
+        {"/var/tmp", "opencv/*/opencl_cache/*"},
+        {"/tmp", "opencv/*/opencl_cache/*"},
+    };
     bool is_held = false;
-    for (size_t i = 0; i < files.gl_pathc && !is_held; i++)
-        is_held = file_holds(files.gl_pathv[i], binary, options);
-    globfree(&files);
+    for (size_t place = 0; place < COUNT_OF(places) && !is_held; place++) {
+        SCOPED_TEXT(pattern);
+        glob_t files;
+        text_printf(&pattern, "%s/%s", places[place][1], name);
+        if (!places[place][0] || !file_find(places[place][0], text_string(&pattern), &files))
+            continue;
+        for (size_t i = 0; i < files.gl_pathc && !is_held; i++)
+            is_held = file_holds(files.gl_pathv[i], binary, options);
+        globfree(&files);
+    }
     return is_held;
 }
 

@@ -90,7 +90,10 @@ const char *say_place(struct pool *pool, const struct stack *stack)
     if (stack->count == 0)
         return "an unrecorded place";
     const struct frame *frame = &stack->frames[stack_lead(stack)];
-    return frame->function && !frame->line ? frame->function : say_position(pool, frame);
+    if (!frame->function || frame->line)
+        return say_position(pool, frame);
+    const char *parameters = frame->kind == FRAME_GENERATED ? g_strrstr(frame->function, " (") : NULL;
+    return parameters ? pool_printf(pool, "%.*s", (int)(parameters - frame->function), frame->function) : frame->function;
 }
 
 const char *say_code(struct pool *pool, const struct error *error)

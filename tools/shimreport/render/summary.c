@@ -24,8 +24,9 @@ struct view {
 /* How many of `count` things to show. */
 static size_t share(struct view *view, size_t count, size_t usual)
 {
-    view->has_left_out |= !view->in_full && count > usual;
-    return view->in_full ? count : SMALLER(count, usual);
+    bool is_all = view->in_full || count <= usual + 1; /* "and 1 more" would take a line too */
+    view->has_left_out |= !is_all;
+    return is_all ? count : usual;
 }
 
 static void print(const struct view *view, const char *lead, const char *text)
