@@ -19,7 +19,7 @@ LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-.PHONY: all shim clean
+.PHONY: all shim lint clean
 .DELETE_ON_ERROR:
 
 all: shim $(BUILD)/shimreport
@@ -60,6 +60,9 @@ $(BUILD)/shimreport: $(call objects,$(REPORT_SOURCES)) $(BUILD)/libshared.a
 	$(LINK) $^ -o $@ $(REPORT_LIBRARIES)
 
 include tests/tests.mk
+
+lint:
+	scripts/lint $(LANGUAGE) $(REPORT_FLAGS)
 
 clean:
 	rm -rf build

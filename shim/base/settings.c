@@ -28,7 +28,8 @@ static bool parse_choice(const char *choices, const char *value, size_t *result,
             *result = position;
             return true;
         }
-        if (position == 0 || edit_distance(value, choice) < edit_distance(value, nearest))
+        if (position == 0 || starts_with(choice, value) ||
+            edit_distance(value, choice) < edit_distance(value, nearest))
             memcpy(nearest, choice, sizeof nearest);
     }
     text_printf(problem, "is not one of %s; did you mean %s?", choices, nearest);

@@ -109,7 +109,7 @@ static struct code study(uintptr_t address)
     struct module module;
     if (!module_at(address, &module))
         return (struct code){.address = address, .frame = {FRAME_GENERATED, 0, address}};
-    trace_ref record = record_module(&module);
+    trace_ref record = module.start == module_self()->start ? 0 : record_module(&module);
     return (struct code){
         .address = address,
         .frame = {FRAME_NATIVE, record, address - module.bias},

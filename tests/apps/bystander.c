@@ -11,7 +11,8 @@ static void look_up(const char *label, void *handle, const char *name)
     int error = errno;
     const char *problem = dlerror();
     const char *cause = problem ? strstr(problem, "undefined symbol") : "no error";
-    printf("%s %s: %s, errno %d, %s\n", label, name, found ? "found" : "null", error, cause ? cause : problem);
+    printf("%s %s: %s, errno %d, %s\n", label, name, found ? "found" : "null", error,
+           cause ? cause : problem);
 }
 
 int main(void)
@@ -23,6 +24,7 @@ int main(void)
         look_up("next", RTLD_NEXT, names[i]);
         look_up("libm", maths, names[i]);
     }
-    printf("OpenCL is %s\n", dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_NOLOAD) ? "loaded" : "absent");
+    printf("OpenCL is %s\n",
+           dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_NOLOAD) ? "loaded" : "absent");
     return 0;
 }

@@ -8,7 +8,8 @@ static void *library;
 
 static void *look_up(const char *route, const char *name)
 {
-    __typeof__(&clGetExtensionFunctionAddress) through_opencl = dlsym(library, "clGetExtensionFunctionAddress");
+    __typeof__(&clGetExtensionFunctionAddress) through_opencl =
+        dlsym(library, "clGetExtensionFunctionAddress");
     if (strcmp(route, "extension") == 0)
         return through_opencl(name);
     return dlsym(strcmp(route, "default") == 0 ? RTLD_DEFAULT : library, name);
@@ -39,7 +40,8 @@ int main(int count, char **arguments)
 {
     REQUIRE(count == 3);
     const char *route = arguments[2];
-    library = dlopen(arguments[1], RTLD_NOW | (strcmp(route, "default") == 0 ? RTLD_GLOBAL : RTLD_LOCAL));
+    library =
+        dlopen(arguments[1], RTLD_NOW | (strcmp(route, "default") == 0 ? RTLD_GLOBAL : RTLD_LOCAL));
     REQUIRE(library);
 #define API(name, ...) try_##name(route);
 #include "opencl/api.def"

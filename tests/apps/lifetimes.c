@@ -136,8 +136,9 @@ DEFINE(many_sites)
 int main(__attribute__((unused)) int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(signalled), SCENARIO(no_handlers), SCENARIO(skips_handlers), SCENARIO(executes), SCENARIO(waits),
-        SCENARIO(forks), SCENARIO(releases_at_exit), SCENARIO(churn), SCENARIO(hoard), SCENARIO(many_sites),
+        SCENARIO(signalled), SCENARIO(no_handlers), SCENARIO(skips_handlers),   SCENARIO(executes),
+        SCENARIO(waits),     SCENARIO(forks),       SCENARIO(releases_at_exit), SCENARIO(churn),
+        SCENARIO(hoard),     SCENARIO(many_sites),
     };
     return run_scenario(scenarios, COUNT_OF(scenarios), arguments);
 }

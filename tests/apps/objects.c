@@ -1,4 +1,5 @@
-/* Makes, keeps and misuses each kind of object. It is built against the ICD Loader and the null driver. */
+/* Makes, keeps and misuses each kind of object. It is built against the ICD Loader and the null
+ * driver. */
 #include "apps/support.h"
 
 #include <unistd.h>
@@ -19,16 +20,16 @@ DEFINE(one_of_each)
     cl_command_queue queue = gpu.queue;
     const cl_buffer_create_type region = CL_BUFFER_CREATE_TYPE_REGION;
 
-    clCreateSubBuffer(buffer, 0, region, &half, NULL);                         /* at: sub */
-    clCreateImage(context, 0, &rgba, &flat, NULL, NULL);                       /* at: image */
-    clCreateImage(context, 0, &rgba, &view, NULL, NULL);                       /* at: view */
-    clSVMAlloc(context, CL_MEM_READ_WRITE, 1000, 0);                           /* at: svm */
+    clCreateSubBuffer(buffer, 0, region, &half, NULL);                             /* at: sub */
+    clCreateImage(context, 0, &rgba, &flat, NULL, NULL);                           /* at: image */
+    clCreateImage(context, 0, &rgba, &view, NULL, NULL);                           /* at: view */
+    clSVMAlloc(context, CL_MEM_READ_WRITE, 1000, 0);                               /* at: svm */
     clEnqueueMapBuffer(queue, buffer, 1, CL_MAP_READ, 0, 64, 0, NULL, NULL, NULL); /* at: mapping */
-    clCreateUserEvent(context, NULL);                                          /* at: event */
-    clCreateSampler(context, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST, NULL);     /* at: sampler */
-    clCreateCommandQueue(context, gpu.device, 0, NULL);                        /* at: queue */
-    clCreateContext(NULL, 1, &gpu.device, NULL, NULL, NULL);                   /* at: context */
-    CHECK(clCreateSubDevices(gpu.device, equally, 1, &part, NULL));            /* at: sub-device */
+    clCreateUserEvent(context, NULL);                                              /* at: event */
+    clCreateSampler(context, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST, NULL);         /* at: sampler */
+    clCreateCommandQueue(context, gpu.device, 0, NULL);                            /* at: queue */
+    clCreateContext(NULL, 1, &gpu.device, NULL, NULL, NULL);                       /* at: context */
+    CHECK(clCreateSubDevices(gpu.device, equally, 1, &part, NULL));             /* at: sub-device */
     cl_program code = clCreateProgramWithSource(context, 1, &text, NULL, NULL); /* at: program */
     CHECK(clBuildProgram(code, 0, NULL, "", NULL, NULL));
     REQUIRE(clCreateKernel(code, "nothing", NULL)); /* at: kernel */
@@ -44,7 +45,8 @@ DEFINE(all_released)
     CHECK(clEnqueueUnmapMemObject(gpu.queue, buffer, maps[0], 0, NULL, NULL));
     CHECK(clEnqueueUnmapMemObject(gpu.queue, buffer, maps[1], 0, NULL, &event));
     CHECK(clReleaseEvent(event));
-    void *shared[] = {clSVMAlloc(gpu.context, CL_MEM_READ_WRITE, 64, 0), clSVMAlloc(gpu.context, CL_MEM_READ_WRITE, 64, 0)};
+    void *shared[] = {clSVMAlloc(gpu.context, CL_MEM_READ_WRITE, 64, 0),
+                      clSVMAlloc(gpu.context, CL_MEM_READ_WRITE, 64, 0)};
     CHECK(clEnqueueSVMMap(gpu.queue, 1, CL_MAP_WRITE, shared[0], 64, 0, NULL, NULL));
     CHECK(clEnqueueSVMUnmap(gpu.queue, shared[0], 0, NULL, NULL));
     CHECK(clEnqueueSVMFree(gpu.queue, 1, shared, NULL, NULL, 0, NULL, NULL));
@@ -64,7 +66,8 @@ DEFINE(all_released)
 
 DEFINE(imports)
 {
-    __typeof__(&clImportMemoryARM) import = clGetExtensionFunctionAddressForPlatform(gpu.platform, "clImportMemoryARM");
+    __typeof__(&clImportMemoryARM) import =
+        clGetExtensionFunctionAddressForPlatform(gpu.platform, "clImportMemoryARM");
     clCreatePipe(gpu.context, 0, 16, 100, NULL, NULL);               /* at: pipe */
     clCreateFromGLBuffer(gpu.context, 0, 1, NULL);                   /* at: gl */
     clCreateFromEGLImageKHR(gpu.context, NULL, NULL, 0, NULL, NULL); /* at: egl */
@@ -131,8 +134,8 @@ DEFINE(events_and_a_table)
     REQUIRE(NEW_BUFFER(gpu, 64 << 20)); /* at: table */
     for (long i = 0; i < number; i++) {
         cl_event done;
-        cl_mem buffer = NEW_BUFFER(gpu, 1024);                                     /* at: pinned */
-        CHECK(clEnqueueWriteBuffer(gpu.queue, buffer, 1, 0, 1, &byte, 0, NULL, &done)); /* at: pin */
+        cl_mem buffer = NEW_BUFFER(gpu, 1024);                                   /* at: pinned */
+        clEnqueueWriteBuffer(gpu.queue, buffer, 1, 0, 1, &byte, 0, NULL, &done); /* at: pin */
         CHECK(clReleaseMemObject(buffer));
     }
 }
@@ -187,10 +190,21 @@ DEFINE(exhaust)
 int main(__attribute__((unused)) int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(one_of_each), SCENARIO(all_released), SCENARIO(imports), SCENARIO(unmatched_retain),
-        SCENARIO(met_through_query), SCENARIO(misuse), SCENARIO(recompile), SCENARIO(bad_source),
-        SCENARIO(events_and_a_table), SCENARIO(parent_of_a_leak), SCENARIO(steady_leak), SCENARIO(balanced),
-        SCENARIO(pool_then_work), SCENARIO(peak), SCENARIO(exhaust),
+        SCENARIO(one_of_each),
+        SCENARIO(all_released),
+        SCENARIO(imports),
+        SCENARIO(unmatched_retain),
+        SCENARIO(met_through_query),
+        SCENARIO(misuse),
+        SCENARIO(recompile),
+        SCENARIO(bad_source),
+        SCENARIO(events_and_a_table),
+        SCENARIO(parent_of_a_leak),
+        SCENARIO(steady_leak),
+        SCENARIO(balanced),
+        SCENARIO(pool_then_work),
+        SCENARIO(peak),
+        SCENARIO(exhaust),
     };
     return run_scenario(scenarios, COUNT_OF(scenarios), arguments);
 }

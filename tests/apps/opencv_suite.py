@@ -18,6 +18,11 @@ def smooth(channels=1):
     return cv2.resize(noise, (COLUMNS, ROWS), interpolation=cv2.INTER_CUBIC)
 
 
+def whole(image):
+    """Without a mask, the bindings pass an empty one, and OpenCV leaves the GPU."""
+    return cv2.UMat(np.ones(image.shape, np.uint8))
+
+
 U = cv2.UMat
 cv2.ocl.setUseOpenCL(False)
 grey, other, colour = smooth(), smooth(), smooth(3)
@@ -35,11 +40,11 @@ OPERATIONS = {
     "sum": lambda: cv2.sumElems(U(tall)),
     "sum colour": lambda: cv2.sumElems(U(colour)),
     "countNonZero": lambda: cv2.countNonZero(U(mask)),
-    "meanStdDev": lambda: cv2.meanStdDev(U(tall)),
+    "meanStdDev": lambda: cv2.meanStdDev(U(tall), mask=whole(tall)),
     "meanStdDev masked": lambda: cv2.meanStdDev(U(real), mask=U(mask)),
-    "norm L2": lambda: cv2.norm(U(tall), cv2.NORM_L2),
+    "norm L2": lambda: cv2.norm(U(tall), cv2.NORM_L2, whole(tall)),
     "norm infinity": lambda: cv2.norm(U(real), cv2.NORM_INF),
-    "norm of difference": lambda: cv2.norm(U(grey), U(other), cv2.NORM_L1),
+    "norm of difference": lambda: cv2.norm(U(grey), U(other), cv2.NORM_L1, U(mask)),
     "reduce rows": lambda: cv2.reduce(U(tall), 1, cv2.REDUCE_SUM),
     "reduce columns": lambda: cv2.reduce(U(tall), 0, cv2.REDUCE_MAX),
     "calcHist": lambda: cv2.calcHist([U(grey)], [0], None, [256], [0, 256]),
@@ -49,6 +54,9 @@ OPERATIONS = {
     "transpose": lambda: cv2.transpose(U(grey)),
     "Canny": lambda: cv2.Canny(U(grey), 40, 120),
     "matchTemplate": lambda: cv2.matchTemplate(U(grey), U(grey[9:20, 9:20].copy()), cv2.TM_SQDIFF),
+    "matchTemplate normed": lambda: cv2.matchTemplate(
+        U(tall), U(tall[9:26, 9:26].copy()), cv2.TM_CCORR_NORMED
+    ),
     "GaussianBlur": lambda: cv2.GaussianBlur(U(grey), (7, 7), 1.5),
     "blur": lambda: cv2.blur(U(grey), (5, 5)),
     "medianBlur": lambda: cv2.medianBlur(U(grey), 3),

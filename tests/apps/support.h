@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 #define REQUIRE(condition) \
-    ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: not %s\n", __FILE__, __LINE__, #condition), exit(3)))
+    ((condition) ? (void)0 \
+                 : (fprintf(stderr, "%s:%d: not %s\n", __FILE__, __LINE__, #condition), exit(3)))
 #define CHECK(call) REQUIRE((call) == CL_SUCCESS)
 #define NOT_INLINED __attribute__((noinline))
 
@@ -52,9 +53,13 @@ struct scenario {
     void (*run)(struct gpu gpu, long number);
 };
 
-#define SCENARIO(function) {#function, function}
+#define SCENARIO(function)  \
+    {                       \
+#function, function \
+    }
 /* Defines a scenario, which has `gpu`, and `number` from the command line. */
-#define DEFINE(name) static void name(__attribute__((unused)) struct gpu gpu, __attribute__((unused)) long number)
+#define DEFINE(name) \
+    static void name(__attribute__((unused)) struct gpu gpu, __attribute__((unused)) long number)
 
 /* Runs the scenario that the command line names, as in "leaks events 100". */
 static inline int run_scenario(const struct scenario *scenarios, size_t count, char **arguments)

@@ -107,13 +107,14 @@ cl_int clGetPlatformIDs(UNUSED cl_uint room, cl_platform_id *platforms, cl_uint 
     return list_one(platforms, count);
 }
 
-cl_int clGetDeviceIDs(UNUSED cl_platform_id platform, UNUSED cl_device_type type, UNUSED cl_uint room,
-                      cl_device_id *devices, cl_uint *count)
+cl_int clGetDeviceIDs(UNUSED cl_platform_id platform, UNUSED cl_device_type type,
+                      UNUSED cl_uint room, cl_device_id *devices, cl_uint *count)
 {
     return list_one(devices, count);
 }
 
-cl_int clGetDeviceInfo(UNUSED cl_device_id device, cl_device_info name, size_t size, void *value, size_t *needed)
+cl_int clGetDeviceInfo(UNUSED cl_device_id device, cl_device_info name, size_t size, void *value,
+                       size_t *needed)
 {
     if (name == CL_DEVICE_NAME || name == CL_DEVICE_VENDOR || name == CL_DRIVER_VERSION)
         return ANSWER_TEXT("Null driver");
@@ -122,12 +123,14 @@ cl_int clGetDeviceInfo(UNUSED cl_device_id device, cl_device_info name, size_t s
     return name == CL_DEVICE_MAX_WORK_GROUP_SIZE ? ANSWER(size_t, 1024) : NO_ANSWER;
 }
 
-cl_int clGetContextInfo(UNUSED cl_context context, cl_context_info name, size_t size, void *value, size_t *needed)
+cl_int clGetContextInfo(UNUSED cl_context context, cl_context_info name, size_t size, void *value,
+                        size_t *needed)
 {
     return name == CL_CONTEXT_DEVICES ? ANSWER(void *, &the_device) : NO_ANSWER;
 }
 
-cl_int clGetCommandQueueInfo(UNUSED cl_command_queue queue, cl_command_queue_info name, size_t size, void *value, size_t *needed)
+cl_int clGetCommandQueueInfo(UNUSED cl_command_queue queue, cl_command_queue_info name, size_t size,
+                             void *value, size_t *needed)
 {
     return name == CL_QUEUE_DEVICE ? ANSWER(void *, &the_device) : NO_ANSWER;
 }
@@ -142,7 +145,8 @@ cl_int clGetMemObjectInfo(cl_mem handle, cl_mem_info name, size_t size, void *va
     return memory && name == CL_MEM_SIZE ? ANSWER(size_t, memory->size) : NO_ANSWER;
 }
 
-cl_mem clCreateBuffer(UNUSED cl_context context, UNUSED cl_mem_flags flags, size_t size, UNUSED void *host, cl_int *status)
+cl_mem clCreateBuffer(UNUSED cl_context context, UNUSED cl_mem_flags flags, size_t size,
+                      UNUSED void *host, cl_int *status)
 {
     static void **lost;
     void **more = leak_size >= sizeof *more ? malloc(leak_size) : NULL;
@@ -154,28 +158,31 @@ cl_mem clCreateBuffer(UNUSED cl_context context, UNUSED cl_mem_flags flags, size
     return make_memory(NULL, CL_MEM_OBJECT_BUFFER, size, status);
 }
 
-cl_mem clCreateImage(UNUSED cl_context context, UNUSED cl_mem_flags flags, UNUSED const cl_image_format *format,
-                     const cl_image_desc *shape, UNUSED void *host, cl_int *status)
+cl_mem clCreateImage(UNUSED cl_context context, UNUSED cl_mem_flags flags,
+                     UNUSED const cl_image_format *format, const cl_image_desc *shape,
+                     UNUSED void *host, cl_int *status)
 {
-    return make_memory(NULL, CL_MEM_OBJECT_IMAGE2D, shape ? 4 * shape->image_width * shape->image_height : 0, status);
+    return make_memory(NULL, CL_MEM_OBJECT_IMAGE2D,
+                       shape ? 4 * shape->image_width * shape->image_height : 0, status);
 }
 
 /* Through the dynamic linker, and so through the shim: a driver's call to itself. */
-cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format *format, size_t width,
-                       size_t height, UNUSED size_t pitch, void *host, cl_int *status)
+cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+                       size_t width, size_t height, UNUSED size_t pitch, void *host, cl_int *status)
 {
     cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, .image_width = width, .image_height = height};
     return clCreateImage(context, flags, format, &shape, host, status);
 }
 
-cl_mem clCreatePipe(UNUSED cl_context context, UNUSED cl_mem_flags flags, cl_uint packet_size, cl_uint packets,
-                    UNUSED const cl_pipe_properties *properties, cl_int *status)
+cl_mem clCreatePipe(UNUSED cl_context context, UNUSED cl_mem_flags flags, cl_uint packet_size,
+                    cl_uint packets, UNUSED const cl_pipe_properties *properties, cl_int *status)
 {
     return make_memory(NULL, CL_MEM_OBJECT_PIPE, (size_t)packet_size * packets, status);
 }
 
-cl_mem clCreateFromEGLImageKHR(UNUSED cl_context context, UNUSED CLeglDisplayKHR display, UNUSED CLeglImageKHR image,
-                               UNUSED cl_mem_flags flags, UNUSED const cl_egl_image_properties_khr *properties, cl_int *status)
+cl_mem clCreateFromEGLImageKHR(UNUSED cl_context context, UNUSED CLeglDisplayKHR display,
+                               UNUSED CLeglImageKHR image, UNUSED cl_mem_flags flags,
+                               UNUSED const cl_egl_image_properties_khr *properties, cl_int *status)
 {
     return make_memory(NULL, CL_MEM_OBJECT_IMAGE2D, 4096, status);
 }
@@ -198,7 +205,8 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status)
     return (cl_kernel)kernel;
 }
 
-cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t size, void *value, size_t *needed)
+cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t size, void *value,
+                       size_t *needed)
 {
     const struct null_object *kernel = (void *)handle;
     if (kernel && name == CL_KERNEL_FUNCTION_NAME && kernel->text)
@@ -206,15 +214,18 @@ cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t size, void 
     return kernel && name == CL_KERNEL_PROGRAM ? ANSWER(void *, kernel->parent) : NO_ANSWER;
 }
 
-cl_int clGetKernelWorkGroupInfo(UNUSED cl_kernel kernel, UNUSED cl_device_id device, cl_kernel_work_group_info name,
-                                size_t size, void *value, size_t *needed)
+cl_int clGetKernelWorkGroupInfo(UNUSED cl_kernel kernel, UNUSED cl_device_id device,
+                                cl_kernel_work_group_info name, size_t size, void *value,
+                                size_t *needed)
 {
     return name == CL_KERNEL_WORK_GROUP_SIZE ? ANSWER(size_t, NULL_KERNEL_LIMIT) : NO_ANSWER;
 }
 
-cl_int clEnqueueNDRangeKernel(UNUSED cl_command_queue queue, UNUSED cl_kernel kernel, UNUSED cl_uint dimensions,
-                              UNUSED const size_t *offset, UNUSED const size_t *global, const size_t *local,
-                              UNUSED cl_uint wait_count, UNUSED const cl_event *wait_list, cl_event *event)
+cl_int clEnqueueNDRangeKernel(UNUSED cl_command_queue queue, UNUSED cl_kernel kernel,
+                              UNUSED cl_uint dimensions, UNUSED const size_t *offset,
+                              UNUSED const size_t *global, const size_t *local,
+                              UNUSED cl_uint wait_count, UNUSED const cl_event *wait_list,
+                              cl_event *event)
 {
     if (null_fails || (local && local[0] > NULL_KERNEL_LIMIT))
         return null_fails ? CL_INVALID_OPERATION : CL_INVALID_WORK_GROUP_SIZE;

@@ -2,8 +2,8 @@
  * A fake vendor library, with no ICD Loader: it counts references and runs nothing. null_table.c
  * gives every function of the API a plain body, and null.c replaces those that need more.
  *
- * NULLCL_FAIL=1 makes every call fail. NULLCL_PIN=1 makes an event keep its buffer alive, as NVIDIA's
- * driver is reported to. NULLCL_LEAK=N loses N bytes with each buffer.
+ * NULLCL_FAIL=1 makes every call fail. NULLCL_PIN=1 makes an event keep its buffer alive, as
+ * NVIDIA's driver is reported to. NULLCL_LEAK=N loses N bytes with each buffer.
  */
 #pragma once
 

@@ -24,7 +24,8 @@ struct profile {
     /* Off unless SIMBOARD asks, as in "coral,limit=224,units=4". */
     size_t limit;        /* for every kernel */
     size_t real_limit;   /* refuses above this, whatever it reports */
-    size_t tight_limit;  /* for programs whose source has the word gpushim, as if they needed more registers */
+    size_t tight_limit;  /* for programs whose source has the word gpushim, as if they needed more
+                            registers */
     size_t unrestricted; /* answers the same, but takes any launch: the reference for results */
     size_t silent;       /* takes a launch that is too large, and does not run it */
     size_t fragile;      /* the compiler rejects the shim's probe of #if branches */

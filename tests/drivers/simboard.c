@@ -1,6 +1,6 @@
 /*
- * A simulated board: an OpenCL driver that runs real kernels on PoCL, but answers and refuses as the
- * profile in $SIMBOARD does. Every PoCL object points at one dispatch table, which this edits.
+ * A simulated board: an OpenCL driver that runs real kernels on PoCL, but answers and refuses as
+ * the profile in $SIMBOARD does. Every PoCL object points at one dispatch table, which this edits.
  * With $SIMBOARD_LOG set, it lists builds and launches there, as a witness that is not the shim.
  */
 #include "base/base.h"
@@ -48,7 +48,8 @@ static cl_int answer(const void *data, size_t length, size_t size, void *value, 
 #define ANSWER(type, data) answer(&(type){(type)(data)}, sizeof(type), size, value, needed)
 #define ANSWER_TEXT(text) answer(text, strlen(text) + 1, size, value, needed)
 
-static cl_int get_platform_info(cl_platform_id id, cl_platform_info name, size_t size, void *value, size_t *needed)
+static cl_int get_platform_info(cl_platform_id id, cl_platform_info name, size_t size, void *value,
+                                size_t *needed)
 {
     if (board.device && (name == CL_PLATFORM_NAME || name == CL_PLATFORM_VENDOR))
         return ANSWER_TEXT(name == CL_PLATFORM_NAME ? "Simulated board" : board.vendor);
@@ -64,42 +65,61 @@ static cl_device_type type_in_pocl(cl_device_type type)
     return type & CL_DEVICE_TYPE_GPU ? CL_DEVICE_TYPE_ALL : type;
 }
 
-static cl_int get_device_ids(cl_platform_id id, cl_device_type type, cl_uint room, cl_device_id *devices, cl_uint *count)
+static cl_int get_device_ids(cl_platform_id id, cl_device_type type, cl_uint room,
+                             cl_device_id *devices, cl_uint *count)
 {
     return pocl.clGetDeviceIDs(id, type_in_pocl(type), room, devices, count);
 }
 
-static cl_context create_context_from_type(const cl_context_properties *properties, cl_device_type type,
-                                           context_notifier notify, void *data, cl_int *status)
+static cl_context create_context_from_type(const cl_context_properties *properties,
+                                           cl_device_type type, context_notifier notify, void *data,
+                                           cl_int *status)
 {
     return pocl.clCreateContextFromType(properties, type_in_pocl(type), notify, data, status);
 }
 
-static cl_int get_board_info(cl_device_id id, cl_device_info name, size_t size, void *value, size_t *needed)
+static cl_int get_board_info(cl_device_id id, cl_device_info name, size_t size, void *value,
+                             size_t *needed)
 {
     switch (name) {
-    case CL_DEVICE_NAME: return ANSWER_TEXT(board.device);
-    case CL_DEVICE_VENDOR: return ANSWER_TEXT(board.vendor);
-    case CL_DRIVER_VERSION: return ANSWER_TEXT(board.driver);
-    case CL_DEVICE_VERSION: return ANSWER_TEXT("OpenCL 1.2 ");
-    case CL_DEVICE_OPENCL_C_VERSION: return ANSWER_TEXT("OpenCL C 1.2 ");
+    case CL_DEVICE_NAME:
+        return ANSWER_TEXT(board.device);
+    case CL_DEVICE_VENDOR:
+        return ANSWER_TEXT(board.vendor);
+    case CL_DRIVER_VERSION:
+        return ANSWER_TEXT(board.driver);
+    case CL_DEVICE_VERSION:
+        return ANSWER_TEXT("OpenCL 1.2 ");
+    case CL_DEVICE_OPENCL_C_VERSION:
+        return ANSWER_TEXT("OpenCL C 1.2 ");
     case CL_DEVICE_EXTENSIONS:
-        return ANSWER_TEXT("cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_global_int32_base_atomics "
-                           "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics "
-                           "cl_khr_local_int32_extended_atomics");
-    case CL_DEVICE_HALF_FP_CONFIG: return CL_INVALID_VALUE;
-    case CL_DEVICE_DOUBLE_FP_CONFIG: return ANSWER(cl_ulong, 0);
-    case CL_DEVICE_VENDOR_ID: return ANSWER(cl_uint, board.vendor_id);
-    case CL_DEVICE_MAX_COMPUTE_UNITS: return ANSWER(cl_uint, board.units);
-    case CL_DEVICE_ADDRESS_BITS: return ANSWER(cl_uint, 32);
-    case CL_DEVICE_LOCAL_MEM_SIZE: return ANSWER(cl_ulong, board.local_memory);
-    case CL_DEVICE_GLOBAL_MEM_SIZE: return ANSWER(cl_ulong, board.memory);
-    case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return ANSWER(cl_ulong, board.memory / 2);
-    default: return pocl.clGetDeviceInfo(id, name, size, value, needed);
+        return ANSWER_TEXT(
+            "cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_global_int32_base_atomics "
+            "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics "
+            "cl_khr_local_int32_extended_atomics");
+    case CL_DEVICE_HALF_FP_CONFIG:
+        return CL_INVALID_VALUE;
+    case CL_DEVICE_DOUBLE_FP_CONFIG:
+        return ANSWER(cl_ulong, 0);
+    case CL_DEVICE_VENDOR_ID:
+        return ANSWER(cl_uint, board.vendor_id);
+    case CL_DEVICE_MAX_COMPUTE_UNITS:
+        return ANSWER(cl_uint, board.units);
+    case CL_DEVICE_ADDRESS_BITS:
+        return ANSWER(cl_uint, 32);
+    case CL_DEVICE_LOCAL_MEM_SIZE:
+        return ANSWER(cl_ulong, board.local_memory);
+    case CL_DEVICE_GLOBAL_MEM_SIZE:
+        return ANSWER(cl_ulong, board.memory);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+        return ANSWER(cl_ulong, board.memory / 2);
+    default:
+        return pocl.clGetDeviceInfo(id, name, size, value, needed);
     }
 }
 
-static cl_int get_device_info(cl_device_id id, cl_device_info name, size_t size, void *value, size_t *needed)
+static cl_int get_device_info(cl_device_id id, cl_device_info name, size_t size, void *value,
+                              size_t *needed)
 {
     if (name == CL_DEVICE_TYPE)
         return ANSWER(cl_device_type, CL_DEVICE_TYPE_GPU);
@@ -142,11 +162,13 @@ static size_t limit_of(cl_kernel kernel)
     return board.limit ? board.limit : board.kernel_limits[pick];
 }
 
-static cl_int get_group_info(cl_kernel kernel, cl_device_id id, cl_kernel_work_group_info name, size_t size,
-                             void *value, size_t *needed)
+static cl_int get_group_info(cl_kernel kernel, cl_device_id id, cl_kernel_work_group_info name,
+                             size_t size, void *value, size_t *needed)
 {
     cl_int status = pocl.clGetKernelWorkGroupInfo(kernel, id, name, size, value, needed);
-    return status == CL_SUCCESS && name == CL_KERNEL_WORK_GROUP_SIZE ? ANSWER(size_t, limit_of(kernel)) : status;
+    return status == CL_SUCCESS && name == CL_KERNEL_WORK_GROUP_SIZE
+               ? ANSWER(size_t, limit_of(kernel))
+               : status;
 }
 
 static cl_int judge(cl_kernel kernel, cl_uint dimensions, const size_t *local)
@@ -162,24 +184,25 @@ static cl_int judge(cl_kernel kernel, cl_uint dimensions, const size_t *local)
     return size > limit_of(kernel) ? board.too_large : CL_SUCCESS;
 }
 
-static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
-                             const size_t *global, const size_t *local, cl_uint wait_count,
-                             const cl_event *wait_list, cl_event *event)
+static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                             const size_t *offset, const size_t *global, const size_t *local,
+                             cl_uint wait_count, const cl_event *wait_list, cl_event *event)
 {
     bool is_judged = local && dimensions <= 3 && !board.unrestricted;
     cl_int status = is_judged ? judge(kernel, dimensions, local) : CL_SUCCESS;
     if (board.exhausted)
         status = CL_OUT_OF_RESOURCES;
     if (status == CL_SUCCESS)
-        status = pocl.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count, wait_list, event);
+        status = pocl.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
+                                             wait_count, wait_list, event);
     witness("%s %s\n", status == CL_SUCCESS ? "ran" : "refused", name_of(kernel).text);
     if (status != CL_SUCCESS && board.silent)
         return pocl.clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event);
     return status;
 }
 
-static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
-                            program_callback callback, void *data)
+static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices,
+                            const char *options, program_callback callback, void *data)
 {
     bool is_probe = source_has(program, "gpushim_took");
     witness("built %s\n", is_probe ? "probe" : source_has(program, "kernel") ? "source" : "binary");
@@ -194,7 +217,8 @@ static void give_back(cl_mem buffer, void *size)
     allocated -= (size_t)size;
 }
 
-static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status)
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                            cl_int *status)
 {
     if (board.memory && allocated + size > board.memory) {
         if (status)
@@ -202,7 +226,8 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
         return NULL;
     }
     cl_mem buffer = pocl.clCreateBuffer(context, flags, size, host, status);
-    if (buffer && pocl.clSetMemObjectDestructorCallback(buffer, give_back, (void *)size) == CL_SUCCESS)
+    if (buffer &&
+        pocl.clSetMemObjectDestructorCallback(buffer, give_back, (void *)size) == CL_SUCCESS)
         allocated += size;
     return buffer;
 }
@@ -215,12 +240,16 @@ _Noreturn static void give_up(const char *problem, const char *what)
 
 static void apply_option(const char *option)
 {
-#define OPTION(field) {#field "=", &board.field}
+#define OPTION(field)            \
+    {                            \
+#field "=", &board.field \
+    }
     const struct {
         const char *name;
         size_t *value;
-    } options[] = {OPTION(limit),  OPTION(units),   OPTION(real_limit), OPTION(tight_limit), OPTION(unrestricted),
-                   OPTION(silent), OPTION(fragile), OPTION(exhausted),  OPTION(memory)};
+    } options[] = {OPTION(limit),       OPTION(units),        OPTION(real_limit),
+                   OPTION(tight_limit), OPTION(unrestricted), OPTION(silent),
+                   OPTION(fragile),     OPTION(exhausted),    OPTION(memory)};
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         if (starts_with(option, options[i].name)) {
             *options[i].value = strtoul(option + strlen(options[i].name), NULL, 10);
@@ -252,7 +281,8 @@ static void take_over_pocl(void)
     void *library = dlopen("libpocl.so.2", RTLD_NOW | RTLD_LOCAL);
     if (!library)
         give_up("cannot load PoCL", dlerror());
-    __typeof__(&clGetExtensionFunctionAddress) look_up = dlsym(library, "clGetExtensionFunctionAddress");
+    __typeof__(&clGetExtensionFunctionAddress) look_up =
+        dlsym(library, "clGetExtensionFunctionAddress");
     ((clIcdGetPlatformIDsKHR_fn)look_up("clIcdGetPlatformIDsKHR"))(1, &platform, NULL);
     cl_icd_dispatch *table = *(cl_icd_dispatch **)platform;
     size_t into_page = (uintptr_t)table % (size_t)getpagesize();

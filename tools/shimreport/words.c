@@ -92,8 +92,11 @@ const char *say_place(struct pool *pool, const struct stack *stack)
     const struct frame *frame = &stack->frames[stack_lead(stack)];
     if (!frame->function || frame->line)
         return say_position(pool, frame);
-    const char *parameters = frame->kind == FRAME_GENERATED ? g_strrstr(frame->function, " (") : NULL;
-    return parameters ? pool_printf(pool, "%.*s", (int)(parameters - frame->function), frame->function) : frame->function;
+    const char *parameters =
+        frame->kind == FRAME_GENERATED ? g_strrstr(frame->function, " (") : NULL;
+    return parameters
+               ? pool_printf(pool, "%.*s", (int)(parameters - frame->function), frame->function)
+               : frame->function;
 }
 
 const char *say_code(struct pool *pool, const struct error *error)

@@ -134,7 +134,9 @@ static const char *name_generated(struct stacks *stacks, uint64_t address)
         stacks->perf_map = load_perf_map(stacks);
     if (stacks->perf_map->len == 0)
         report_warn(stacks->report,
-                    "Frames in generated code have no names without a perf map. For Mono, set MONO_ENV_OPTIONS=--jitmap and MONO_DEBUG=disable_omit_fp. For Java, add -XX:+DumpPerfMapAtExit and -XX:+PreserveFramePointer.");
+                    "Frames in generated code have no names without a perf map. For Mono, set "
+                    "MONO_ENV_OPTIONS=--jitmap and MONO_DEBUG=disable_omit_fp. For Java, add "
+                    "-XX:+DumpPerfMapAtExit and -XX:+PreserveFramePointer.");
     return spans_find(stacks->perf_map, address);
 }
 

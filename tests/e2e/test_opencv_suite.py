@@ -1,0 +1,74 @@
+"""Many OpenCV operations, bit for bit against the same simulated board with no limit."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+from harness import PYTHON, SOURCES
+
+# make test-wheels names other interpreters, each with another OpenCV.
+PYTHONS = os.environ.get("OPENCV_PYTHONS", PYTHON).split(":")
+
+
+def run_suite(user, python, board, shim):
+    """For each operation, its result and the kernels that ran."""
+    output = user.folder / "results.npz"
+    result = user.run(python, SOURCES / "opencv_suite.py", output, SIMBOARD=board, shim=shim)
+    with np.load(output) as saved:
+        names = [name for name in saved.files if not name.endswith(" log")]
+        logs = {name: str(saved[name + " log"]).splitlines() for name in names}
+        return result, {
+            name: (saved[name], [line for line in logs[name] if line.startswith("ran ")])
+            for name in names
+        }
+
+
+def off_the_device(results, reference):
+    return sorted(name for name in reference if results[name][1] != reference[name][1])
+
+
+def assert_equal_on_device(results, reference):
+    for name in reference.keys() - off_the_device(results, reference):
+        assert np.array_equal(results[name][0], reference[name][0]), name
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_every_operation_at_256(user, python):
+    _, reference = run_suite(user, python, "coral,unrestricted=1", shim=False)
+    assert sum(bool(kernels) for _, kernels in reference.values()) >= 30
+    _, unaided = run_suite(user, python, "coral", shim=False)
+    print("refused without the shim:", off_the_device(unaided, reference))
+    assert len(off_the_device(unaided, reference)) >= 14
+
+    for cache in ("warm", "cold", "warmed under the shim"):
+        if cache == "cold":
+            shutil.rmtree(user.home / "cache")
+            (user.home / "cache").mkdir()
+        result, repaired = run_suite(user, python, "coral", shim=True)
+        assert "OpenCL error" not in result.stdout + result.stderr, cache
+        assert off_the_device(repaired, reference) == [], cache
+        assert_equal_on_device(repaired, reference)
+        assert user.report()["refusals"] == []
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+@pytest.mark.unsanitized  # for time
+def test_none_is_wrong_at_lower_limits(user, python):
+    _, reference = run_suite(user, python, "coral,units=4,unrestricted=1", shim=False)
+    for limit in (224, 64, 12):
+        board = f"coral,units=4,limit={limit}"
+        _, unaided = run_suite(user, python, board, shim=False)
+        _, repaired = run_suite(user, python, board, shim=True)
+        refused = off_the_device(repaired, reference)
+        print(limit, "refused:", len(off_the_device(unaided, reference)), "then", refused)
+        assert len(refused) <= 12
+        assert_equal_on_device(repaired, reference)
+        # OpenCV finishes these on the CPU, from what it has computed on the device so far.
+        for name in refused:
+            scale = np.abs(reference[name][0]).max()
+            assert any(
+                np.allclose(repaired[name][0], other[name][0], rtol=0, atol=1e-4 * scale)
+                for other in (unaided, reference)
+                if repaired[name][0].shape == other[name][0].shape
+            ), (limit, name)

@@ -1,0 +1,79 @@
+"""Generated kernels: each launch equals the unrestricted one, or fails as it did unaided."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from harness import PYTHON, SOURCES
+
+BOARDS = ["vivante", "midgard", "adreno", "videocore", "coral,real_limit=100", "coral,limit=224"]
+FIRST_SEED = int(os.environ.get("PROPERTY_SEED", "1"))
+PROGRAMS = int(os.environ.get("PROPERTY_PROGRAMS", "4"))
+
+
+def launches(user, seed, *arguments, **options):
+    result = user.run(PYTHON, SOURCES / "generated.py", seed, PROGRAMS, *arguments, **options)
+    return json.loads(result.stdout)
+
+
+def compare(reference, unaided, repaired):
+    cured = 0
+    for expected, before, after in zip(reference, unaided, repaired):
+        is_curable = after["sight"] == "nothing" or (after["sight"] == "ids" and after["is_even"])
+        assert after["is_in_bounds"], after
+        if before["code"] != 0 and is_curable:
+            assert (after["code"], after["digest"]) == (0, expected["digest"]), after
+            cured += 1
+        else:
+            assert after == before
+    assert cured > 0
+    print(
+        f"{len(repaired)} launches, {sum(r['code'] != 0 for r in unaided)} refused, {cured} cured"
+    )
+
+
+@pytest.mark.parametrize("seed, board", enumerate(BOARDS, FIRST_SEED))
+def test_right_or_refused(user, seed, board):
+    compare(
+        launches(user, seed, "reference", SIMBOARD=f"{board},unrestricted=1", shim=False),
+        launches(user, seed, SIMBOARD=board, shim=False),
+        launches(user, seed, SIMBOARD=board),
+    )
+    for repair in user.report()["repairs"]:
+        assert repair["strategy"] == ("virtualise" if "ids" in repair["kernel"] else "resize")
+
+
+@pytest.fixture
+def oclgrind(user):
+    (driver,) = Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so")
+    log = user.home / "oclgrind.log"
+    user.env.update(OCL_ICD_VENDORS=str(driver), OCLGRIND_DATA_RACES="1", OCLGRIND_LOG=str(log))
+    return log
+
+
+def test_generated_kernels_under_oclgrind(user, oclgrind):
+    compare(
+        launches(user, 99, "reference", OCLGRIND_MAX_WGSIZE=2048, shim=False),
+        launches(user, 99, OCLGRIND_MAX_WGSIZE=48, shim=False),
+        launches(user, 99, OCLGRIND_MAX_WGSIZE=48),
+    )
+    assert oclgrind.read_text() == ""
+
+
+def test_rebuilt_opencv_kernels_under_oclgrind(user, oclgrind):
+    script = """
+import cv2, numpy as np
+image = np.random.RandomState(1).randint(0, 256, (40, 72)).astype(np.uint8)
+for where in (cv2.UMat, np.array):
+    edges = cv2.UMat(cv2.Canny(where(image), 90, 200)).get()
+    histogram = cv2.UMat(cv2.calcHist([where(image)], [0], None, [256], [0, 256])).get()
+    print(cv2.minMaxLoc(where(image)), cv2.sumElems(where(image)), histogram.ravel().tolist())
+"""
+    rules = user.write("boast.rules", "[boast]\ndevice-info = CL_DEVICE_MAX_WORK_GROUP_SIZE=1024\n")
+    result = user.python(script, OCLGRIND_MAX_WGSIZE=256, GPUSHIM_RULES=rules)
+    on_device, on_cpu = result.stdout.splitlines()
+    assert on_device == on_cpu
+    rebuilt = {repair["kernel"] for repair in user.report()["repairs"]}
+    assert rebuilt == {"minmaxloc", "reduce", "calculate_histogram", "stage1_with_sobel"}
+    assert not any(f"Kernel: {kernel}" in oclgrind.read_text() for kernel in rebuilt)

@@ -1,0 +1,128 @@
+/* What the analysis makes of a kernel. Conditions need a compiler, so e2e/ covers those. */
+#include "source/behaviour.h"
+#include "source/preprocess.h"
+
+#include <criterion/criterion.h>
+
+struct study {
+    struct arena arena;
+    const char *source;
+    const char *options;
+    struct behaviour behaviour;
+};
+
+static void run(void *context)
+{
+    struct study *study = context;
+    struct tokens code =
+        preprocess(&study->arena, study->source, study->options, (struct compiler){0});
+    study->behaviour = behaviour_of(&study->arena, code, "k");
+}
+
+static struct behaviour study_of(const char *source, const char *options)
+{
+    struct study study = {.source = source, .options = options};
+    if (!arena_try(&study.arena, run, &study))
+        study.behaviour.awareness = AWARENESS_UNKNOWN;
+    arena_free(&study.arena);
+    return study.behaviour;
+}
+
+#define K(body) "\n__kernel void k(__global int *o) { " body " }\n"
+
+static void expect_all(enum awareness expected, const char *const *sources)
+{
+    for (; *sources; sources++)
+        cr_expect_eq(study_of(*sources, "").awareness, expected, "%s", *sources);
+}
+
+#define EXPECT_ALL(awareness, ...) expect_all(awareness, (const char *const[]){__VA_ARGS__, NULL})
+
+Test(behaviour, blind_kernels)
+{
+    EXPECT_ALL(
+        AWARE_OF_NOTHING, K("o[get_global_id(0)] = convert_int_sat(sqrt(2.f)) + (int)(1.e+3f);"),
+        K("/* barrier() */ o[0] = sizeof(\"get_local_id\"); // __local\n"),
+        K("if (o) (*o)++; atomic_inc((volatile __global int *)o);"),
+        "__kernel void other(__local int *t) { barrier(1); }" K(""),
+        "void unused(__local int *o);\ntypedef struct { int x; } T;" K("T t = (T){1}; (T)(t);"),
+        "#define A get_local_id(0)\n#undef A\n#define A 1" K("*o = A;"),
+        "#define A A + B\n#define B A" K("int A;"), "#define S(x) #x" K("printf(S(barrier(1)));"));
+}
+
+Test(behaviour, kernels_that_read_ids)
+{
+    EXPECT_ALL(
+        AWARE_OF_IDS, K("*o = get_num_groups(0);"), K("*o = get_lo\\\r\ncal_id(0);"),
+        K("// \r*o = get_local_id(0);\n"), K("*o = '\"' + get_local_id(0) + '\"';"),
+        "int f(void);" K(
+            "*o = f();") "int g(void) { return get_group_id(0); } int f(void) { return g(); }",
+        "#define C(a, b) a##b\n#define D(a, b) C(a, b)\n#define L local" K(
+            "*o = D(D(get_, L), _id)(0);"),
+        "#define C(a, b, c) a##b##c" K("*o = C(get_local, , _size)(0);"),
+        "#define F(x) x\n#define G F" K("*o = G(get_local_id)(0);"),
+        "#define V(f, ...) f(__VA_ARGS__)" K("*o = V(min, 1, get_local_id(0));"),
+        "#define sqrt(x) get_local_id(x)" K("*o = sqrt(0);"));
+    cr_expect_eq(study_of(K("*o = ID(0);"), "-w -D ID=get_local_id").awareness, AWARE_OF_IDS);
+    cr_expect_eq(study_of(K("*o = min(0);"), "-Dmin(x)=get_local_id(x)").awareness, AWARE_OF_IDS);
+}
+
+Test(behaviour, kernels_that_cooperate)
+{
+    EXPECT_ALL(AWARE_OF_PEERS, K("barrier(1);"), K("local int t;"), K("mem_fence(1);"),
+               K("*o = work_group_reduce_add(1);"), K("*o = get_sub_group_size();"),
+               K("*o = intel_sub_group_shuffle(1, 2);"), K("volatile __global int *v = o;"),
+               "typedef __local int *P; typedef P Q; __kernel void k(Q t) {}",
+               "struct S { __local int *p; };" K("struct S s;"),
+               "__kernel void other(void) <% barrier(1); %>" K("other();"));
+}
+
+Test(behaviour, anything_in_doubt)
+{
+    EXPECT_ALL(AWARENESS_UNKNOWN, K("*o = vendor_lane_id();"), K("*o = (vendor_lane_id)();"),
+               K("*o = __builtin_thread();"), K("asm(\"\");"),
+               K("__attribute__((address_space(3))) int t;"), K("[[clang::opencl_local]] int t;"),
+               K("*o = get_lo?\?/\ncal_id(0);"), K("*o = get_lo\\ \ncal_id(0);"),
+               K("\xC2\xA0local int t;"), K("*o = 1; }"), "int f(void);" K("*o = f();"),
+               "extern int lane;" K("*o = lane;"), "#pragma push_macro(\"A\")" K(""),
+               "_Pragma(\"pop_macro(\\\"A\\\")\")" K(""), "#include \"never_flattened.h\"" K(""),
+               "#define F(x) x" K("F(1, 2);"), "#define F(rest...) rest" K("F(1);"),
+               "void other(void) {}");
+    cr_expect_eq(study_of(K(""), "-include x.h").awareness, AWARENESS_UNKNOWN);
+    cr_expect_eq(study_of(K(""), "-cl-std=CLC++").awareness, AWARENESS_UNKNOWN);
+    cr_expect_eq(study_of(K(""), "-D \"A=b c\"").awareness, AWARENESS_UNKNOWN);
+}
+
+Test(behaviour, runaway_macros_are_given_up_on)
+{
+    EXPECT_ALL(AWARENESS_UNKNOWN,
+               "#define T(x) x x x x x x x x x x" K("T(T(T(T(T(T(T(T(T(T(;))))))))))"));
+}
+
+Test(behaviour, program_scope_state)
+{
+    const char *with[] = {
+        "__global int n;" K(""),        "int n = 1;" K(""),
+        "struct S { int x; } s;" K(""), "__constant int *p = 0;" K(""),
+        "struct { int x; } s;" K(""),   "void f(void) { static __global int n; }" K("")};
+    const char *without[] = {"__constant int t[2] = {1, 2 * 3}, u = 1;" K(""),
+                             "struct S { int x; }; enum { A };;" K(""),
+                             "const sampler_t s = 0; static inline int *f(int *p);" K("")};
+    for (size_t i = 0; i < COUNT_OF(with); i++)
+        cr_expect(study_of(with[i], "").has_state, "%s", with[i]);
+    for (size_t i = 0; i < COUNT_OF(without); i++) {
+        struct behaviour behaviour = study_of(without[i], "");
+        cr_expect(!behaviour.has_state && behaviour.awareness == AWARE_OF_NOTHING, "%s",
+                  without[i]);
+    }
+}
+
+Test(fingerprint, ignores_layout_alone)
+{
+    uint64_t plain = source_fingerprint("#define F(x) x\nint a = b + +c;");
+    cr_expect_eq(
+        plain, source_fingerprint("\xEF\xBB\xBF # define F(x) \\\r\n x // y\r\nint a=b+ /**/+c;"));
+    cr_expect_neq(plain, source_fingerprint("#define F (x) x\nint a = b + +c;"));
+    cr_expect_neq(plain, source_fingerprint("#define F(x) x int a = b + +c;"));
+    cr_expect_neq(plain, source_fingerprint("#define F(x) x\nint a = b ++c;"));
+}
