@@ -63,7 +63,7 @@ bool setting_parse(const struct setting *setting, const char *value, struct sett
 static const struct setting *nearest_setting(const char *name)
 {
     const struct setting *nearest = setting_table;
-    for (const struct setting *setting = setting_table; setting->variable; setting++) {
+    for (const struct setting *setting = nearest + 1; setting->variable; setting++) {
         if (edit_distance(name, setting->variable) < edit_distance(name, nearest->variable))
             nearest = setting;
     }

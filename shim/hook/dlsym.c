@@ -49,7 +49,7 @@ __asm__(".pushsection .text\n .p2align 4\n .globl dlsym\n .type dlsym, %function
         "dlsym:\n" TRAMPOLINE ".size dlsym, . - dlsym\n .popsection");
 
 /* The C library's, or that of another preloaded library which hooks it too. */
-static dlsym_function *next_dlsym(void)
+UNSANITIZED static dlsym_function *next_dlsym(void)
 {
     static dlsym_function *_Atomic next;
     if (!next) {
@@ -105,7 +105,7 @@ void *dlsym_without_shim(const char *name, uintptr_t caller)
     return found ? found : find_after_shim(name); /* which leaves the right dlerror() */
 }
 
-static struct api *api_of(const char *name, size_t *function)
+UNSANITIZED static struct api *api_of(const char *name, size_t *function)
 {
     for (struct api *const *api = apis; *api; api++) {
         *function = api_find(*api, name);
@@ -138,7 +138,7 @@ static bool is_after_shim(uintptr_t address)
 __attribute__((used)) dlsym_function *dlsym_target(void *handle, const char *name,
                                                    uintptr_t caller);
 
-dlsym_function *dlsym_target(void *handle, const char *name, uintptr_t caller)
+UNSANITIZED dlsym_function *dlsym_target(void *handle, const char *name, uintptr_t caller)
 {
     size_t function = 0;
     if (!name || !api_of(name, &function))

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-size_t api_find(const struct api *api, const char *name)
+UNSANITIZED size_t api_find(const struct api *api, const char *name)
 {
     /* No strcmp(): a sanitizer calls dlsym() before its own string functions work. */
     for (size_t index = 0; index < api->count; index++) {

@@ -67,10 +67,10 @@ static int minor_version(const struct module *module)
 
 static const struct python_layout *layout_of(const struct module *module)
 {
-    /* A build that traces references has a longer object header. */
-    if (module_symbol(module, "_Py_ForgetReference").address)
-        return NULL;
     int minor = minor_version(module);
+    /* Before 3.13, a build that traces references has a longer object header. */
+    if (minor < 13 && module_symbol(module, "_Py_ForgetReference").address)
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(python_layouts); i++) {
         const struct python_layout *layout = &python_layouts[i];
         if (layout->minor == minor &&

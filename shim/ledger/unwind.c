@@ -58,8 +58,7 @@ static uintptr_t without_signature(uintptr_t return_address)
 }
 
 /* A guessed frame can lead anywhere on the stack, which is no error of the program's. */
-__attribute__((no_sanitize("address", "thread"))) static bool load(uintptr_t address, uintptr_t low,
-                                                                   uintptr_t high, uintptr_t *value)
+UNSANITIZED static bool load(uintptr_t address, uintptr_t low, uintptr_t high, uintptr_t *value)
 {
     if (address < low || address > high - sizeof *value || address % sizeof *value != 0)
         return false;

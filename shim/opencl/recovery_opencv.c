@@ -52,8 +52,7 @@ static void note_entry(const struct module *module, struct entry entry, struct t
 }
 
 /* It reads across other people's variables, which is no error of theirs. */
-__attribute__((no_sanitize("address", "thread"))) static bool
-scan_module(const struct module *module, void *candidates)
+UNSANITIZED static bool scan_module(const struct module *module, void *candidates)
 {
     if (module->path[0] && !strstr(base_name(module->path), "cv"))
         return false;

@@ -42,7 +42,6 @@ static inline void note_nothing(struct cl_call *call, const void *argument)
 }
 
 /* clang-format off */
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
 
 #define NOTE(type, name) \
     _Generic(name, \
@@ -134,7 +133,6 @@ static inline void note_nothing(struct cl_call *call, const void *argument)
     BOUND(3, name, type, ##__VA_ARGS__) \
     EXPORT_##linkage(name, type, ##__VA_ARGS__)
 
-/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 static void enter(struct cl_call *call, const struct library *library, size_t id, bool is_release)

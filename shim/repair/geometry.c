@@ -11,7 +11,7 @@ struct shape shape_of(unsigned dimensions, const size_t *offset, const size_t *g
                       const size_t *local)
 {
     struct shape shape = {dimensions, {1, 1, 1}, .has_local = local != NULL, .is_even = true};
-    for (unsigned i = 0; i < dimensions; i++) {
+    for (unsigned i = 0; i < SMALLER(dimensions, DIMENSIONS); i++) {
         shape.local[i] = local ? local[i] : 1;
         shape.is_even &= shape.local[i] > 0 && global[i] % shape.local[i] == 0;
         shape.has_offset |= offset && offset[i] > 0;

@@ -104,15 +104,12 @@ static int remove_old_trace(const char *path, uint64_t process_id)
     if (descriptor < 0)
         return errno;
     struct trace_header old = {0};
-    int error;
-    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 || !is_named(descriptor, path, &status))
-        error = EBUSY;
-    else if (read(descriptor, &old, sizeof old) != 0 &&
-             memcmp(old.magic, TRACE_MAGIC, sizeof old.magic) != 0)
-        error = EEXIST;
-    else if (old.process_id == process_id) /* our own, from before an exec */
-        error = EBUSY;
-    else
+    bool is_idle = flock(descriptor, LOCK_EX | LOCK_NB) == 0 && is_named(descriptor, path, &status);
+    bool is_foreign = is_idle && read(descriptor, &old, sizeof old) != 0 &&
+                      memcmp(old.magic, TRACE_MAGIC, sizeof old.magic) != 0;
+    int error = is_foreign ? EEXIST : EBUSY;
+    /* One with our own id is from before an exec. */
+    if (is_idle && !is_foreign && old.process_id != process_id)
         error = unlink(path) == 0 ? 0 : errno;
     close(descriptor);
     return error;

@@ -85,7 +85,6 @@ unsigned la_version(unsigned version)
     return version;
 }
 
-/* NOLINTBEGIN(readability-non-const-parameter): <link.h> fixes these types */
 unsigned la_objopen(struct link_map *map, __attribute__((unused)) Lmid_t space,
                     __attribute__((unused)) uintptr_t *cookie)
 {
@@ -107,7 +106,6 @@ uintptr_t la_symbind64(Elf64_Sym *symbol, __attribute__((unused)) unsigned index
     }
     return symbol->st_value;
 }
-/* NOLINTEND(readability-non-const-parameter) */
 
 __attribute__((destructor)) static void print_balances(void)
 {

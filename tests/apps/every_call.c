@@ -16,7 +16,6 @@ static void *look_up(const char *route, const char *name)
 }
 
 /* clang-format off */
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
 #define ZERO(type, name) type name = 0;
 #define FAILS_STATUS(call) (call != CL_SUCCESS)
 #define FAILS_OBJECT(call) (call == NULL)
@@ -33,7 +32,6 @@ static void *look_up(const char *route, const char *name)
     }
 #include "opencl/api.def"
 #undef API
-/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 int main(int count, char **arguments)

@@ -40,7 +40,6 @@ static void *finish_with_object(struct command command, cl_int *status)
 }
 
 /* clang-format off */
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
 #define NOTE(type, name) \
     _Generic(name, cl_event *: note_event, cl_mem: note_memory, default: note_nothing)(&command, &name);
 #define BODY_PLAIN(shape) BODY_##shape
@@ -60,5 +59,4 @@ static void *finish_with_object(struct command command, cl_int *status)
         BODY_##hook(shape) \
     }
 #include "opencl/api.def"
-/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from harness import APPS
 
 POCL = {"OCL_ICD_VENDORS": "libpocl.so.2", "POCL_MEMORY_LIMIT": "1"}
@@ -19,6 +20,7 @@ def assert_leaks_are_real(user, command):
     assert reported == balance
 
 
+@pytest.mark.unsanitized  # clinfo overruns a buffer of its own
 def test_clinfo(user):
     command = ["clinfo", "--raw"]
     without = user.run(*command, shim=False, **POCL).stdout

@@ -22,12 +22,10 @@ const char *pool_string(struct pool *pool, const char *text);
 G_GNUC_PRINTF(2, 3) const char *pool_printf(struct pool *pool, const char *format, ...);
 
 /* Loops over a GPtrArray whose items are pointers to `type`. */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH(type, item, list)                                                             \
     for (type **item##_at = (type **)(list)->pdata, *item;                                     \
          item##_at && item##_at < (type **)(list)->pdata + (list)->len && (item = *item##_at); \
          item##_at++)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* For comparison functions: puts the larger value first. */
 #define LARGER_FIRST(a, b) (((a) < (b)) - ((a) > (b)))

@@ -47,9 +47,9 @@ static void cite_rate(struct report *report, struct finding *finding, const stru
     if (sum->per_second <= 0)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    bool is_slow = sum->per_second < 10;
+    bool is_slow = sum->per_second < 2;
     g_string_printf(text, "Growing by %s %s",
-                    say_number(pool, (uint64_t)(sum->per_second * (is_slow ? 3600 : 1))),
+                    say_number(pool, (uint64_t)(sum->per_second * (is_slow ? 3600 : 1) + 0.5)),
                     is_slow ? "an hour" : "a second");
     if (sum->bytes_per_second >= 1)
         g_string_append_printf(text, ", or %s a second",
