@@ -20,6 +20,12 @@ def assert_leaks_are_real(user, command):
     assert reported == balance
 
 
+def test_the_count_itself_sees_a_leak(user):
+    user.run(APPS / "leaky", **POCL)
+    assert user.report()["leaks"]
+    assert_leaks_are_real(user, [APPS / "leaky"])
+
+
 @pytest.mark.unsanitized  # clinfo overruns a buffer of its own
 def test_clinfo(user):
     command = ["clinfo", "--raw"]
