@@ -17,7 +17,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
 .PHONY: all shim lint clean
 .DELETE_ON_ERROR:
@@ -29,9 +29,13 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(PART_FLAGS) -MMD -MP -c $< -o $@
 
+$(BUILD)/obj/%.o: %.S
+	@mkdir -p $(@D)
+	$(CC) -Ishim $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
 # The shim
 
-SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.c)
+SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.[cS])
 $(BUILD)/obj/shim/%.o: PART_FLAGS = -fPIC -fvisibility=hidden -fasynchronous-unwind-tables
 
 $(call objects,shim/rules/load.c): shim/rules/opencv.rules
@@ -44,17 +48,21 @@ $(BUILD)/libgpushim.so: $(call objects,$(SHIM_SOURCES))
 
 # shimreport
 
-REPORT_PACKAGES := glib-2.0 libdw jansson
+REPORT_PACKAGES := glib-2.0 libdw libelf jansson
 REPORT_SOURCES := $(wildcard tools/shimreport/*.c tools/shimreport/*/*.c)
 REPORT_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REPORT_PACKAGES)))
-REPORT_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(REPORT_PACKAGES)) -lstdc++
+REPORT_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(REPORT_PACKAGES)) -lstdc++ -ldl
 $(BUILD)/obj/tools/%.o: PART_FLAGS = $(REPORT_FLAGS)
 
 # The parts of the shim that call no driver, for the tools and the unit tests.
-$(BUILD)/libshared.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,base source rules repair)))
+$(BUILD)/libshared.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,base source rules repair))) \
+                      $(call objects,shim/cuda/fatbin.c)
 	$(AR) rcs $@ $^
 
 $(call objects,tools/shimreport/analyse/suppress.c): tools/shimreport/analyse/known.suppress
+
+$(call objects,tools/shimreport/render/html.c): $(wildcard tools/shimreport/render/page.*)
+$(call objects,tools/shimreport/doctor/opencl_probes.c): kernels/probes.cl
 
 $(BUILD)/shimreport: $(call objects,$(REPORT_SOURCES)) $(BUILD)/libshared.a
 	$(LINK) $^ -o $@ $(REPORT_LIBRARIES)

@@ -2,7 +2,9 @@
 #include "base/log.h"
 #include "base/modules.h"
 #include "base/settings.h"
+#include "cuda/bindings.h"
 #include "hook/call.h"
+#include "hook/dlsym.h"
 #include "ledger/released.h"
 #include "ledger/summary.h"
 #include "opencl/api.h"
@@ -14,7 +16,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-struct api *const apis[] = {&opencl_api, NULL};
+const struct interceptor interceptors[] = {
+    {opencl_claims, opencl_wrap_symbol}, {cuda_claims, cuda_wrap_symbol}, {0}};
 
 PER_THREAD struct thread_state call_in_progress;
 _Atomic bool process_is_started;

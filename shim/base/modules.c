@@ -157,6 +157,36 @@ struct symbol module_symbol(const struct module *module, const char *name)
     return (struct symbol){(void *)(module->bias + symbol->st_value), symbol->st_size};
 }
 
+const char *module_name_at(const struct module *module, uintptr_t address)
+{
+    const ElfW(Sym) *symbol = dynamic_table(module, DT_SYMTAB);
+    while (symbol->st_shndx == SHN_UNDEF || module->bias + symbol->st_value != address)
+        symbol++;
+    return (const char *)dynamic_table(module, DT_STRTAB) + symbol->st_name;
+}
+
+bool module_has_versions(const struct module *module)
+{
+    return dynamic_table(module, DT_VERDEF) != NULL;
+}
+
+bool module_needs_versions_of(const struct module *user, const struct module *library)
+{
+    /* A library's first version is named after the library itself. */
+    const ElfW(Verdef) *own = dynamic_table(library, DT_VERDEF);
+    if (!own)
+        return false;
+    const ElfW(Verdaux) *own_name = (const void *)((const char *)own + own->vd_aux);
+    const char *name = (const char *)dynamic_table(library, DT_STRTAB) + own_name->vda_name;
+    const char *strings = dynamic_table(user, DT_STRTAB);
+    for (const ElfW(Verneed) *need = dynamic_table(user, DT_VERNEED); need;
+         need = need->vn_next ? (const void *)((const char *)need + need->vn_next) : NULL) {
+        if (strcmp(strings + need->vn_file, name) == 0)
+            return true;
+    }
+    return false;
+}
+
 struct symbol_search {
     const char *name;
     struct symbol found;

@@ -38,6 +38,11 @@ static inline bool module_holds(const struct module *module, uintptr_t address)
 const void *module_segment(const struct module *module, uint32_t type);
 /* A function or variable that the module itself defines and exports. */
 struct symbol module_symbol(const struct module *module, const char *name);
+/* The name of the symbol that the module exports at this address, which there must be. */
+const char *module_name_at(const struct module *module, uintptr_t address);
+/* Whether `user` was linked with `library`, and asks for its own versions of its symbols. */
+bool module_needs_versions_of(const struct module *user, const struct module *library);
+bool module_has_versions(const struct module *module);
 /* The first definition in any module. */
 struct symbol modules_symbol(const char *name);
 /* Copies the GNU build id and returns its size, which is 0 if there is none. */

@@ -48,6 +48,24 @@ static bool parse_number(const char *value, size_t *result, struct text *problem
     return true;
 }
 
+/* K, M, G and T are powers of 1024, and may be followed by B or iB. */
+static bool parse_size(const char *value, uint64_t *result, struct text *problem)
+{
+    static const char units[] = "kmgt";
+    char *end;
+    uint64_t number = strtoull(value, &end, 10);
+    const char *unit = *end ? strchr(units, ascii_lower(*end)) : NULL;
+    unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
+    end += unit != NULL;
+    if (!isdigit((unsigned char)value[0]) || number > UINT64_MAX >> 1 >> shift ||
+        (*end && !same_word(end, "b") && !(unit && same_word(end, "ib")))) {
+        text_add(problem, "is not a size such as 4096, 256M or 2G.");
+        return false;
+    }
+    *result = number << shift;
+    return true;
+}
+
 bool setting_parse(const struct setting *setting, const char *value, struct settings *into,
                    struct text *problem)
 {
@@ -56,6 +74,8 @@ bool setting_parse(const struct setting *setting, const char *value, struct sett
         return parse_choice(setting->values, value, field, problem);
     if (setting->type == SETTING_NUMBER)
         return parse_number(value, field, problem);
+    if (setting->type == SETTING_SIZE)
+        return parse_size(value, field, problem);
     *(const char **)field = value;
     return true;
 }
@@ -88,8 +108,8 @@ static void parse_assignment(const char *assignment, struct settings *into, stru
 
 void settings_parse(char *const *environment, struct settings *into, struct text *problems)
 {
-    for (const struct setting *setting = setting_table; setting->variable; setting++)
-        setting_parse(setting, setting->default_value, into, problems);
+    for (size_t i = 0; i + 1 < COUNT_OF(setting_table); i++)
+        setting_parse(&setting_table[i], setting_table[i].default_value, into, problems);
     for (; environment && *environment; environment++) {
         if (starts_with(*environment, "GPUSHIM_"))
             parse_assignment(*environment, into, problems);

@@ -22,11 +22,13 @@ enum {
 enum setting_type {
     SETTING_TEXT,
     SETTING_CHOICE,
-    SETTING_NUMBER
+    SETTING_NUMBER,
+    SETTING_SIZE
 };
 typedef const char *setting_TEXT;
 typedef size_t setting_CHOICE;
 typedef size_t setting_NUMBER;
+typedef uint64_t setting_SIZE;
 
 struct settings {
 #define SETTING(field, variable, type, ...) setting_##type field;

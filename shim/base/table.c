@@ -71,3 +71,14 @@ struct table_entry *table_find_next(const struct table_entry *entry)
 {
     return first_with_key(entry->next, entry->key);
 }
+
+void table_visit(struct table *table, void (*visit)(struct table_entry *entry, void *context),
+                 void *context)
+{
+    for (size_t i = 0; i < table->bucket_count; i++) {
+        for (struct table_entry *entry = table->buckets[i], *next; entry; entry = next) {
+            next = entry->next;
+            visit(entry, context);
+        }
+    }
+}

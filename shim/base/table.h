@@ -20,3 +20,6 @@ void table_remove(struct table *table, struct table_entry *entry);
 struct table_entry *table_find(const struct table *table, const void *key);
 /* Another entry with the same key, or NULL. */
 struct table_entry *table_find_next(const struct table_entry *entry);
+/* `visit` may remove the entry that it is given. */
+void table_visit(struct table *table, void (*visit)(struct table_entry *entry, void *context),
+                 void *context);

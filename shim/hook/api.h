@@ -34,8 +34,5 @@ struct api {
     struct route *_Atomic routes;
 };
 
-/* Every API that the shim intercepts, up to a NULL. */
-extern struct api *const apis[];
-
 /* The index of a function, or `api->count` if there is none of that name. */
 size_t api_find(const struct api *api, const char *name);

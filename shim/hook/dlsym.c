@@ -105,28 +105,25 @@ void *dlsym_without_shim(const char *name, uintptr_t caller)
     return found ? found : find_after_shim(name); /* which leaves the right dlerror() */
 }
 
-UNSANITIZED static struct api *api_of(const char *name, size_t *function)
+UNSANITIZED static const struct interceptor *interceptor_of(const char *name)
 {
-    for (struct api *const *api = apis; *api; api++) {
-        *function = api_find(*api, name);
-        if (*function < (*api)->count)
-            return *api;
-    }
-    return NULL;
+    const struct interceptor *interceptor = interceptors;
+    while (interceptor->claims && !interceptor->claims(name))
+        interceptor++;
+    return interceptor->claims ? interceptor : NULL;
 }
 
 static void *look_up_gpu_function(void *handle, const char *name)
 {
     uintptr_t caller = (uintptr_t)__builtin_return_address(0);
-    size_t function = 0;
-    struct api *api = api_of(name, &function);
     void *found = next_dlsym()(handle, name);
-    if (found && found == api->functions[function].exported)
+    /* The default scope that we are given is our own, and lacks a plugin's dependencies. */
+    if (module_holds(module_self(), (uintptr_t)found) || (!found && handle == RTLD_DEFAULT))
         found = dlsym_without_shim(name, handle == RTLD_DEFAULT ? caller : 0);
     if (!found || call_in_progress.library)
         return found;
     KEEP_ERRNO;
-    return library_bind(api, function, found, NULL);
+    return interceptor_of(name)->wrap(name, found);
 }
 
 static bool is_after_shim(uintptr_t address)
@@ -140,8 +137,7 @@ __attribute__((used)) dlsym_function *dlsym_target(void *handle, const char *nam
 
 UNSANITIZED dlsym_function *dlsym_target(void *handle, const char *name, uintptr_t caller)
 {
-    size_t function = 0;
-    if (!name || !api_of(name, &function))
+    if (!name || !interceptor_of(name))
         return next_dlsym();
     /* An interposer further down the chain: the calls that it forwards have been seen. */
     if (handle == RTLD_NEXT && is_after_shim(caller))

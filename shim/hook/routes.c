@@ -79,12 +79,13 @@ static void find_route(struct api *api, uintptr_t caller)
 
 struct definitions {
     const char *name;
-    uintptr_t caller;
+    struct module caller;
     const void *ignored;
     size_t after;
     size_t count;
     void *first;
     void *callers_own;
+    void *by_version;
 };
 
 static bool note_definition(const struct module *module, void *context)
@@ -95,26 +96,38 @@ static bool note_definition(const struct module *module, void *context)
         return false;
     if (found->count++ == 0)
         found->first = address;
-    if (module_holds(module, found->caller))
+    if (module->start == found->caller.start)
         found->callers_own = address;
+    if (!found->by_version && module_needs_versions_of(&found->caller, module))
+        found->by_version = address;
     return false;
+}
+
+void *route_definition(const char *name, uintptr_t caller, const void *ignored)
+{
+    KEEP_ERRNO;
+    struct definitions found = {.name = name, .ignored = ignored, .after = module_self()->position};
+    if (!module_at(caller, &found.caller))
+        found.caller = (struct module){0};
+    modules_search(note_definition, &found);
+    if (found.callers_own || found.count < 2 || ignored)
+        return found.callers_own ? found.callers_own : found.first;
+    /* Only the dynamic linker knows the scopes, but asking it costs the program its dlerror(). */
+    void *in_scope = dlsym_without_shim(name, caller);
+    struct module module;
+    if (!in_scope || !module_at((uintptr_t)in_scope, &module))
+        return found.by_version ? found.by_version : found.first;
+    /* It ignores versions, which are what keeps two CUDA runtimes in one process apart. */
+    bool is_other_version =
+        module_has_versions(&module) && !module_needs_versions_of(&found.caller, &module);
+    return found.by_version && is_other_version ? found.by_version : in_scope;
 }
 
 static const struct library *resolve(struct api *api, size_t function, uintptr_t caller,
                                      const void *ignored)
 {
     KEEP_ERRNO;
-    struct definitions found = {.name = api->functions[function].call.name,
-                                .caller = caller,
-                                .ignored = ignored,
-                                .after = module_self()->position};
-    modules_search(note_definition, &found);
-    void *real = found.callers_own;
-    /* Only the dynamic linker knows the scopes, but asking it costs the program its dlerror(). */
-    if (!real && found.count > 1 && !ignored)
-        real = dlsym_without_shim(found.name, caller);
-    if (!real)
-        real = found.first;
+    void *real = route_definition(api->functions[function].call.name, caller, ignored);
     return real ? library_at(api, real) : NULL;
 }
 

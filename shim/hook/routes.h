@@ -9,3 +9,5 @@ struct destination {
 };
 
 struct destination route_call(struct api *api, size_t function, uintptr_t caller);
+/* The same as a bare address, or NULL. `ignored` is one that will not do, and may be NULL. */
+void *route_definition(const char *name, uintptr_t caller, const void *ignored);

@@ -39,8 +39,10 @@ void failure_record(struct origin *origin, const struct failure *failure)
     struct trace_failure *record =
         trace_intern(&model.head, offsetof(struct trace_failure, detail), &added);
     ADD(record->count, 1);
-    if (added)
+    if (added) {
         STORE(record->detail, trace_text(failure->detail));
+        STORE(record->facts, trace_text(failure->facts));
+    }
     if (added || record->head.type != TRACE_FAILURE)
         announce(&model, failure);
 }

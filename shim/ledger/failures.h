@@ -8,6 +8,7 @@ struct failure {
     const char *code_name; /* NULL if it has none */
     const char *subject;   /* such as a kernel's name; may be NULL */
     const char *detail;    /* such as a build log; may be NULL */
+    const char *facts;     /* "name=value" lines; may be NULL */
     bool is_out_of_memory;
     bool is_quiet; /* routine, or explained by another line */
 };

@@ -60,11 +60,11 @@ static size_t shard_of(const void *handle)
     struct shard *const shard = &shards[shard_of(handle)]; \
     HOLD(LOCK_OBJECTS + (shard - shards))
 
-static enum family family_of(enum trace_kind kind)
+enum family ledger_family(enum trace_kind kind)
 {
     if (kind == KIND_MAPPING)
         return FAMILY_MAPPING;
-    return kind == KIND_SVM ? FAMILY_ALLOCATION : FAMILY_COUNTED;
+    return kind == KIND_SVM || kind >= KIND_DEVICE ? FAMILY_ALLOCATION : FAMILY_COUNTED;
 }
 
 /* After a fork the parent's sites read as zero, and its objects are not the child's to report. */
@@ -79,7 +79,8 @@ static struct object *find(struct shard *shard, const void *handle, enum family 
     struct table_entry *entry = table_find(&shard->held, handle);
     for (; entry; entry = table_find_next(entry)) {
         struct object *object = (struct object *)entry;
-        if (object->family == family && object->owner == owner && !is_inherited(object))
+        if (object->family == family && (family != FAMILY_MAPPING || object->owner == owner) &&
+            !is_inherited(object))
             return object;
     }
     return NULL;
@@ -157,7 +158,7 @@ static void evict(struct shard *shard, struct object *stale)
 
 static struct object_link add(struct new_object made, struct trace_site *site)
 {
-    enum family family = family_of(made.kind);
+    enum family family = ledger_family(made.kind);
     HOLD_SHARD(shard, made.handle);
     struct object *stale = family == FAMILY_MAPPING ? NULL : find(shard, made.handle, family, NULL);
     if (stale)
@@ -182,13 +183,20 @@ static struct object_link add(struct new_object made, struct trace_site *site)
 
 struct object_link ledger_add(struct origin *origin, struct new_object made)
 {
-    return add(made, site_of_creation(origin, made.kind));
+    return add(made, site_of_creation(origin, made.kind, made.device));
 }
 
 bool ledger_holds(const void *handle, enum family family)
 {
     HOLD_SHARD(shard, handle);
     return find(shard, handle, family, NULL) != NULL;
+}
+
+enum trace_kind ledger_kind_of(const void *handle)
+{
+    HOLD_SHARD(shard, handle);
+    const struct object *object = find(shard, handle, FAMILY_COUNTED, NULL);
+    return object ? object->kind : KIND_COUNT;
 }
 
 static void add_reference(struct object *object, struct trace_site *site)
@@ -348,5 +356,20 @@ void ledger_freed(struct object *object)
     if (atomic_exchange(&object->fate, FATE_FREED) == FATE_UNFREED) {
         count_unfreed(object, -1);
         discard(object);
+    }
+}
+
+static void evict_if_owned(struct table_entry *entry, void *owner)
+{
+    struct object *object = (struct object *)entry;
+    if (object->owner == owner && !is_inherited(object))
+        evict(&shards[shard_of(entry->key)], object);
+}
+
+void ledger_release_owned(const void *owner)
+{
+    for (size_t i = 0; i < OBJECT_SHARDS; i++) {
+        HOLD(LOCK_OBJECTS + i);
+        table_visit(&shards[i].held, evict_if_owned, (void *)owner);
     }
 }

@@ -22,12 +22,16 @@ struct new_object {
     const void *handle;
     enum trace_kind kind;
     uint64_t bytes;
-    const void *owner; /* tells apart mappings with one address */
+    const void *owner; /* what frees it implicitly; it also tells apart mappings with one address */
+    uint16_t device;   /* as in struct trace_site */
 };
 
+enum family ledger_family(enum trace_kind kind);
 struct object_link ledger_add(struct origin *origin, struct new_object made);
 
 bool ledger_holds(const void *handle, enum family family);
+/* Of an object with a reference count. KIND_COUNT if it is not held. */
+enum trace_kind ledger_kind_of(const void *handle);
 
 /* Adds a reference to an object that is held. Returns false if it is not. */
 bool ledger_retain(struct origin *origin, const void *handle);
@@ -58,3 +62,6 @@ void ledger_undo(struct release release);
  */
 void ledger_await_free(struct release release);
 void ledger_freed(struct object *object);
+
+/* Releases every object that has this owner. */
+void ledger_release_owned(const void *owner);

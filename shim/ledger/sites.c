@@ -16,9 +16,9 @@ static struct trace_site *intern_site(struct trace_site *model, struct origin *o
     return site;
 }
 
-struct trace_site *site_of_creation(struct origin *origin, enum trace_kind kind)
+struct trace_site *site_of_creation(struct origin *origin, enum trace_kind kind, uint16_t device)
 {
-    struct trace_site model = {TRACE_HEAD(TRACE_SITE, trace_site), .kind = kind};
+    struct trace_site model = {TRACE_HEAD(TRACE_SITE, trace_site), .kind = kind, .device = device};
     return intern_site(&model, origin);
 }
 

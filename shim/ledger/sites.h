@@ -3,7 +3,7 @@
 
 #include "ledger/origin.h"
 
-struct trace_site *site_of_creation(struct origin *origin, enum trace_kind kind);
+struct trace_site *site_of_creation(struct origin *origin, enum trace_kind kind, uint16_t device);
 /* `made_at` is NULL for an object whose creation was not seen. */
 struct trace_site *site_of_retain(struct origin *origin, enum trace_kind kind,
                                   const struct trace_site *made_at);

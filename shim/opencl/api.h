@@ -13,5 +13,9 @@ enum {
 
 extern struct api opencl_api;
 
+/* For dlsym(). */
+bool opencl_claims(const char *name);
+void *opencl_wrap_symbol(const char *name, void *real);
+
 /* A function of a library, typed as the Khronos headers declare it. */
 #define CL(library, name) ((__typeof__(&(name)))(library)->real[ID_##name])

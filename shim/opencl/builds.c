@@ -1,6 +1,7 @@
 /* Creating and building programs, with the rules that change their source and options. */
 #include "base/hash.h"
 #include "base/log.h"
+#include "ledger/counters.h"
 #include "opencl/callbacks.h"
 #include "opencl/devices.h"
 #include "opencl/hooks.h"
@@ -13,10 +14,6 @@
 #include "trace/writer.h"
 
 #include <stdlib.h>
-
-enum {
-    MAX_BUILD_RECORDS = 10000
-};
 
 static void join_strings(struct text *source, cl_uint count, const char **strings,
                          const size_t *lengths)
@@ -162,29 +159,16 @@ static char *build_log(struct cl_call *call, cl_program handle)
 }
 
 static void record_build(struct cl_call *call, cl_program handle, const struct program *program,
-                         const char *options, cl_int status)
+                         const char *options, cl_int status, uint64_t start_ns)
 {
+    counter_add(COUNTER_BUILDING, clock_ns() - start_ns);
     bool has_failed = status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE;
     if (has_failed)
         call->detail = build_log(call, handle);
-    if (!program || !program->source || (status != CL_SUCCESS && !has_failed))
+    if (!program || (status != CL_SUCCESS && !has_failed))
         return;
-    struct trace_build model = {
-        TRACE_HEAD(TRACE_BUILD, trace_build),
-        .call = *call->base.origin.call,
-        .input_hash = hash_string(hash_string(0, program->source), options ? options : ""),
-        .stack = origin_stack(&call->base.origin),
-    };
-    /* A program that generates endless sources must not fill the trace. */
-    static _Atomic size_t distinct;
-    size_t identity_size = offsetof(struct trace_build, count);
-    struct trace_build *build = trace_find(&model.head, identity_size);
-    if (!build && distinct++ < MAX_BUILD_RECORDS)
-        build = trace_intern(&model.head, identity_size, NULL);
-    if (build) {
-        ADD(build->count, 1);
-        ADD(build->failures, has_failed);
-    }
+    counter_add_build(&call->base.origin, program->source ? hash_string(0, program->source) : 0,
+                      options ? options : "", has_failed);
 }
 
 /* After the other codes a driver has not begun, and will not call back. */
@@ -211,6 +195,7 @@ cl_int cl_build_program(struct cl_call *call, cl_program handle, cl_uint device_
         program_note_build(call, program, device_count, devices, options ? options : "");
 
     struct relay *relay = relay_program_callback(&callback, &data);
+    uint64_t start_ns = clock_ns();
     cl_int status =
         CALL_DRIVER(call, clBuildProgram, handle, device_count, devices, options, callback, data);
     relay_finish(relay, has_begun(status));
@@ -218,7 +203,7 @@ cl_int cl_build_program(struct cl_call *call, cl_program handle, cl_uint device_
     /* After a refused rebuild, or one that should have been, the options in force are unknown. */
     if (program && (can_build || has_begun(status)))
         program->is_in_doubt = can_build != has_begun(status) || (program->is_in_doubt && devices);
-    record_build(call, handle, program, options, status);
+    record_build(call, handle, program, options, status, start_ns);
     if (program && program_leave(program))
         program_discard(call, program);
     return status;
@@ -234,10 +219,11 @@ cl_int cl_compile_program(struct cl_call *call, cl_program handle, cl_uint devic
     if (apply_option_rules(call, program, device_count, devices, options, &edited))
         options = text_string(&edited);
     struct relay *relay = relay_program_callback(&callback, &data);
+    uint64_t start_ns = clock_ns();
     cl_int status = CALL_DRIVER(call, clCompileProgram, handle, device_count, devices, options,
                                 header_count, headers, header_names, callback, data);
     relay_finish(relay, has_begun(status));
-    record_build(call, handle, program, options, status);
+    record_build(call, handle, program, options, status, start_ns);
     if (program && program_leave(program))
         program_discard(call, program);
     return status;

@@ -11,6 +11,7 @@ struct cl_call {
     struct call base;
     void *real;
     cl_int status;
+    uint64_t start_ns; /* 0 unless calls are being logged */
 
     /* Picked out of the arguments by their types. */
     cl_uint last_count;

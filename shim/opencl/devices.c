@@ -1,5 +1,6 @@
 #include "opencl/devices.h"
 
+#include "ledger/budget.h"
 #include "opencl/hooks.h"
 #include "opencl/objects.h"
 #include "rules/active.h"
@@ -68,7 +69,7 @@ static void record_device(struct cl_call *call, cl_device_id id)
         .vendor = trace_text(device.identity.vendor),
         .driver = trace_text(device.identity.driver),
         .is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0,
-        .memory_bytes = memory,
+        .memory_bytes = budget_lower(memory),
         .max_work_group = group,
     };
     trace_intern(&model.head, sizeof model, NULL);

@@ -11,7 +11,7 @@ struct device {
 };
 
 void device_identify(struct cl_call *call, cl_device_id id, struct device *device);
-/* The context's first device that some rule with this key is about. False if there is none. */
+/* The context's first device that some rule with this key is about; else its last, and false. */
 bool device_of_context(struct cl_call *call, cl_context context, enum rule_key key,
                        struct device *device);
 /* The devices of a context, to be freed by the caller. NULL if they cannot be had. */

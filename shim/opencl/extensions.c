@@ -1,7 +1,17 @@
-/* Functions that programs look up through OpenCL itself. */
+/* Functions that programs look up, through dlsym() or OpenCL itself. */
 #include "base/log.h"
 #include "hook/libraries.h"
 #include "opencl/hooks.h"
+
+UNSANITIZED bool opencl_claims(const char *name)
+{
+    return name[0] == 'c' && name[1] == 'l' && api_find(&opencl_api, name) < opencl_api.count;
+}
+
+void *opencl_wrap_symbol(const char *name, void *real)
+{
+    return library_bind(&opencl_api, api_find(&opencl_api, name), real, NULL);
+}
 
 static void *wrap(const struct cl_call *call, const char *name, void *real)
 {

@@ -9,12 +9,14 @@
 #define HOOK_RETAIN(...)
 #define HOOK_RELEASE(...)
 #define HOOK_QUERY(...)
+#define HOOK_ALLOCATE(...)
 #define HOOK_BY(hook) cl_##hook HOOK_PARAMETERS
 #define HOOK_PARAMETERS(...) (struct cl_call *, __VA_ARGS__);
 #define RESULT_PLAIN(type)
 #define RESULT_RETAIN(type)
 #define RESULT_RELEASE(type)
 #define RESULT_QUERY(type)
+#define RESULT_ALLOCATE(type)
 #define RESULT_BY(hook) RESULT_TYPE
 #define RESULT_TYPE(type) type
 

@@ -1,11 +1,9 @@
 #include "opencl/kernels.h"
 
 #include "base/locks.h"
-#include "ledger/timeline.h"
 #include "opencl/hooks.h"
 #include "opencl/objects.h"
 #include "opencl/variants.h"
-#include "trace/writer.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -213,19 +211,6 @@ struct stand_in *kernel_borrow_stand_in(struct cl_call *call, struct kernel *ker
     *fresh = (struct stand_in){kernel->stand_ins, variant, handle, .is_busy = true};
     kernel->stand_ins = fresh;
     return fresh;
-}
-
-void kernel_count_launch(struct kernel *kernel)
-{
-    struct trace_kernel *record = __atomic_load_n(&kernel->record, __ATOMIC_ACQUIRE);
-    if (!record || record->head.type != TRACE_KERNEL) {
-        struct trace_kernel model = {TRACE_HEAD(TRACE_KERNEL, trace_kernel),
-                                     .name = trace_text(kernel->name)};
-        record = trace_intern(&model.head, offsetof(struct trace_kernel, launches), NULL);
-        __atomic_store_n(&kernel->record, record, __ATOMIC_RELEASE);
-    }
-    ADD(record->launches, 1);
-    timeline_note_work();
 }
 
 void kernel_note_referrer(const struct kernel *kernel, struct object_link event)

@@ -38,7 +38,6 @@ char *kernel_ask_name(struct cl_call *call, cl_kernel handle);
 struct stand_in *kernel_borrow_stand_in(struct cl_call *call, struct kernel *kernel,
                                         const struct variant *variant);
 
-void kernel_count_launch(struct kernel *kernel);
 /* Notes that the event of a launch refers to each buffer among the arguments. */
 void kernel_note_referrer(const struct kernel *kernel, struct object_link event);
 /* What rules are matched against. `kernel` may be NULL. */

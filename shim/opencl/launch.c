@@ -1,6 +1,11 @@
 /* Kernel launches: as the program asks if the driver takes that, and otherwise as decided. */
+#include "base/settings.h"
+#include "ledger/counters.h"
+#include "ledger/steps.h"
 #include "opencl/decisions.h"
 #include "opencl/hooks.h"
+#include "opencl/timing.h"
+#include "opencl/transfers.h"
 #include "opencl/variants.h"
 #include "rules/active.h"
 
@@ -152,15 +157,31 @@ static void finish_if_ruled(struct cl_call *call, cl_command_queue queue,
         OWN(call, clFinish)(queue);
 }
 
-static cl_int conclude(struct cl_call *call, cl_command_queue queue, struct kernel *kernel,
-                       cl_int status)
+static void checksum_buffers(const struct launch *launch)
 {
+    const struct kernel *kernel = launch->kernel;
+    for (cl_uint i = 0; i < kernel->arguments.count && steps_are_wanted(); i++) {
+        const void *handle = argument_as_handle(&kernel->arguments.items[i]);
+        if (handle && ledger_kind_of(handle) == KIND_BUFFER)
+            transfer_checksum_buffer(launch->call, launch->queue, (cl_mem)handle, kernel->name, i);
+    }
+}
+
+static cl_int conclude(const struct launch *launch, cl_int status)
+{
+    struct cl_call *call = launch->call;
+    struct kernel *kernel = launch->kernel;
     call->launched = kernel;
     call->subject = kernel ? kernel->name : NULL;
-    if (status == CL_SUCCESS && kernel)
-        kernel_count_launch(kernel);
-    if (status == CL_SUCCESS && rules_mention(RULE_FINISH))
-        finish_if_ruled(call, queue, kernel);
+    if (status != CL_SUCCESS || !kernel)
+        return status;
+    counter_add_launch(&kernel->record, kernel->name);
+    if (settings.timing == SWITCH_ON && launch->event)
+        timing_watch(call, *launch->event, LOAD(kernel->record));
+    if (settings.checksums)
+        checksum_buffers(launch);
+    if (rules_mention(RULE_FINISH))
+        finish_if_ruled(call, launch->queue, kernel);
     return status;
 }
 
@@ -169,6 +190,9 @@ cl_int cl_enqueue_kernel(struct cl_call *call, cl_command_queue queue, cl_kernel
                          const size_t *local, cl_uint wait_count, const cl_event *wait_list,
                          cl_event *event)
 {
+    cl_event own_event = NULL;
+    if (!event && settings.timing == SWITCH_ON)
+        event = &own_event;
     struct launch launch = {call,
                             queue,
                             handle,
@@ -180,12 +204,16 @@ cl_int cl_enqueue_kernel(struct cl_call *call, cl_command_queue queue, cl_kernel
                             wait_list,
                             event,
                             .kernel = kernel_find(handle)};
-    return conclude(call, queue, launch.kernel, run(&launch));
+    cl_int status = conclude(&launch, run(&launch));
+    if (own_event)
+        OWN(call, clReleaseEvent)(own_event);
+    return status;
 }
 
 cl_int cl_enqueue_task(struct cl_call *call, cl_command_queue queue, cl_kernel handle,
                        cl_uint wait_count, const cl_event *wait_list, cl_event *event)
 {
-    cl_int status = CALL_DRIVER(call, clEnqueueTask, queue, handle, wait_count, wait_list, event);
-    return conclude(call, queue, kernel_find(handle), status);
+    struct launch launch = {call, queue, .event = event, .kernel = kernel_find(handle)};
+    return conclude(&launch,
+                    CALL_DRIVER(call, clEnqueueTask, queue, handle, wait_count, wait_list, event));
 }

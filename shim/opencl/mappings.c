@@ -1,4 +1,6 @@
 /* Mappings and shared virtual memory: objects that are known by their address. */
+#include "base/settings.h"
+#include "ledger/budget.h"
 #include "opencl/callbacks.h"
 #include "opencl/hooks.h"
 
@@ -75,9 +77,15 @@ cl_int cl_unmap_svm(struct cl_call *call, cl_command_queue queue, void *address,
 void *cl_allocate_svm(struct cl_call *call, cl_context context, cl_svm_mem_flags flags, size_t size,
                       cl_uint alignment)
 {
-    void *address = CALL_DRIVER(call, clSVMAlloc, context, flags, size, alignment);
+    struct charge *charge =
+        settings.memory_budget ? budget_charge(BUDGET_OPENCL, size, NULL) : NULL;
+    void *address = charge || !settings.memory_budget
+                        ? CALL_DRIVER(call, clSVMAlloc, context, flags, size, alignment)
+                        : NULL;
+    if (charge)
+        budget_settle(charge, address);
     if (address)
-        ledger_add(&call->base.origin, (struct new_object){address, KIND_SVM, size, NULL});
+        ledger_add(&call->base.origin, (struct new_object){address, KIND_SVM, .bytes = size});
     else /* it gives no code; this is the usual cause */
         call->status = size > 0 ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_INVALID_VALUE;
     return address;
@@ -85,6 +93,7 @@ void *cl_allocate_svm(struct cl_call *call, cl_context context, cl_svm_mem_flags
 
 void cl_free_svm(struct cl_call *call, cl_context context, void *address)
 {
+    budget_refund(address);
     ledger_confirm(ledger_release(&call->base.origin, address, FAMILY_ALLOCATION, NULL));
     AS_THE_PROGRAM(&call->base, ((__typeof__(&clSVMFree))call->real)(context, address));
 }
@@ -95,8 +104,10 @@ cl_int cl_enqueue_free_svm(struct cl_call *call, cl_command_queue queue, cl_uint
 {
     /* With a callback, freeing is left to the program, and we see it do so. */
     struct release *releases = addresses && !callback ? calloc(count, sizeof *releases) : NULL;
-    for (cl_uint i = 0; releases && i < count; i++)
+    for (cl_uint i = 0; releases && i < count; i++) {
+        budget_refund(addresses[i]);
         releases[i] = ledger_release(&call->base.origin, addresses[i], FAMILY_ALLOCATION, NULL);
+    }
     struct relay *relay = relay_svm_callback(&callback, &data);
     cl_int status = CALL_DRIVER(call, clEnqueueSVMFree, queue, count, addresses, callback, data,
                                 wait_count, wait_list, event);

@@ -1,6 +1,10 @@
 #include "opencl/memory.h"
 
 #include "base/log.h"
+#include "base/settings.h"
+#include "ledger/budget.h"
+#include "ledger/counters.h"
+#include "ledger/steps.h"
 #include "opencl/devices.h"
 #include "opencl/hooks.h"
 #include "rules/active.h"
@@ -37,6 +41,23 @@ struct object_link memory_made(struct cl_call *call, cl_mem memory)
     return made;
 }
 
+cl_mem memory_admit(struct cl_call *call, cl_mem memory, cl_int *status)
+{
+    if (memory && settings.memory_budget) {
+        struct charge *charge =
+            budget_charge(BUDGET_OPENCL, memory_describe(call, memory, NULL).bytes, NULL);
+        if (!charge) {
+            OWN(call, clReleaseMemObject)(memory);
+            *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+            return NULL;
+        }
+        budget_settle(charge, memory);
+    }
+    if (memory)
+        memory_made(call, memory);
+    return memory;
+}
+
 static void on_freed(cl_mem memory, void *object)
 {
     KEEP_ERRNO;
@@ -65,11 +86,14 @@ static cl_int write_zeros(struct cl_call *call, cl_command_queue queue, cl_mem b
     return status == CL_SUCCESS ? OWN(call, clFinish)(queue) : status;
 }
 
-static void zero_if_ruled(struct cl_call *call, cl_context context, cl_mem buffer, size_t size)
+/* Checksums need it too: what a buffer held before it was written must not count as a difference.
+ */
+static void zero_if_wanted(struct cl_call *call, cl_context context, cl_mem buffer, size_t size)
 {
-    struct device device;
-    if (!device_of_context(call, context, RULE_ZERO_BUFFERS, &device) ||
-        !rules_say_yes(&(struct subject){.device = &device.identity}, RULE_ZERO_BUFFERS))
+    struct device device = {0};
+    bool is_ruled = device_of_context(call, context, RULE_ZERO_BUFFERS, &device) &&
+                    rules_say_yes(&(struct subject){.device = &device.identity}, RULE_ZERO_BUFFERS);
+    if (!is_ruled && !steps_are_wanted())
         return;
     cl_int status;
     cl_command_queue queue = OWN(call, clCreateCommandQueue)(context, device.id, 0, &status);
@@ -78,43 +102,82 @@ static void zero_if_ruled(struct cl_call *call, cl_context context, cl_mem buffe
         OWN(call, clReleaseCommandQueue)(queue);
     }
     if (status != CL_SUCCESS && trace_is_first("zeroing failed"))
-        log_line("could not zero a new buffer as a rule asks (error %d).", (int)status);
+        log_line("could not zero a new buffer (error %d).", (int)status);
 }
 
-static cl_mem buffer_made(struct cl_call *call, cl_context context, cl_mem buffer, size_t size,
-                          const void *host_memory)
+struct request {
+    struct cl_call *call;
+    cl_context context;
+    bool has_properties;
+    const cl_mem_properties *properties;
+    cl_mem_flags flags;
+    size_t size;
+    void *host;
+    cl_int *status;
+};
+
+static cl_mem ask_driver(const struct request *asked, cl_mem_flags flags)
 {
+    if (asked->has_properties)
+        return CALL_DRIVER(asked->call, clCreateBufferWithProperties, asked->context,
+                           asked->properties, flags, asked->size, asked->host, asked->status);
+    return CALL_DRIVER(asked->call, clCreateBuffer, asked->context, flags, asked->size, asked->host,
+                       asked->status);
+}
+
+static cl_mem ask_within(const struct request *asked, int account, cl_mem_flags flags)
+{
+    struct charge *charge = budget_charge(account, asked->size, NULL);
+    if (!charge) {
+        *asked->status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return NULL;
+    }
+    cl_mem buffer = ask_driver(asked, flags);
+    budget_settle(charge, buffer);
+    return buffer;
+}
+
+static cl_mem obtain(const struct request *asked)
+{
+    if (asked->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR))
+        return ask_driver(asked, asked->flags);
+    cl_mem buffer = settings.memory_budget ? ask_within(asked, BUDGET_OPENCL, asked->flags)
+                                           : ask_driver(asked, asked->flags);
+    bool is_full =
+        *asked->status == CL_MEM_OBJECT_ALLOCATION_FAILURE || *asked->status == CL_OUT_OF_RESOURCES;
+    if (buffer || !is_full || !settings.spill)
+        return buffer;
+    return ask_within(asked, BUDGET_SPILL, asked->flags | CL_MEM_ALLOC_HOST_PTR);
+}
+
+static cl_mem create_buffer(const struct request *asked)
+{
+    cl_mem buffer = obtain(asked);
     if (!buffer)
         return NULL;
-    bool is_svm = host_memory && ledger_holds(host_memory, FAMILY_ALLOCATION);
-    cl_mem_flags flags = 0;
-    if (is_svm)
-        OWN(call, clGetMemObjectInfo)(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
-    ledger_add(
-        &call->base.origin,
-        (struct new_object){buffer, KIND_BUFFER, flags & CL_MEM_USE_HOST_PTR ? 0 : size, NULL});
-    if (!host_memory && rules_mention(RULE_ZERO_BUFFERS))
-        zero_if_ruled(call, context, buffer, size);
+    bool is_view_of_svm =
+        (asked->flags & CL_MEM_USE_HOST_PTR) && ledger_holds(asked->host, FAMILY_ALLOCATION);
+    ledger_add(&asked->call->base.origin,
+               (struct new_object){buffer, KIND_BUFFER, .bytes = is_view_of_svm ? 0 : asked->size});
+    if (asked->flags & CL_MEM_COPY_HOST_PTR)
+        counter_add(COUNTER_TO_DEVICE, asked->size);
+    /* Properties can import memory, whose contents must stay. */
+    bool is_blank = !asked->host && !(asked->properties && asked->properties[0]);
+    if (is_blank && (rules_mention(RULE_ZERO_BUFFERS) || settings.checksums))
+        zero_if_wanted(asked->call, asked->context, buffer, asked->size);
     return buffer;
 }
 
 cl_mem cl_create_buffer(struct cl_call *call, cl_context context, cl_mem_flags flags, size_t size,
-                        void *host_memory, cl_int *status)
+                        void *host, cl_int *status)
 {
-    cl_mem buffer = CALL_DRIVER(call, clCreateBuffer, context, flags, size, host_memory, status);
-    return buffer_made(call, context, buffer, size, host_memory);
+    return create_buffer(&(struct request){call, context, false, NULL, flags, size, host, status});
 }
 
 cl_mem cl_create_buffer_with_properties(struct cl_call *call, cl_context context,
                                         const cl_mem_properties *properties, cl_mem_flags flags,
-                                        size_t size, void *host_memory, cl_int *status)
+                                        size_t size, void *host, cl_int *status)
 {
-    cl_mem buffer = CALL_DRIVER(call, clCreateBufferWithProperties, context, properties, flags,
-                                size, host_memory, status);
-    /* Properties can import memory, whose contents must stay. */
-    if (buffer && properties && properties[0]) {
-        memory_made(call, buffer);
-        return buffer;
-    }
-    return buffer_made(call, context, buffer, size, host_memory);
+    return create_buffer(
+        &(struct request){call, context, true, properties, flags, size, host, status});
 }

@@ -1,5 +1,6 @@
 #include "opencl/objects.h"
 
+#include "ledger/budget.h"
 #include "opencl/devices.h"
 #include "opencl/kernels.h"
 #include "opencl/memory.h"
@@ -42,6 +43,8 @@ cl_int object_release(struct cl_call *call, void *handle, enum trace_kind kind)
     struct kernel *kernel = is_last && kind == KIND_KERNEL ? kernel_take(handle) : NULL;
     struct program *program = is_last && kind == KIND_PROGRAM ? program_take(handle) : NULL;
     bool is_watched = is_last && kind == KIND_BUFFER && memory_watch_free(call, release);
+    if (is_last && kind == KIND_BUFFER)
+        budget_refund(handle);
     struct program *orphan = kernel ? kernel_discard(call, kernel) : program;
 
     cl_int status = call_with_handle(call, handle);

@@ -10,3 +10,5 @@ cl_int object_release(struct cl_call *call, void *handle, enum trace_kind kind);
 
 /* Looks at the answer to a clGet...Info(), which may be a handle. Returns `status`. */
 cl_int object_queried(cl_int status, cl_uint name, size_t size, const void *value);
+/* Gives an answer of our own to one, as a driver would. */
+cl_int answer_with(const struct text *answer, size_t size, void *value, size_t *needed);

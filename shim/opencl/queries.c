@@ -1,13 +1,15 @@
 /* The answers that settings and rules change, and the one that a repair would otherwise show in. */
 #include "base/settings.h"
+#include "ledger/budget.h"
 #include "opencl/devices.h"
 #include "opencl/hooks.h"
 #include "opencl/kernels.h"
+#include "opencl/objects.h"
 #include "opencl/variants.h"
 #include "rules/active.h"
 #include "rules/device_queries.h"
 
-static cl_int answer_with(const struct text *answer, size_t size, void *value, size_t *needed)
+cl_int answer_with(const struct text *answer, size_t size, void *value, size_t *needed)
 {
     if (answer->failed)
         return CL_OUT_OF_HOST_MEMORY;
@@ -100,6 +102,14 @@ static bool ruled_answer(struct cl_call *call, cl_device_id id, cl_device_info n
     return true;
 }
 
+static void lower_to_budget(void *answer)
+{
+    cl_ulong bytes;
+    memcpy(&bytes, answer, sizeof bytes);
+    bytes = budget_lower(bytes);
+    memcpy(answer, &bytes, sizeof bytes);
+}
+
 cl_int cl_get_device_info(struct cl_call *call, cl_device_id id, cl_device_info name, size_t size,
                           void *value, size_t *needed)
 {
@@ -109,6 +119,8 @@ cl_int cl_get_device_info(struct cl_call *call, cl_device_id id, cl_device_info 
                         : CALL_DRIVER(call, clGetDeviceInfo, id, name, size, value, needed);
     if (status != CL_SUCCESS)
         call->subject = device_query_name(name);
+    else if (value && (name == CL_DEVICE_GLOBAL_MEM_SIZE || name == CL_DEVICE_MAX_MEM_ALLOC_SIZE))
+        lower_to_budget(value);
     return status;
 }
 

@@ -1,6 +1,8 @@
 /* Expands api.def into the entry points that programs call. */
 #include "hook/routes.h"
+#include "ledger/calls.h"
 #include "opencl/hooks.h"
+#include "opencl/memory.h"
 #include "opencl/objects.h"
 
 static const struct function functions[OPENCL_FUNCTION_COUNT];
@@ -64,6 +66,7 @@ static inline void note_nothing(struct cl_call *call, const void *argument)
             object_made(&call, (void *)(intptr_t)plain, KIND_OF(plain)); \
         plain; \
     })
+#define RUN_ALLOCATE(name, ...) memory_admit(&call, CALL_DRIVER(&call, name, ARGUMENTS(__VA_ARGS__)), a1)
 #define RUN_RETAIN(name, ...) object_retain(&call, a1, KIND_OF(a1))
 #define RUN_RELEASE(name, ...) object_release(&call, a1, KIND_OF(a1))
 #define RUN_QUERY(name, ...) object_queried(CALL_DRIVER(&call, name, a5, a4, a3, a2, a1), a4, a3, a2)
@@ -90,31 +93,27 @@ static inline void note_nothing(struct cl_call *call, const void *argument)
 #define FAIL_NOTHING
 #define IGNORE(type, name) (void)name;
 
-#define BOUND(slot, name, type, ...) \
-    static type name##_bound_##slot(PARAMETERS(__VA_ARGS__)) \
+/*
+ * An entry point says which it is in a floating-point register, which OpenCL never uses. The
+ * program's arguments then stay where they are, and the entry point is a single jump.
+ */
+#define ENTRY(linkage, symbol, ticket, name, type, ...) \
+    linkage type symbol(PARAMETERS(__VA_ARGS__)) \
     { \
-        return name##_wrapper(bindings[ID_##name][slot] MORE_ARGUMENTS(__VA_ARGS__)); \
+        return name##_wrapper(as_ticket(ticket) MORE_ARGUMENTS(__VA_ARGS__)); \
     }
-
+#define BOUND(slot, name, ...) ENTRY(static, name##_bound_##slot, slot, name, __VA_ARGS__)
 #define EXPORT_EXTENSION(...)
-#define EXPORT_CORE(name, type, ...) \
-    EXPORTED type name(PARAMETERS(__VA_ARGS__)) \
-    { \
-        struct destination to = \
-            route_call(&opencl_api, ID_##name, (uintptr_t)__builtin_return_address(0)); \
-        if (to.from_driver && to.library) \
-            return CL(to.library, name)(ARGUMENTS(__VA_ARGS__)); \
-        return name##_wrapper(to.library ? to.library : no_library() MORE_ARGUMENTS(__VA_ARGS__)); \
-    }
+#define EXPORT_CORE(name, ...) \
+    ENTRY(EXPORTED, name, (uintptr_t)__builtin_return_address(0), name, __VA_ARGS__)
 
 #define API(name, linkage, shape, type, hook, ...) \
     __attribute__((noinline)) \
-    static type name##_wrapper(const struct library *library MORE_PARAMETERS(__VA_ARGS__)) \
+    static type name##_wrapper(double ticket MORE_PARAMETERS(__VA_ARGS__)) \
     { \
-        if (call_in_progress.library) \
-            return CL(library, name)(ARGUMENTS(__VA_ARGS__)); \
         struct cl_call call; \
-        enter(&call, library, ID_##name, IS_RELEASE(hook)); \
+        if (!enter(&call, ticket, ID_##name, IS_RELEASE(hook))) \
+            return ((__typeof__(&name))call.real)(ARGUMENTS(__VA_ARGS__)); \
         FOR_PARAMETERS(NOTE, ##__VA_ARGS__) \
         if (call.released) \
             cl_call_check_released(&call); \
@@ -135,19 +134,6 @@ static inline void note_nothing(struct cl_call *call, const void *argument)
 
 /* clang-format on */
 
-static void enter(struct cl_call *call, const struct library *library, size_t id, bool is_release)
-{
-    *call = (struct cl_call){.real = library->real[id], .is_release = is_release};
-    call_enter(&call->base, library, &functions[id]);
-}
-
-static void leave(struct cl_call *call)
-{
-    if (call->status != CL_SUCCESS || call->event || call->wait_list)
-        cl_call_complete(call);
-    call_leave(&call->base);
-}
-
 /* For a program that has a weak reference to a function which nothing else defines. */
 static const struct library *no_library(void)
 {
@@ -158,6 +144,40 @@ static const struct library *no_library(void)
     for (size_t i = 0; i < OPENCL_FUNCTION_COUNT; i++)
         STORE(empty.library.real[i], functions[i].missing);
     return &empty.library;
+}
+
+/* A ticket is the number of a binding, or else the address that an exported symbol was called from.
+ */
+static inline double as_ticket(uint64_t number)
+{
+    double ticket;
+    memcpy(&ticket, &number, sizeof ticket);
+    return ticket;
+}
+
+/* False, with only `real` set, if the call is the driver's own. */
+__attribute__((noinline)) static bool enter(struct cl_call *call, double ticket, size_t id,
+                                            bool is_release)
+{
+    uint64_t number;
+    memcpy(&number, &ticket, sizeof number);
+    struct destination to = number < BINDINGS ? (struct destination){bindings[id][number], false}
+                                              : route_call(&opencl_api, id, (uintptr_t)number);
+    const struct library *library = to.library ? to.library : no_library();
+    call->real = library->real[id];
+    if (to.from_driver || call_in_progress.library)
+        return false;
+    *call = (struct cl_call){.real = call->real, .is_release = is_release};
+    call_enter(&call->base, library, &functions[id]);
+    call->start_ns = calls_begin();
+    return true;
+}
+
+__attribute__((noinline)) static void leave(struct cl_call *call)
+{
+    if (call->status != CL_SUCCESS || call->event || call->wait_list || call->start_ns)
+        cl_call_complete(call);
+    call_leave(&call->base);
 }
 
 #include "opencl/api.def"

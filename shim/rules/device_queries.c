@@ -94,6 +94,9 @@ static const struct query {
     QUERY(CL_DEVICE_BUILT_IN_KERNELS, STRING),
     QUERY(CL_DEVICE_IL_VERSION, STRING),
     QUERY(CL_DRIVER_VERSION, STRING),
+/* CUDA's numbers are all below OpenCL's. */
+#define ATTRIBUTE(name, number) {"CU_DEVICE_ATTRIBUTE_" #name, number, UINT},
+#include "cuda/attributes.def"
 };
 
 const char *device_query_name(uint32_t query)

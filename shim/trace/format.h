@@ -20,6 +20,7 @@ enum {
     TRACE_MAX_FRAMES = 64,
     TRACE_MAX_TEXT = 16000,
     TRACE_MAX_SAMPLES = 256,
+    TRACE_CALLS_PER_BLOCK = 2000,
 };
 
 /* The file offset of a record. 0 refers to nothing. */
@@ -65,6 +66,9 @@ enum trace_type {
     TRACE_KERNEL,
     TRACE_REPAIR,
     TRACE_TIMELINE,
+    TRACE_COUNTER,
+    TRACE_CALLS,
+    TRACE_STEP,
 };
 
 struct trace_record {
@@ -73,20 +77,30 @@ struct trace_record {
     trace_ref ref; /* its own offset */
 };
 
-/* X(constant, name, plural) */
-#define TRACE_KINDS(X)                \
-    X(BUFFER, "buffer", "buffers")    \
-    X(IMAGE, "image", "images")       \
-    X(PIPE, "pipe", "pipes")          \
-    X(SVM, "svm", "SVM allocations")  \
-    X(MAPPING, "mapping", "mappings") \
-    X(EVENT, "event", "events")       \
-    X(KERNEL, "kernel", "kernels")    \
-    X(PROGRAM, "program", "programs") \
-    X(SAMPLER, "sampler", "samplers") \
-    X(QUEUE, "queue", "queues")       \
-    X(CONTEXT, "context", "contexts") \
-    X(SUB_DEVICE, "sub-device", "sub-devices")
+/* X(constant, name for scripts, one, many) */
+#define TRACE_KINDS(X)                                                           \
+    X(BUFFER, "buffer", "buffer", "buffers")                                     \
+    X(IMAGE, "image", "image", "images")                                         \
+    X(PIPE, "pipe", "pipe", "pipes")                                             \
+    X(SVM, "svm", "SVM allocation", "SVM allocations")                           \
+    X(MAPPING, "mapping", "mapping", "mappings")                                 \
+    X(EVENT, "event", "event", "events")                                         \
+    X(KERNEL, "kernel", "kernel", "kernels")                                     \
+    X(PROGRAM, "program", "program", "programs")                                 \
+    X(SAMPLER, "sampler", "sampler", "samplers")                                 \
+    X(QUEUE, "queue", "queue", "queues")                                         \
+    X(CONTEXT, "context", "context", "contexts")                                 \
+    X(SUB_DEVICE, "sub-device", "sub-device", "sub-devices")                     \
+    X(DEVICE, "device", "device allocation", "device allocations")               \
+    X(HOST, "host", "pinned allocation", "pinned allocations")                   \
+    X(MANAGED, "managed", "managed allocation", "managed allocations")           \
+    X(REGISTERED, "registered", "registered range", "registered ranges")         \
+    X(ARRAY, "array", "array", "arrays")                                         \
+    X(VIRTUAL, "virtual", "virtual allocation", "virtual allocations")           \
+    X(RESERVATION, "reservation", "address reservation", "address reservations") \
+    X(POOL, "pool", "memory pool", "memory pools")                               \
+    X(STREAM, "stream", "stream", "streams")                                     \
+    X(MODULE, "module", "module", "modules")
 
 enum trace_kind {
 #define X(constant, ...) KIND_##constant,
@@ -98,10 +112,18 @@ enum trace_kind {
 /* The word for `count` objects of a kind below KIND_COUNT. */
 static inline const char *trace_kind_name(uint32_t kind, uint64_t count)
 {
-#define X(constant, name, plural) {name, plural},
+#define X(constant, id, one, many) {one, many},
     static const char *const names[][2] = {TRACE_KINDS(X)};
 #undef X
     return names[kind][count != 1];
+}
+
+static inline const char *trace_kind_id(uint32_t kind)
+{
+#define X(constant, id, ...) id,
+    static const char *const ids[] = {TRACE_KINDS(X)};
+#undef X
+    return ids[kind];
 }
 
 /* An API function. Both strings are padded with NULs. */
@@ -150,7 +172,8 @@ struct trace_site {
     uint32_t kind;
     trace_ref stack;
     trace_ref origin; /* for a retain, the site that made the object */
-    uint32_t is_retain;
+    uint16_t is_retain;
+    uint16_t device; /* a CUDA or HIP device's number plus 1; otherwise 0 */
 
     uint64_t made;       /* references ever taken here */
     uint64_t references; /* those not yet released */
@@ -184,7 +207,7 @@ struct trace_failure {
     trace_ref subject; /* such as the kernel's name */
 
     trace_ref detail; /* such as the first build log */
-    uint32_t unused;
+    trace_ref facts;  /* "name=value" lines, such as the device's capability */
     uint64_t first_ns;
     uint64_t count;
 };
@@ -209,9 +232,9 @@ struct trace_misuse {
 struct trace_build {
     struct trace_record head;
     struct trace_call call;
-    uint64_t input_hash;
+    uint64_t source_hash; /* 0 if the source is not known */
     trace_ref stack;
-    uint32_t unused;
+    trace_ref options;
 
     uint64_t count;
     uint64_t failures;
@@ -233,6 +256,8 @@ struct trace_kernel {
     uint32_t unused;
 
     uint64_t launches; /* those that the driver took, repaired or not */
+    uint64_t timed_launches;
+    uint64_t device_ns;
 };
 
 /* What became of the launches of one kernel at one size that the driver would not take. */
@@ -268,10 +293,63 @@ struct trace_timeline {
     struct trace_sample samples[TRACE_MAX_SAMPLES];
 };
 
+enum trace_counter_kind {
+    COUNTER_TO_DEVICE, /* bytes */
+    COUNTER_TO_HOST,
+    COUNTER_BUILDING, /* nanoseconds */
+    COUNTER_WAITING,
+    COUNTER_SPILLED, /* bytes, by each workaround */
+    COUNTER_PITCHED,
+    COUNTER_ROW_COPIES,
+    COUNTER_KINDS,
+};
+
+struct trace_counter {
+    struct trace_record head;
+    uint32_t kind;
+    uint32_t unused;
+
+    uint64_t count;
+    uint64_t amount;
+};
+
+struct trace_call_entry {
+    uint64_t start_ns;
+    uint64_t duration_ns;
+    trace_ref name; /* 0 while the entry is unused, or being written */
+    trace_ref subject;
+    int32_t status;
+    uint32_t thread;
+};
+
+/* One stretch of the ring of calls. */
+struct trace_calls {
+    struct trace_record head;
+    uint32_t number;
+    uint32_t unused;
+
+    struct trace_call_entry entries[TRACE_CALLS_PER_BLOCK];
+};
+
+/* The data that a copy moved, or that a launch left in one of its buffers. */
+struct trace_step {
+    struct trace_record head;
+    uint32_t number;
+    uint32_t argument;
+    trace_ref call;
+    trace_ref kernel;
+    trace_ref stack;
+    uint32_t unused;
+    uint64_t bytes;
+    uint64_t checksum;
+};
+
 _Static_assert(sizeof(struct trace_header) == 96 && sizeof(struct trace_module) == 64 &&
                    sizeof(struct trace_frame) == 16 && sizeof(struct trace_site) == 152 &&
                    sizeof(struct trace_unfreed) == 32 && sizeof(struct trace_failure) == 104 &&
                    sizeof(struct trace_misuse) == 88 && sizeof(struct trace_build) == 96 &&
-                   sizeof(struct trace_device) == 40 && sizeof(struct trace_kernel) == 24 &&
-                   sizeof(struct trace_repair) == 104 && sizeof(struct trace_timeline) == 8208,
+                   sizeof(struct trace_device) == 40 && sizeof(struct trace_kernel) == 40 &&
+                   sizeof(struct trace_counter) == 32 && sizeof(struct trace_calls) == 64016 &&
+                   sizeof(struct trace_step) == 48 && sizeof(struct trace_repair) == 104 &&
+                   sizeof(struct trace_timeline) == 8208,
                "the layout of a released format cannot change");

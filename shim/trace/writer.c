@@ -50,6 +50,11 @@ uint64_t trace_now(void)
     return coarse_clock() - start_ns;
 }
 
+uint64_t trace_time_of(uint64_t reading_ns)
+{
+    return reading_ns > start_ns ? reading_ns - start_ns : 0;
+}
+
 static void *map_memory(void *at)
 {
     void *chunk = mmap(at, TRACE_CHUNK_SIZE, PROT_READ | PROT_WRITE,

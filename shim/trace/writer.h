@@ -14,6 +14,8 @@ struct trace_header *trace_header(void);
 bool trace_is_started(void);
 /* Nanoseconds since the trace was created, at the resolution of the scheduler's tick. */
 uint64_t trace_now(void);
+/* The same for a reading of clock_ns(). */
+uint64_t trace_time_of(uint64_t reading_ns);
 
 /*
  * Returns the record whose first `identity_size` bytes equal those of `model`, after adding a copy

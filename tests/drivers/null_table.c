@@ -44,6 +44,7 @@ static void *finish_with_object(struct command command, cl_int *status)
     _Generic(name, cl_event *: note_event, cl_mem: note_memory, default: note_nothing)(&command, &name);
 #define BODY_PLAIN(shape) BODY_##shape
 #define BODY_QUERY(shape) BODY_##shape
+#define BODY_ALLOCATE(shape) BODY_##shape
 #define BODY_BY(hook) BODY_PLAIN
 #define BODY_RETAIN(shape) return null_retain(a1);
 #define BODY_RELEASE(shape) return null_release(a1);

@@ -1,4 +1,5 @@
 /* Chooses the subcommand. */
+#include "base/version.h"
 #include "shimreport/commands/commands.h"
 #include "shimreport/render/terminal.h"
 
@@ -10,6 +11,11 @@ static const struct command {
     const char *summary;
 } commands[] = {
     {"run", command_run, "Run a command under the shim, then report"},
+    {"watch", command_watch, "Follow a running process's sites and growth"},
+    {"diff", command_diff, "Say what grew, or first differed, between two traces"},
+    {"calls", command_calls, "Print the log of calls, or write it for Perfetto"},
+    {"doctor", command_doctor, "Find and test this machine's GPUs"},
+    {"archs", command_archs, "List the CUDA architectures in a binary"},
     {"rules", command_rules, "List, check and suggest rules"},
 };
 
@@ -41,6 +47,10 @@ bool parse_options(GOptionContext *context, int *count, char ***arguments)
 int main(int count, char **arguments)
 {
     setlocale(LC_CTYPE, "");
+    if (count == 2 && strcmp(arguments[1], "--version") == 0) {
+        puts("shimreport " GPUSHIM_VERSION);
+        return STATUS_FINE;
+    }
     for (size_t i = 0; count > 1 && i < COUNT_OF(commands); i++) {
         if (strcmp(arguments[1], commands[i].name) == 0) {
             g_autofree char *name = g_strconcat("shimreport ", commands[i].name, NULL);

@@ -52,14 +52,29 @@ bool report_is_complete(const struct report *report)
     return true;
 }
 
+bool kind_is_on_device(enum trace_kind kind)
+{
+    return kind != KIND_HOST && kind != KIND_REGISTERED && kind != KIND_MANAGED;
+}
+
+long long error_fact(const struct error *error, const char *name, long long otherwise)
+{
+    for (const char *line = error->facts; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (starts_with(line, name) && line[strlen(name)] == '=')
+            return g_ascii_strtoll(line + strlen(name) + 1, NULL, 10);
+    }
+    return otherwise;
+}
+
 double report_seconds_until_full(const struct report *report, double bytes_per_second)
 {
     uint64_t capacity = 0;
     uint64_t held = 0;
     FOR_EACH (struct device, device, report->devices)
         capacity = capacity ? MIN(capacity, device->memory_bytes) : device->memory_bytes;
-    FOR_EACH (struct process, process, report->processes)
-        held += process->bytes;
+    for (enum trace_kind kind = 0; kind < KIND_COUNT; kind++)
+        held += kind_is_on_device(kind) ? report->totals[kind].bytes : 0;
     return bytes_per_second > 0 && capacity > held ? (double)(capacity - held) / bytes_per_second
                                                    : 0;
 }
@@ -81,6 +96,16 @@ bool frame_is_users(const struct frame *frame)
     if (frame->kind == FRAME_GENERATED)
         return frame->function && !starts_with(frame->function, "(wrapper");
     if (frame->function && strcmp(frame->function, "_start") == 0)
+        return false;
+    /* A static CUDA runtime, and the stubs that nvcc writes, are in the user's own binary. */
+    static const char *const generated[] = {"libcudart_static_", "__cudart", "__cuda",
+                                            "__device_stub", "__wrapper__device_stub"};
+    for (size_t i = 0; frame->function && i < COUNT_OF(generated); i++) {
+        if (starts_with(frame->function, generated[i]))
+            return false;
+    }
+    if (frame->function && !frame->line && starts_with(frame->function, "cuda") &&
+        g_ascii_isupper(frame->function[4]))
         return false;
     bool is_runtime = frame->module && (starts_with(base_name(frame->module), "mono") ||
                                         starts_with(base_name(frame->module), "python"));

@@ -47,6 +47,27 @@ struct process {
     uint64_t failures;
     const struct trace_sample *samples;
     size_t sample_count;
+    GPtrArray *calls; /* the log, oldest first */
+    GPtrArray *steps; /* in order */
+};
+
+struct logged_call {
+    const char *name;
+    const char *subject;
+    int32_t status;
+    uint32_t thread;
+    uint64_t start_ns;
+    uint64_t duration_ns;
+};
+
+/* The data that a copy moved, or that a launch left in one of its buffers. */
+struct step {
+    const char *call;
+    const char *kernel;
+    uint32_t argument;
+    const struct stack *stack;
+    uint64_t bytes;
+    uint64_t checksum;
 };
 
 struct device {
@@ -70,6 +91,7 @@ struct site {
     enum trace_kind kind;
     const char *call;
     const struct stack *stack;
+    int device; /* a CUDA or HIP device's number, or -1 */
     bool is_retain;
     const struct stack *origin; /* for a retain, where the object was made */
     uint64_t made;
@@ -109,7 +131,12 @@ struct error {
     const struct stack *stack;
     uint64_t count;
     double first_seconds;
+    const struct process *process; /* the first that had it */
+    const char *facts;             /* "name=value" lines */
+    const char *code_file;         /* for a missing kernel image, with the code that it holds */
+    GArray *codes;
 
+    const struct error *follows; /* the failure that this one is only a result of */
     const char *explanation;
     const char *advice;
     const char *suppressed_by;
@@ -127,7 +154,9 @@ struct misuse {
 struct build {
     const char *call;
     const struct stack *stack;
-    uint64_t count; /* in the process that has the most */
+    const char *options;
+    uint64_t source_hash; /* 0 if the source is not known */
+    uint64_t count;       /* in the process that has the most */
     uint64_t failures;
 };
 
@@ -151,6 +180,13 @@ struct kernel {
     uint64_t launches;
     uint64_t repaired;
     uint64_t refused;
+    uint64_t timed_launches;
+    double device_seconds;
+};
+
+struct counter {
+    uint64_t count;
+    uint64_t amount;
 };
 
 struct evidence {
@@ -193,6 +229,7 @@ struct report {
     GPtrArray *repairs;
     GPtrArray *kernels;
     GPtrArray *warnings; /* strings: what the report cannot tell, and why */
+    struct counter counters[COUNTER_KINDS];
     bool has_merged_sites;
 
     /* The analysis. The first two hold sites, and `errors` loses those that are suppressed. */
@@ -213,6 +250,11 @@ bool report_is_complete(const struct report *report);
 
 /* How long the smallest device has left at this rate of growth. 0 if that is not known. */
 double report_seconds_until_full(const struct report *report, double bytes_per_second);
+
+/* Whether objects of this kind take up a device's own memory. */
+bool kind_is_on_device(enum trace_kind kind);
+/* The value of a fact about an error, or `otherwise`. */
+long long error_fact(const struct error *error, const char *name, long long otherwise);
 
 /* The innermost frame that is the user's own rather than a library's, or else 0. */
 size_t stack_lead(const struct stack *stack);

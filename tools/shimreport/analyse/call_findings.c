@@ -76,29 +76,94 @@ static const char *log_excerpt(struct pool *pool, const char *log)
     return pool_printf(pool, "%.*s", (int)SMALLER(strcspn(start, "\n"), 300), start);
 }
 
-/* One finding for each call and code, in the order in which they first happened. */
-void find_errors(struct report *report)
+static struct finding *finding_for(struct report *report, GHashTable *findings,
+                                   const struct error *error)
+{
+    const char *title = pool_printf(report->pool, "%s failed. %s", error->call, error->explanation);
+    struct finding *finding = g_hash_table_lookup(findings, title);
+    /* Programs probe with queries, and mostly cope with the answer. */
+    bool is_query = g_str_has_suffix(error->call, "Info") && strcmp(error->api, "opencl") == 0;
+    if (!finding) {
+        finding = finding_add(report, "failed-call", is_query ? SEVERITY_NOTE : SEVERITY_FAULT,
+                              title, error->advice);
+        g_hash_table_insert(findings, (char *)title, finding);
+    }
+    return finding;
+}
+
+static void cite_error(struct report *report, GHashTable *findings, const struct error *error)
 {
     struct pool *pool = report->pool;
+    struct finding *finding =
+        finding_for(report, findings, error->follows ? error->follows : error);
+    const char *times = say_times(pool, error->count);
+    finding_cite(report, finding, error->stack,
+                 error->follows ? pool_printf(pool, "As a result, %s failed %s", error->call, times)
+                                : pool_printf(pool, "%s%s%s, %s", say_code(pool, error),
+                                              error->subject ? " for " : "",
+                                              error->subject ? error->subject : "", times));
+    if (error->detail && *error->detail)
+        finding_cite(report, finding, NULL, log_excerpt(pool, error->detail));
+}
+
+/* One finding for each cause: the fatal ones, then the others in the order that they happened. */
+void find_errors(struct report *report)
+{
     g_autoptr(GHashTable) findings = g_hash_table_new(NULL, NULL);
     FOR_EACH (struct error, error, report->errors) {
-        if (refusal_behind(report, error))
-            continue;
-        const char *title = pool_printf(pool, "%s failed. %s", error->call, error->explanation);
-        struct finding *finding = g_hash_table_lookup(findings, title);
-        if (!finding) {
-            /* Programs probe with queries, and mostly cope with the answer. */
-            bool is_query = g_str_has_suffix(error->call, "Info");
-            finding = finding_add(report, "failed-call", is_query ? SEVERITY_NOTE : SEVERITY_FAULT,
-                                  title, error->advice);
-            g_hash_table_insert(findings, (char *)title, finding);
-        }
-        finding_cite(
-            report, finding, error->stack,
-            pool_printf(pool, "%s%s%s, %s", say_code(pool, error), error->subject ? " for " : "",
-                        error->subject ? error->subject : "", say_times(pool, error->count)));
-        if (error->detail && *error->detail)
-            finding_cite(report, finding, NULL, log_excerpt(pool, error->detail));
+        if (!error->follows && error_is_fatal(error))
+            finding_for(report, findings, error);
+    }
+    FOR_EACH (struct error, error, report->errors) {
+        if (!refusal_behind(report, error))
+            cite_error(report, findings, error);
+    }
+}
+
+void find_workarounds(struct report *report)
+{
+    struct pool *pool = report->pool;
+    struct counter spilled = report->counters[COUNTER_SPILLED];
+    struct counter pitched = report->counters[COUNTER_PITCHED];
+    struct counter copies = report->counters[COUNTER_ROW_COPIES];
+    if (spilled.count > 0)
+        finding_add(
+            report, "spilled", SEVERITY_WASTE,
+            pool_printf(pool,
+                        "The device ran out of memory, so %s (%s in all) went to system memory",
+                        say_count(pool, spilled.count, "allocation", "allocations"),
+                        say_bytes(pool, spilled.amount)),
+            "Kernels reach that memory much more slowly. The peak below shows who held the "
+            "device's.");
+    if (pitched.count + copies.count == 0)
+        return;
+    struct finding *finding = finding_add(
+        report, "unsupported-call", SEVERITY_NOTE,
+        pool_printf(pool,
+                    "This driver answers \"operation not supported\" to %s, as some versions of "
+                    "ZLUDA do, so the shim did the work another way",
+                    pitched.count > 0
+                        ? "pitched allocations (cudaMallocPitch, which OpenCV's GpuMat uses)"
+                        : "2D copies"),
+        "Keep the shim loaded. Without it those calls fail.");
+    if (pitched.count > 0)
+        finding_cite(report, finding, NULL,
+                     pool_printf(pool, "%s served with aligned linear memory",
+                                 say_count(pool, pitched.count, "allocation", "allocations")));
+    if (copies.count > 0)
+        finding_cite(report, finding, NULL,
+                     pool_printf(pool, "%s made row by row",
+                                 say_count(pool, copies.count, "2D copy", "2D copies")));
+}
+
+void find_cpu_devices(struct report *report)
+{
+    FOR_EACH (struct device, device, report->devices) {
+        if (device->is_cpu)
+            finding_add(
+                report, "cpu-device", SEVERITY_NOTE,
+                pool_printf(report->pool, "The device \"%s\" is a CPU, not a GPU", device->name),
+                "If there is a GPU, shimreport doctor says why it was not found.");
     }
 }
 
@@ -127,7 +192,7 @@ void find_repeated_builds(struct report *report)
 {
     struct pool *pool = report->pool;
     FOR_EACH (struct build, build, report->builds) {
-        if (build->count < LEAST_REPEATED_BUILDS)
+        if (build->count < LEAST_REPEATED_BUILDS || !build->source_hash)
             continue;
         bool always_fails = build->failures == build->count;
         struct finding *finding = finding_add(

@@ -33,6 +33,10 @@ const struct repair *refusal_behind(const struct report *report, const struct er
 
 void explain_error(const struct report *report, struct error *error)
 {
+    if (strcmp(error->api, "opencl") != 0) {
+        explain_cuda_error(report, error);
+        return;
+    }
     const struct repair *refusal = refusal_behind(report, error);
     if (refusal) {
         error->explanation =

@@ -7,3 +7,9 @@
 void explain_error(const struct report *report, struct error *error);
 /* The refused launch that this error was the answer to, or NULL. */
 const struct repair *refusal_behind(const struct report *report, const struct error *error);
+
+void explain_cuda_error(const struct report *report, struct error *error);
+/* Whether `later` is only what one would expect after `earlier`. */
+bool error_follows_from(const struct error *later, const struct error *earlier);
+/* Whether nothing can work after it, so that it matters more than the failures before it. */
+bool error_is_fatal(const struct error *error);

@@ -16,6 +16,8 @@ void find_misuse(struct report *report);
 void find_refusals(struct report *report);
 void find_errors(struct report *report);
 void find_repairs(struct report *report);
+void find_workarounds(struct report *report);
+void find_cpu_devices(struct report *report);
 void find_repeated_builds(struct report *report);
 
 void find_growing_leaks(struct report *report);

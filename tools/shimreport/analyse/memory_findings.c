@@ -26,13 +26,13 @@ static struct site sum_of(const struct report *report, enum trace_kind kind, enu
     return sum;
 }
 
-static const char *advice_for(enum trace_kind kind, bool is_retain, enum growth growth)
+static const char *advice_for(const struct site *leak, enum growth growth)
 {
-    if (kind == KIND_MAPPING)
+    if (leak->kind == KIND_MAPPING)
         return "Unmap each mapping once the host is done with it.";
-    if (is_retain)
+    if (leak->is_retain)
         return "Give each retain a release. Making an object already gives it one reference.";
-    if (kind == KIND_EVENT)
+    if (leak->kind == KIND_EVENT && strcmp(leak->api, "opencl") == 0)
         return "Each call that is given an event to fill makes a new one. Release each, or pass "
                "NULL. "
                "On some drivers an event keeps its command's buffers alive.";
@@ -54,7 +54,8 @@ static void cite_rate(struct report *report, struct finding *finding, const stru
     if (sum->bytes_per_second >= 1)
         g_string_append_printf(text, ", or %s a second",
                                say_bytes(pool, (uint64_t)sum->bytes_per_second));
-    double until_full = report_seconds_until_full(report, sum->bytes_per_second);
+    double until_full =
+        kind_is_on_device(sum->kind) ? report_seconds_until_full(report, sum->bytes_per_second) : 0;
     if (until_full > 0)
         g_string_append_printf(text, ". At that rate the device is full in %s",
                                say_duration(pool, until_full));
@@ -66,8 +67,9 @@ static void cite_leak(struct report *report, struct finding *finding, const stru
     struct pool *pool = report->pool;
     const char *origin =
         leak->origin ? pool_printf(pool, " (made at %s)", say_place(pool, leak->origin)) : "";
+    const char *device = leak->device > 0 ? pool_printf(pool, " on device %d", leak->device) : "";
     finding_cite(report, finding, leak->stack,
-                 pool_printf(pool, "%s %s %s%s", say_held(pool, leak),
+                 pool_printf(pool, "%s%s %s %s%s", say_held(pool, leak), device,
                              leak->is_retain ? "kept by" : "from", leak->call, origin));
 }
 
@@ -99,8 +101,7 @@ static void find_leaks(struct report *report, enum growth growth)
                 sum.bytes > 0 || leak->kind == KIND_MAPPING ? SEVERITY_WASTE : SEVERITY_NOTE;
             *finding = finding_add(report, growth == GROWTH_STEADY ? "growing-leak" : "leak",
                                    growth == GROWTH_STEADY ? SEVERITY_FAULT : severity,
-                                   title_for(report, &sum, growth),
-                                   advice_for(leak->kind, leak->is_retain, growth));
+                                   title_for(report, &sum, growth), advice_for(leak, growth));
             if (leak->kind == KIND_EVENT && buffers->made > 1 && buffers->objects == 0)
                 finding_cite(report, *finding, NULL,
                              pool_printf(report->pool,

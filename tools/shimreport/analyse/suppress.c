@@ -22,7 +22,7 @@ enum {
 
 static void check_kinds(struct arena *arena, struct strings items)
 {
-#define X(constant, name, ...) name " "
+#define X(constant, id, ...) id " "
     check_choices(arena, items, " * " TRACE_KINDS(X));
 #undef X
 }
@@ -135,7 +135,7 @@ const struct section *suppression_of_site(const struct sections *suppressions,
 {
     const struct section *entry = suppressions->first;
     while (entry && !(!has(entry, KEY_ERROR) && !has(entry, KEY_SUBJECT) &&
-                      allows(entry, KEY_KIND, trace_kind_name(site->kind, 1)) &&
+                      allows(entry, KEY_KIND, trace_kind_id(site->kind)) &&
                       allows(entry, KEY_CALL, site->call) &&
                       !(has(entry, KEY_WHEN) && site->is_before_exit) &&
                       allows_amount(entry, KEY_MAX_COUNT, site->references / site->process_count) &&

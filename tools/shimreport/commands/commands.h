@@ -14,6 +14,11 @@ enum exit_status {
 int command_report(int count, char **arguments);
 int command_run(int count, char **arguments);
 int command_rules(int count, char **arguments);
+int command_watch(int count, char **arguments);
+int command_diff(int count, char **arguments);
+int command_calls(int count, char **arguments);
+int command_doctor(int count, char **arguments);
+int command_archs(int count, char **arguments);
 
 /* Takes the options out of the arguments, and frees the context. Complains if it returns false. */
 bool parse_options(GOptionContext *context, int *count, char ***arguments);

@@ -7,17 +7,11 @@
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
 
-void reporting_add_options(struct reporting *reporting, GOptionContext *context)
+#include <unistd.h>
+
+void reporting_add_reading_options(struct reporting *reporting, GOptionContext *context)
 {
     const GOptionEntry entries[] = {
-        {"all", 'a', 0, G_OPTION_ARG_NONE, &reporting->in_full, "Show every entry and every frame",
-         NULL},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &reporting->as_json, "Print JSON instead of the summary",
-         NULL},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &reporting->output,
-         "Write that to a file instead", "FILE"},
-        {"fail-on", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reporting->fail_on,
-         "Exit with 1 if there are any", "leaks,errors"},
         {"suppress", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reporting->suppression_files,
          "Accept what this file lists", "FILE"},
         {"no-built-in", 0, 0, G_OPTION_ARG_NONE, &reporting->skips_built_in,
@@ -27,6 +21,27 @@ void reporting_add_options(struct reporting *reporting, GOptionContext *context)
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
+}
+
+void reporting_add_options(struct reporting *reporting, GOptionContext *context)
+{
+    const GOptionEntry entries[] = {
+        {"all", 'a', 0, G_OPTION_ARG_NONE, &reporting->in_full, "Show every entry and every frame",
+         NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &reporting->as_json, "Print JSON instead of the summary",
+         NULL},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &reporting->output,
+         "Write that to a file instead", "FILE"},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &reporting->html, "Also write a page for a browser",
+         "FILE"},
+        {"prometheus", 0, 0, G_OPTION_ARG_FILENAME, &reporting->prometheus,
+         "Also write metrics; - for only those", "FILE"},
+        {"fail-on", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reporting->fail_on,
+         "Exit with 1 if there are any", "leaks,errors"},
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+    reporting_add_reading_options(reporting, context);
 }
 
 static bool parse_fail_on(struct reporting *reporting, const char *list)
@@ -69,6 +84,8 @@ bool reporting_prepare(struct reporting *reporting)
 void reporting_clear(struct reporting *reporting)
 {
     g_free(reporting->output);
+    g_free(reporting->html);
+    g_free(reporting->prometheus);
     g_free(reporting->sysroot);
     g_strfreev(reporting->fail_on);
     g_strfreev(reporting->suppression_files);
@@ -138,20 +155,78 @@ struct report *reporting_read(const struct reporting *reporting, char *const *pa
     return report;
 }
 
-static bool show(const struct reporting *reporting, const struct report *report)
+static bool is_stdout(const char *path)
 {
-    FILE *file = reporting->output ? fopen(reporting->output, "we") : stdout;
-    if (file && reporting->as_json)
-        render_json(report, file);
-    else if (file)
-        render_summary(report, file, reporting->in_full);
-    bool is_written = file && fflush(file) == 0 && !ferror(file);
+    return !path || strcmp(path, "-") == 0;
+}
+
+static bool holds_a_trace(const char *path)
+{
+    char magic[sizeof TRACE_MAGIC - 1];
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    bool holds = file && fread(magic, sizeof magic, 1, file) == 1 &&
+                 memcmp(magic, TRACE_MAGIC, sizeof magic) == 0;
+    if (file)
+        fclose(file);
+    return holds;
+}
+
+bool reporting_write(const struct report *report, const char *path,
+                     void (*render)(const struct report *, FILE *))
+{
+    /* As in "--html x.trace", where the name of the page was left out. */
+    if (!is_stdout(path) && holds_a_trace(path)) {
+        complain("%s is a trace, and was not overwritten. Name a file for the output.", path);
+        return false;
+    }
+    struct stat status;
+    bool is_replaced = !is_stdout(path) && (lstat(path, &status) != 0 || S_ISREG(status.st_mode));
+    g_autofree char *draft =
+        is_replaced ? g_strdup_printf("%s.%d.part", path, (int)getpid()) : NULL;
+    FILE *file =
+        is_stdout(path) ? stdout : fopen(is_replaced ? draft : path, is_replaced ? "wxe" : "we");
+    if (file)
+        render(report, file);
+    bool is_written =
+        file && fflush(file) == 0 && !ferror(file) && (!is_replaced || rename(draft, path) == 0);
     if (!is_written)
-        complain("cannot write %s: %s", reporting->output ? reporting->output : "the report",
-                 g_strerror(errno));
+        complain("cannot write %s: %s", is_stdout(path) ? "the report" : path, g_strerror(errno));
     if (file && file != stdout)
         fclose(file);
+    if (file && is_replaced && !is_written)
+        unlink(draft);
     return is_written;
+}
+
+static void as_json(const struct report *report, FILE *file)
+{
+    json_print(json_of_report(report), file);
+}
+
+static void as_summary(const struct report *report, FILE *file)
+{
+    render_summary(report, file, false);
+}
+
+static void as_full_summary(const struct report *report, FILE *file)
+{
+    render_summary(report, file, true);
+}
+
+static bool show(const struct reporting *reporting, const struct report *report)
+{
+    if ((reporting->html && !reporting_write(report, reporting->html, render_html)) ||
+        (reporting->prometheus &&
+         !reporting_write(report, reporting->prometheus, render_prometheus)))
+        return false;
+    bool is_stdout_taken = (reporting->html && is_stdout(reporting->html)) ||
+                           (reporting->prometheus && is_stdout(reporting->prometheus));
+    if (is_stdout_taken && is_stdout(reporting->output))
+        return true;
+    if (reporting->as_json)
+        return reporting_write(report, reporting->output, as_json);
+    return reporting_write(report, reporting->output,
+                           reporting->in_full ? as_full_summary : as_summary);
 }
 
 enum exit_status reporting_run(const struct reporting *reporting, char *const *paths)

@@ -3,12 +3,16 @@
 
 #include "shimreport/commands/commands.h"
 
+#include <stdio.h>
+
 /* Starts out zeroed. */
 struct reporting {
     gboolean as_json;
     gboolean in_full;
     gboolean skips_built_in;
     char *output;
+    char *html;
+    char *prometheus;
     char *sysroot;
     char **fail_on;
     char **suppression_files;
@@ -18,6 +22,8 @@ struct reporting {
     struct sections suppressions;
 };
 
+/* The options for reading a trace, and then those for showing and judging it as well. */
+void reporting_add_reading_options(struct reporting *reporting, GOptionContext *context);
 void reporting_add_options(struct reporting *reporting, GOptionContext *context);
 /* Checks the options and reads the suppression files. Complains if it returns false. */
 bool reporting_prepare(struct reporting *reporting);
@@ -28,3 +34,6 @@ void reporting_clear(struct reporting *reporting);
 struct report *reporting_read(const struct reporting *reporting, char *const *paths);
 /* Reads, shows and judges. */
 enum exit_status reporting_run(const struct reporting *reporting, char *const *paths);
+/* Shows a view in a file, which is replaced in one step; or on stdout for NULL or "-". */
+bool reporting_write(const struct report *report, const char *path,
+                     void (*render)(const struct report *, FILE *));

@@ -227,6 +227,7 @@ static int run_and_report(struct pool *pool, const struct reporting *reporting, 
             "no GPU call was seen. The likely reasons:\n"
             "  the program did its work on the CPU (OpenCV needs a UMat, and a GPU driver);\n"
             "  it is linked statically or setuid, or opens its driver with RTLD_DEEPBIND;\n"
+            "  it has a static CUDA runtime, and found no usable driver (see shimreport doctor);\n"
             "  it clears LD_PRELOAD, or hands its work to a process that it did not start.");
     return status != 0 ? end_as(status) : verdict;
 }

@@ -13,6 +13,7 @@ struct binary {
     struct pool *pool;
     Dwfl_Callbacks callbacks;
     char *debug_path;
+    const char *path;
     Dwfl_Module *module;
     GArray *symbols;
     GArray *units;
@@ -111,6 +112,7 @@ struct binary *binary_open(struct report *report, const char *sysroot, const cha
     for (char **place = places; *place; place++) {
         binary->module = load(binary, *place);
         if (is_the_same(binary->module, *place, identity)) {
+            binary->path = pool_keep(report->pool, g_strdup(*place), g_free);
             index_binary(binary);
             return binary;
         }
@@ -124,6 +126,11 @@ struct binary *binary_open(struct report *report, const char *sysroot, const cha
                     "another machine, give a copy of its files with --sysroot.",
                     places[0]);
     return NULL;
+}
+
+const char *binary_path(const struct binary *binary)
+{
+    return binary->path;
 }
 
 static int index_function(Dwarf_Die *die, void *context)

@@ -1,7 +1,10 @@
 #include "shimreport/read/reader.h"
 
 #include "base/base.h"
+#include "cuda/types.h"
+#include "shimreport/progress.h"
 #include "shimreport/read/demangle.h"
+#include "shimreport/read/gpu_codes.h"
 #include "shimreport/read/stacks.h"
 
 #include <inttypes.h>
@@ -98,10 +101,11 @@ static void read_site(struct reader *reader, const void *raw)
         .kind = record->kind,
         .call = FIELD(reader, record->call.name),
         .stack = stacks_get(reader->stacks, record->stack),
+        .device = record->device - 1,
         .is_retain = record->is_retain != 0,
     };
-    struct site *site =
-        MERGE(reader, sites, model, "%d %s %p", model.kind, model.call, (void *)model.stack);
+    struct site *site = MERGE(reader, sites, model, "%d %d %s %p", model.kind, model.device,
+                              model.call, (void *)model.stack);
     g_hash_table_insert(reader->sites, GUINT_TO_POINTER(record->head.ref), site);
     if (made_at && (!site->origin || record->references > 0))
         site->origin = made_at->stack;
@@ -129,6 +133,26 @@ static void read_unfreed(struct reader *reader, const void *raw)
     unfreed->bytes += counter(record->bytes);
 }
 
+/* What the call was given, if the shim saw it; otherwise what the nearest binary on the stack
+ * holds. */
+static void find_codes(struct reader *reader, struct error *error)
+{
+    struct pool *pool = reader->report->pool;
+    error->codes = gpu_codes_new(pool);
+    struct gpu_code code;
+    for (const char *fact = error->facts; fact && (fact = strstr(fact, "code=")); fact++) {
+        if (gpu_code_parse(fact + strlen("code="), &code))
+            g_array_append_val(error->codes, code);
+    }
+    for (size_t i = 0; i < error->stack->count && error->codes->len == 0; i++) {
+        const char *module = error->stack->frames[i].module;
+        const char *file = stacks_file_of(reader->stacks, module);
+        if (file && (i == 0 || module != error->stack->frames[i - 1].module) &&
+            !gpu_codes_read(file, error->codes))
+            error->code_file = module;
+    }
+}
+
 static void read_failure(struct reader *reader, const void *raw)
 {
     const struct trace_failure *record = raw;
@@ -141,9 +165,13 @@ static void read_failure(struct reader *reader, const void *raw)
         .detail = text(reader, record->detail),
         .stack = stacks_get(reader->stacks, record->stack),
         .first_seconds = seconds_between(0, record->first_ns),
+        .process = reader->process,
+        .facts = text(reader, record->facts),
     };
     struct error *error = MERGE(reader, errors, model, "%s %" PRId32 " %p %p", model.call,
                                 model.code, (void *)model.subject, (void *)model.stack);
+    if (!error->codes && (error->code == GPU_NO_KERNEL_IMAGE || error->code == GPU_UNSUPPORTED_PTX))
+        find_codes(reader, error);
     error->count += record->count;
     reader->process->failures += record->count;
 }
@@ -167,9 +195,11 @@ static void read_build(struct reader *reader, const void *raw)
 {
     const struct trace_build *record = raw;
     struct build model = {.call = FIELD(reader, record->call.name),
-                          .stack = stacks_get(reader->stacks, record->stack)};
-    struct build *build =
-        MERGE(reader, builds, model, "%" PRIx64 " %p", record->input_hash, (void *)model.stack);
+                          .stack = stacks_get(reader->stacks, record->stack),
+                          .options = text(reader, record->options),
+                          .source_hash = record->source_hash};
+    struct build *build = MERGE(reader, builds, model, "%" PRIx64 " %p %p", model.source_hash,
+                                (void *)model.options, (void *)model.stack);
     build->count = MAX(build->count, record->count);
     build->failures = MAX(build->failures, record->failures);
 }
@@ -192,7 +222,10 @@ static struct kernel *kernel_named(struct reader *reader, trace_ref ref)
 static void read_kernel(struct reader *reader, const void *raw)
 {
     const struct trace_kernel *record = raw;
-    kernel_named(reader, record->name)->launches += record->launches;
+    struct kernel *kernel = kernel_named(reader, record->name);
+    kernel->launches += record->launches;
+    kernel->timed_launches += record->timed_launches;
+    kernel->device_seconds += seconds_between(0, record->device_ns);
     reader->process->launches += record->launches;
 }
 
@@ -234,6 +267,53 @@ static void read_timeline(struct reader *reader, const void *raw)
     reader->process->sample_count = count;
 }
 
+static void read_counter(struct reader *reader, const void *raw)
+{
+    const struct trace_counter *record = raw;
+    if (record->kind < COUNTER_KINDS) {
+        reader->report->counters[record->kind].count += record->count;
+        reader->report->counters[record->kind].amount += record->amount;
+    }
+}
+
+static void read_calls(struct reader *reader, const void *raw)
+{
+    const struct trace_calls *record = raw;
+    struct logged_call *calls =
+        pool_keep(reader->report->pool, g_new(struct logged_call, TRACE_CALLS_PER_BLOCK), g_free);
+    for (size_t i = 0; i < TRACE_CALLS_PER_BLOCK; i++) {
+        const struct trace_call_entry *entry = &record->entries[i];
+        if (!entry->name)
+            continue;
+        calls[i] = (struct logged_call){name(reader, entry->name),
+                                        entry->subject ? name(reader, entry->subject) : NULL,
+                                        entry->status,
+                                        entry->thread,
+                                        entry->start_ns,
+                                        entry->duration_ns};
+        g_ptr_array_add(reader->process->calls, &calls[i]);
+    }
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+    return -LARGER_FIRST((*(const struct logged_call *const *)a)->start_ns,
+                         (*(const struct logged_call *const *)b)->start_ns);
+}
+
+static void read_step(struct reader *reader, const void *raw)
+{
+    const struct trace_step *record = raw;
+    struct step *step = POOL_NEW(reader->report->pool, struct step);
+    *step = (struct step){name(reader, record->call),
+                          text(reader, record->kernel),
+                          record->argument,
+                          stacks_get(reader->stacks, record->stack),
+                          record->bytes,
+                          record->checksum};
+    g_ptr_array_add(reader->process->steps, step);
+}
+
 static struct process *read_process(struct reader *reader)
 {
     const struct trace *trace = reader->trace;
@@ -250,6 +330,8 @@ static struct process *read_process(struct reader *reader)
         .seconds = seconds_between(0, header->last_work_ns),
         .peak_bytes = counter(header->peak_bytes),
         .peak_seconds = seconds_between(0, header->peak_ns),
+        .calls = pool_list(reader->report->pool),
+        .steps = pool_list(reader->report->pool),
     };
     if (header->flags & TRACE_EXITED)
         process->state = PROCESS_EXITED;
@@ -263,9 +345,12 @@ void reader_add(struct reader *reader, const struct trace *trace)
         enum trace_type type;
         void (*read)(struct reader *reader, const void *record);
     } readers[] = {
-        {TRACE_SITE, read_site},     {TRACE_UNFREED, read_unfreed}, {TRACE_FAILURE, read_failure},
-        {TRACE_MISUSE, read_misuse}, {TRACE_BUILD, read_build},     {TRACE_DEVICE, read_device},
-        {TRACE_KERNEL, read_kernel}, {TRACE_REPAIR, read_repair},   {TRACE_TIMELINE, read_timeline},
+        {TRACE_SITE, read_site},         {TRACE_UNFREED, read_unfreed},
+        {TRACE_FAILURE, read_failure},   {TRACE_MISUSE, read_misuse},
+        {TRACE_BUILD, read_build},       {TRACE_DEVICE, read_device},
+        {TRACE_KERNEL, read_kernel},     {TRACE_REPAIR, read_repair},
+        {TRACE_TIMELINE, read_timeline}, {TRACE_COUNTER, read_counter},
+        {TRACE_CALLS, read_calls},       {TRACE_STEP, read_step},
     };
     struct report *report = reader->report;
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
@@ -275,9 +360,15 @@ void reader_add(struct reader *reader, const struct trace *trace)
     g_ptr_array_add(report->processes, reader->process);
     stacks_begin_trace(reader->stacks, trace);
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
-        for (const void *record = NULL; (record = trace_following(trace, readers[i].type, record));)
+        for (const void *record = NULL;
+             (record = trace_following(trace, readers[i].type, record));) {
             readers[i].read(reader, record);
+            progress_show(base_name(trace->path), ((const struct trace_record *)record)->ref,
+                          trace->end);
+        }
     }
+    progress_end();
+    g_ptr_array_sort(reader->process->calls, earliest_first);
     if (trace->is_damaged)
         report_warn(report, "%s is cut short or damaged. This report has what could be read.",
                     trace->path);

@@ -11,6 +11,7 @@ struct stacks {
     struct report *report;
     const char *sysroot;
     GHashTable *binaries; /* by path and identity; the value may be NULL */
+    GHashTable *files;    /* by module */
     GHashTable *interned;
 
     const struct trace *trace;
@@ -70,6 +71,7 @@ struct stacks *stacks_new(struct report *report, const char *sysroot)
     stacks->report = report;
     stacks->sysroot = sysroot;
     stacks->binaries = pool_table(report->pool);
+    stacks->files = pool_table(report->pool);
     stacks->interned =
         keep_table(stacks, g_hash_table_new_full(hash_stack, stacks_equal, g_free, NULL));
     return stacks;
@@ -157,10 +159,12 @@ static GArray *describe(struct stacks *stacks, const struct trace_frame *raw)
     if (raw->kind == FRAME_GENERATED)
         frame = (struct frame){FRAME_GENERATED, name_generated(stacks, raw->position),
                                .address = raw->position};
-    if (binary)
+    if (binary && raw->kind == FRAME_NATIVE) {
+        g_hash_table_insert(stacks->files, (char *)frame.module, (char *)binary_path(binary));
         binary_describe(binary, frame, frames);
-    else
+    } else {
         g_array_append_val(frames, frame);
+    }
     return frames;
 }
 
@@ -196,4 +200,9 @@ const struct stack *stacks_get(struct stacks *stacks, trace_ref ref)
         g_hash_table_insert(stacks->by_ref, GUINT_TO_POINTER(ref), (void *)stack);
     }
     return stack;
+}
+
+const char *stacks_file_of(const struct stacks *stacks, const char *module)
+{
+    return module ? g_hash_table_lookup(stacks->files, module) : NULL;
 }

@@ -22,6 +22,9 @@ static size_t least_size(unsigned type)
         [TRACE_KERNEL] = sizeof(struct trace_kernel),
         [TRACE_REPAIR] = sizeof(struct trace_repair),
         [TRACE_TIMELINE] = sizeof(struct trace_timeline),
+        [TRACE_COUNTER] = sizeof(struct trace_counter),
+        [TRACE_CALLS] = sizeof(struct trace_calls),
+        [TRACE_STEP] = sizeof(struct trace_step),
     };
     return MAX(type < COUNT_OF(sizes) ? sizes[type] : 0, sizeof(struct trace_record));
 }

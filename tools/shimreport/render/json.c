@@ -1,5 +1,5 @@
 /* The report as JSON. Scripts depend on these fields: add to them, but never change one. */
-#include "base/base.h"
+#include "base/hash.h"
 #include "shimreport/render/views.h"
 #include "shimreport/words.h"
 
@@ -28,19 +28,45 @@ static json_t *hexadecimal(const char *prefix, int digits, uint64_t value)
     return value ? json_sprintf("%s%0*" PRIx64, prefix, digits, value) : json_null();
 }
 
-static json_t *of_stack(const struct stack *stack)
+/* Stacks share most of their frames, so each is converted once. It lasts while a report is
+ * converted. */
+static GHashTable *converted_frames;
+
+static guint hash_frame(const void *key)
+{
+    const struct frame *frame = key;
+    return (guint)hash_mix(hash_mix(frame->address, frame->line), (uintptr_t)frame->function);
+}
+
+static gboolean frames_equal(const void *first, const void *second)
+{
+    const struct frame *a = first;
+    const struct frame *b = second;
+    return a->function == b->function && a->file == b->file && a->line == b->line &&
+           a->module == b->module && a->address == b->address && a->is_inlined == b->is_inlined &&
+           a->kind == b->kind;
+}
+
+static json_t *of_frame(const struct frame *frame)
 {
     static const char *const kinds[] = {"native", "python", "generated"};
+    json_t *known = g_hash_table_lookup(converted_frames, frame);
+    if (known)
+        return json_incref(known);
+    known =
+        json_pack("{ss? ss? so ss? so ss sb sb}", "function", frame->function, "file", frame->file,
+                  "line", frame->line ? json_integer(frame->line) : json_null(), "module",
+                  frame->module, "address", hexadecimal("0x", 1, frame->address), "kind",
+                  kinds[frame->kind], "inlined", frame->is_inlined, "own", frame_is_users(frame));
+    g_hash_table_insert(converted_frames, (void *)frame, known);
+    return known;
+}
+
+static json_t *of_stack(const struct stack *stack)
+{
     json_t *frames = stack ? json_array() : json_null();
-    for (size_t i = 0; stack && i < stack->count; i++) {
-        const struct frame *frame = &stack->frames[i];
-        json_array_append_new(
-            frames,
-            json_pack("{ss? ss? so ss? so ss sb}", "function", frame->function, "file", frame->file,
-                      "line", frame->line ? json_integer(frame->line) : json_null(), "module",
-                      frame->module, "address", hexadecimal("0x", 1, frame->address), "kind",
-                      kinds[frame->kind], "inlined", frame->is_inlined));
-    }
+    for (size_t i = 0; stack && i < stack->count; i++)
+        json_array_append_new(frames, of_frame(&stack->frames[i]));
     return frames;
 }
 
@@ -48,26 +74,31 @@ static json_t *of_leak(const struct report *report, const void *entry)
 {
     static const char *const growths[] = {"once", "growing", "cache"};
     const struct site *site = entry;
-    return json_pack("{ss ss sI sI sI sI ss sb ss so so so ss? so so}", "api", site->api, "kind",
-                     trace_kind_name(site->kind, 1), "count", NUMBER(site->objects), "bytes",
+    return json_pack("{ss so ss sI sI sI sI ss sb ss so so so ss? ss so so}", "api", site->api,
+                     "device", site->device >= 0 ? json_integer(site->device) : json_null(), "kind",
+                     trace_kind_id(site->kind), "count", NUMBER(site->objects), "bytes",
                      NUMBER(site->bytes), "references", NUMBER(site->references), "made",
                      NUMBER(site->made), "call", site->call, "retain", site->is_retain, "growth",
                      growths[site->growth], "per_second", real_or_null(site->per_second),
                      "bytes_per_second", real_or_null(site->bytes_per_second), "seconds_until_full",
-                     real_or_null(report_seconds_until_full(report, site->bytes_per_second)),
-                     "suppressed_by", site->suppressed_by, "stack", of_stack(site->stack),
+                     real_or_null(kind_is_on_device(site->kind)
+                                      ? report_seconds_until_full(report, site->bytes_per_second)
+                                      : 0),
+                     "suppressed_by", site->suppressed_by, "place",
+                     say_place(report->pool, site->stack), "stack", of_stack(site->stack),
                      "made_at", of_stack(site->origin));
 }
 
-static json_t *of_error(const struct report *report G_GNUC_UNUSED, const void *entry)
+static json_t *of_error(const struct report *report, const void *entry)
 {
     const struct error *error = entry;
-    return json_pack("{ss ss si ss? sI ss ss? ss? ss? sf ss? so}", "api", error->api, "call",
+    return json_pack("{ss ss si ss? sI ss ss? ss? ss? sf ss? ss? ss so}", "api", error->api, "call",
                      error->call, "code", (int)error->code, "name", error->name, "count",
                      NUMBER(error->count), "explanation", error->explanation, "advice",
                      error->advice, "subject", error->subject, "log", error->detail,
                      "first_seconds", error->first_seconds, "suppressed_by", error->suppressed_by,
-                     "stack", of_stack(error->stack));
+                     "follows", error->follows ? error->follows->call : NULL, "place",
+                     say_place(report->pool, error->stack), "stack", of_stack(error->stack));
 }
 
 static json_t *of_sizes(const uint64_t sizes[3])
@@ -97,8 +128,8 @@ static json_t *repairs_that(const struct report *report, bool were_made)
 
 static json_t *of_site(const struct site *site)
 {
-    return site ? json_pack("{ss ss so}", "kind", trace_kind_name(site->kind, 1), "call",
-                            site->call, "stack", of_stack(site->stack))
+    return site ? json_pack("{ss ss so}", "kind", trace_kind_id(site->kind), "call", site->call,
+                            "stack", of_stack(site->stack))
                 : json_null();
 }
 
@@ -130,8 +161,10 @@ static json_t *of_peak_holder(const struct report *report G_GNUC_UNUSED, const v
 static json_t *of_kernel(const struct report *report G_GNUC_UNUSED, const void *entry)
 {
     const struct kernel *kernel = entry;
-    return json_pack("{ss sI sI sI}", "name", kernel->name, "launches", NUMBER(kernel->launches),
-                     "repaired", NUMBER(kernel->repaired), "refused", NUMBER(kernel->refused));
+    return json_pack("{ss so sI sI sI}", "name", kernel->name, "device_seconds",
+                     kernel->timed_launches ? json_real(kernel->device_seconds) : json_null(),
+                     "launches", NUMBER(kernel->launches), "repaired", NUMBER(kernel->repaired),
+                     "refused", NUMBER(kernel->refused));
 }
 
 static json_t *of_device(const struct report *report G_GNUC_UNUSED, const void *entry)
@@ -142,18 +175,30 @@ static json_t *of_device(const struct report *report G_GNUC_UNUSED, const void *
                      NUMBER(device->memory_bytes));
 }
 
+static json_t *timeline_of(const struct process *process)
+{
+    json_t *samples = json_array();
+    for (const struct trace_sample *at = process->samples;
+         at && at < process->samples + process->sample_count; at++)
+        json_array_append_new(samples,
+                              json_pack("{sf sI sI sI}", "seconds", (double)at->time_ns / 1e9,
+                                        "objects", NUMBER(at->objects), "bytes", NUMBER(at->bytes),
+                                        "resident_bytes", NUMBER(at->resident_bytes)));
+    return samples;
+}
+
 static json_t *of_process(const struct report *report G_GNUC_UNUSED, const void *entry)
 {
     static const char *const states[] = {"exited", "running", "stopped-short"};
     const struct process *process = entry;
-    return json_pack("{ss ss ss ss sI ss sI sf sI sI sI sI sI sf}", "trace", process->path,
+    return json_pack("{ss ss ss ss sI ss sI sf sI sI sI sI sI sf so}", "trace", process->path,
                      "program", process->program, "command", process->command, "host",
                      process->host, "pid", NUMBER(process->pid), "state", states[process->state],
                      "started", NUMBER(process->started_unix_s), "seconds", process->seconds,
                      "launches", NUMBER(process->launches), "failures", NUMBER(process->failures),
                      "objects", NUMBER(process->objects), "bytes", NUMBER(process->bytes),
                      "peak_bytes", NUMBER(process->peak_bytes), "peak_seconds",
-                     process->peak_seconds);
+                     process->peak_seconds, "timeline", timeline_of(process));
 }
 
 static json_t *of_evidence(const struct report *report, const void *entry)
@@ -184,7 +229,7 @@ static json_t *totals_of(const struct report *report)
     for (uint32_t kind = 0; kind < KIND_COUNT; kind++) {
         const struct kind_total *total = &report->totals[kind];
         if (total->made > 0 || total->objects > 0)
-            json_object_set_new(totals, trace_kind_name(kind, 1),
+            json_object_set_new(totals, trace_kind_id(kind),
                                 json_pack("{sI sI sI sI}", "made", NUMBER(total->made), "held",
                                           NUMBER(total->objects), "bytes", NUMBER(total->bytes),
                                           "suppressed", NUMBER(total->suppressed)));
@@ -192,15 +237,52 @@ static json_t *totals_of(const struct report *report)
     return totals;
 }
 
-void render_json(const struct report *report, FILE *file)
+static json_t *usage_of(const struct counter *counters)
 {
+    return json_pack("{sI sI sf sf}", "bytes_to_device", NUMBER(counters[COUNTER_TO_DEVICE].amount),
+                     "bytes_to_host", NUMBER(counters[COUNTER_TO_HOST].amount), "build_seconds",
+                     (double)counters[COUNTER_BUILDING].amount / 1e9, "wait_seconds",
+                     (double)counters[COUNTER_WAITING].amount / 1e9);
+}
+
+static json_t *workarounds_of(const struct counter *counters)
+{
+    static const char *const names[] = {[COUNTER_SPILLED] = "spill",
+                                        [COUNTER_PITCHED] = "linear-for-pitched",
+                                        [COUNTER_ROW_COPIES] = "row-by-row"};
+    json_t *list = json_array();
+    for (size_t kind = 0; kind < COUNT_OF(names); kind++) {
+        if (names[kind] && counters[kind].count > 0)
+            json_array_append_new(list, json_pack("{ss sI sI}", "name", names[kind], "count",
+                                                  NUMBER(counters[kind].count), "bytes",
+                                                  NUMBER(counters[kind].amount)));
+    }
+    return list;
+}
+
+void json_print(json_t *root, FILE *file)
+{
+    /* ASCII, so that no terminal takes a C1 character for a control code. */
+    json_dumpf(root, file, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
+    fputc('\n', file);
+    json_decref(root);
+}
+
+json_t *json_of_findings(const struct report *report)
+{
+    return list_of(report, report->findings, of_finding);
+}
+
+json_t *json_of_report(const struct report *report)
+{
+    converted_frames = g_hash_table_new(hash_frame, frames_equal);
     const struct {
         const char *name;
         json_t *value;
     } fields[] = {
         {"schema", json_integer(1)},
         {"complete", json_boolean(report_is_complete(report))},
-        {"findings", list_of(report, report->findings, of_finding)},
+        {"findings", json_of_findings(report)},
         {"leaks", list_of(report, report->leaks, of_leak)},
         {"errors", list_of(report, report->errors, of_error)},
         {"repairs", repairs_that(report, true)},
@@ -209,6 +291,8 @@ void render_json(const struct report *report, FILE *file)
         {"unfreed", list_of(report, report->unfreed, of_unfreed)},
         {"suppressed", list_of(report, report->suppressed_leaks, of_leak)},
         {"suppressed_errors", list_of(report, report->suppressed_errors, of_error)},
+        {"workarounds", workarounds_of(report->counters)},
+        {"usage", usage_of(report->counters)},
         {"totals", totals_of(report)},
         {"peak_holders", list_of(report, report->peak_holders, of_peak_holder)},
         {"kernels", list_of(report, report->kernels, of_kernel)},
@@ -219,8 +303,6 @@ void render_json(const struct report *report, FILE *file)
     json_t *root = json_object();
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set_new(root, fields[i].name, fields[i].value);
-    /* ASCII, so that no terminal takes a C1 character for a control code. */
-    json_dumpf(root, file, JSON_INDENT(1) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
-    fputc('\n', file);
-    json_decref(root);
+    g_clear_pointer(&converted_frames, g_hash_table_unref);
+    return root;
 }

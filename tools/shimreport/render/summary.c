@@ -18,6 +18,7 @@ struct view {
     struct pool *pool;
     struct terminal terminal;
     bool in_full;
+    bool is_findings_alone;
     bool has_left_out;
 };
 
@@ -125,7 +126,8 @@ static void print_finding(struct view *view, const struct finding *finding, size
     fputc('\n', view->terminal.file);
     terminal_paragraph(&view->terminal, styles[finding->severity],
                        pool_printf(view->pool, "%zu. ", number), as_sentence(view, finding->title));
-    size_t shown = share(view, finding->evidence->len, EVIDENCE_SHOWN);
+    size_t shown = share(view, finding->evidence->len,
+                         view->is_findings_alone ? 2 * ROWS_SHOWN : EVIDENCE_SHOWN);
     bool has_shown_stack = false;
     for (size_t i = 0; i < shown; i++) {
         const struct evidence *evidence = finding->evidence->pdata[i];
@@ -144,14 +146,14 @@ static void print_finding(struct view *view, const struct finding *finding, size
         print(view, "   ", as_sentence(view, finding->advice));
 }
 
-static void print_findings(struct view *view)
+static void print_findings(struct view *view, const char *none)
 {
     const GPtrArray *findings = view->report->findings;
     size_t shown = share(view, findings->len, FINDINGS_SHOWN);
     for (size_t i = 0; i < shown; i++)
         print_finding(view, findings->pdata[i], i + 1);
     if (findings->len == 0)
-        print_heading(view, "Nothing is wrong: no leak, no failed call and no refused launch.");
+        print_heading(view, none);
     if (findings->len > shown)
         fputc('\n', view->terminal.file);
     for (size_t i = shown; i < SMALLER(findings->len, shown + ROWS_SHOWN); i++)
@@ -225,13 +227,48 @@ static void print_kernels(struct view *view)
 {
     const GPtrArray *kernels = view->report->kernels;
     GPtrArray *cells = pool_list(view->pool);
-    ADD_ROW(cells, "kernel", "launches", "repaired", "refused");
+    bool is_timed = false;
+    FOR_EACH (struct kernel, kernel, kernels)
+        is_timed |= kernel->timed_launches > 0;
+    ADD_ROW(cells, "kernel", "launches", "repaired", "refused", is_timed ? "device time" : NULL);
     for (size_t i = 0; i < share(view, kernels->len, ROWS_SHOWN); i++) {
         const struct kernel *kernel = kernels->pdata[i];
         ADD_ROW(cells, kernel->name, say_number(view->pool, kernel->launches),
-                say_number(view->pool, kernel->repaired), say_number(view->pool, kernel->refused));
+                say_number(view->pool, kernel->repaired), say_number(view->pool, kernel->refused),
+                is_timed ? say_duration(view->pool, kernel->device_seconds) : NULL);
     }
-    print_table(view, "Kernels", "lrrr", cells, kernels->len);
+    print_table(view, "Kernels", is_timed ? "lrrrr" : "lrrr", cells, kernels->len);
+}
+
+static void print_usage(const struct view *view)
+{
+    struct pool *pool = view->pool;
+    const struct counter *counters = view->report->counters;
+    uint64_t launches = 0;
+    uint64_t refused = 0;
+    bool is_cpu = view->report->devices->len > 0;
+    FOR_EACH (struct kernel, kernel, view->report->kernels) {
+        launches += kernel->launches;
+        refused += kernel->refused;
+    }
+    FOR_EACH (struct device, device, view->report->devices)
+        is_cpu &= device->is_cpu;
+    const char *ran = say_count(pool, launches, "launch", "launches");
+    const char *answer = pool_printf(pool, "Yes: %s ran", ran);
+    if (refused > 0)
+        answer = pool_printf(pool, "%s: %s ran, and the driver refused %s",
+                             launches > 0 ? "Partly" : "No", ran, say_number(pool, refused));
+    else if (launches == 0)
+        answer = "No: no kernel was launched";
+    if (is_cpu && launches > 0)
+        answer = pool_printf(pool, "No: %s ran, but on a CPU", ran);
+    print_heading(view, pool_printf(pool, "Is the GPU used? %s.", answer));
+    print(view, "  ",
+          pool_printf(pool, "Sent %s, fetched %s; %s building, %s waiting.",
+                      say_bytes(pool, counters[COUNTER_TO_DEVICE].amount),
+                      say_bytes(pool, counters[COUNTER_TO_HOST].amount),
+                      say_duration(pool, (double)counters[COUNTER_BUILDING].amount / 1e9),
+                      say_duration(pool, (double)counters[COUNTER_WAITING].amount / 1e9)));
 }
 
 static void print_peak(struct view *view)
@@ -285,12 +322,21 @@ void render_summary(const struct report *report, FILE *file, bool in_full)
 {
     struct view view = {report, report->pool, terminal_for(file), .in_full = in_full};
     print_opening(&view);
-    print_findings(&view);
+    print_findings(&view, "Nothing is wrong: no leak, no failed call and no refused launch.");
     print_leaks(&view, "Leaks", report->leaks);
     print_errors(&view, "Failures", report->errors);
     print_repairs(&view);
     print_kernels(&view);
+    print_usage(&view);
     print_peak(&view);
     print_processes(&view);
     print_closing(&view);
+}
+
+void render_findings(const struct report *report, FILE *file, const char *none)
+{
+    struct view view = {report, report->pool, terminal_for(file), .is_findings_alone = true};
+    print_findings(&view, none);
+    FOR_EACH (const char, warning, report->warnings)
+        terminal_paragraph(&view.terminal, STYLE_YELLOW, "Warning: ", warning);
 }

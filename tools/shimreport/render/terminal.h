@@ -34,7 +34,7 @@ void terminal_line(const struct terminal *terminal, enum style style, const char
  * first. */
 void terminal_table(const struct terminal *terminal, const char *layout, const GPtrArray *cells);
 
-/* Adds strings to a list of cells. */
+/* Adds strings to a list of cells, up to the first that is NULL. */
 #define ADD_ROW(cells, ...) add_cells(cells, (const char *const[]){__VA_ARGS__, NULL})
 void add_cells(GPtrArray *cells, const char *const *strings);
 

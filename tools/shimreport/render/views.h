@@ -3,8 +3,20 @@
 
 #include "shimreport/model.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 /* `in_full` lists every entry and frame; otherwise the usual case fits on a screen. */
 void render_summary(const struct report *report, FILE *file, bool in_full);
-void render_json(const struct report *report, FILE *file);
+/* The findings alone. `none` is what to say if there are none. */
+void render_findings(const struct report *report, FILE *file, const char *none);
+void render_html(const struct report *report, FILE *file);
+void render_prometheus(const struct report *report, FILE *file);
+/* The log of calls, as text and in Chrome's trace format. */
+void render_calls(const struct report *report, FILE *file);
+void render_chrome_trace(const struct report *report, FILE *file);
+
+json_t *json_of_report(const struct report *report);
+json_t *json_of_findings(const struct report *report);
+/* Frees `root`. */
+void json_print(json_t *root, FILE *file);

@@ -1,0 +1,87 @@
+/* As much of CUDA's interface as the shim needs. tests/cuda/headers.c checks it against the real
+ * one. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The driver, the runtime since 10.1, and HIP share these numbers. */
+enum {
+    GPU_SUCCESS = 0,
+    GPU_OUT_OF_MEMORY = 2,
+    GPU_UNLOADING = 4,
+    GPU_STUB_LIBRARY = 34,
+    GPU_INSUFFICIENT_DRIVER = 35,
+    GPU_INVALID_DEVICE = 101,
+    GPU_NO_KERNEL_IMAGE = 209,
+    GPU_UNSUPPORTED_PTX = 222,
+    GPU_NOT_FOUND = 500,
+    GPU_NOT_READY = 600,
+    GPU_TOO_MANY_RESOURCES = 701,
+    GPU_NOT_SUPPORTED = 801,
+};
+
+enum {
+    ATTRIBUTE_REGISTERS_PER_BLOCK = 12,
+    ATTRIBUTE_MAJOR = 75,
+    ATTRIBUTE_MINOR = 76,
+    FUNCTION_MAX_THREADS = 0,
+    FUNCTION_REGISTERS = 4,
+    LOOKUP_PER_THREAD = 2,
+    STREAM_PER_THREAD = 2,
+    ATTACH_GLOBAL = 1,
+    MEMORY_HOST = 1,
+    MEMORY_ARRAY = 3,
+    COPY_TO_DEVICE = 1,
+    COPY_TO_HOST = 2,
+    /* The newest release whose variants functions.def lists. */
+    NEWEST_KNOWN_CUDA = 13000,
+};
+
+struct dim3 {
+    unsigned x, y, z;
+};
+
+struct extent {
+    size_t width, height, depth;
+};
+
+struct pitched_pointer {
+    void *pointer;
+    size_t pitch, width, height;
+};
+
+struct channel_bits {
+    int x, y, z, w;
+};
+
+struct array_descriptor {
+    size_t width, height;
+    int format;
+    unsigned channels;
+};
+
+struct array3d_descriptor {
+    struct extent extent;
+    int format;
+    unsigned channels;
+};
+
+/* The start of both the driver's and the runtime's. */
+struct launch_config {
+    struct dim3 grid, block;
+};
+
+struct copy_side {
+    size_t x_bytes, y;
+    int memory_type;
+    char *host;
+    uintptr_t device;
+    void *array;
+    size_t pitch;
+};
+
+struct copy2d {
+    struct copy_side from, to;
+    size_t width_bytes, height;
+};

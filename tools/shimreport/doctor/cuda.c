@@ -1,0 +1,127 @@
+/* Finds the CUDA driver and its devices, and checks their answers. */
+#include "base/base.h"
+#include "cuda/types.h"
+#include "shimreport/doctor/doctor.h"
+#include "shimreport/words.h"
+
+#include <dlfcn.h>
+
+enum {
+    MAX_DEVICES = 16
+};
+
+enum attribute {
+#define ATTRIBUTE(name, number) CU_##name = (number),
+#include "cuda/attributes.def"
+};
+
+/* `usual` is what to tell programs instead, where nearly every GPU has the same. */
+static const struct {
+    enum attribute attribute;
+    const char *constant;
+    const char *words;
+    int usual;
+} never_zero[] = {
+    {CU_GLOBAL_MEMORY_BUS_WIDTH, "GLOBAL_MEMORY_BUS_WIDTH", "a memory bus width of 0", 0},
+    {CU_MAX_REGISTERS_PER_BLOCK, "MAX_REGISTERS_PER_BLOCK", "0 registers for a block", 65536},
+    {CU_MAX_THREADS_PER_BLOCK, "MAX_THREADS_PER_BLOCK", "0 threads for a block", 1024},
+    {CU_MULTIPROCESSOR_COUNT, "MULTIPROCESSOR_COUNT", "0 multiprocessors", 0},
+    {CU_WARP_SIZE, "WARP_SIZE", "a warp size of 0", 32},
+};
+
+/* Every argument here is an int or a pointer. */
+static int call(void *library, const char *name, uintptr_t first, uintptr_t second, uintptr_t third)
+{
+    int (*function)(uintptr_t, uintptr_t, uintptr_t) = dlsym(library, name);
+    return function ? function(first, second, third) : GPU_NOT_SUPPORTED;
+}
+
+static int attribute_of(void *library, enum attribute attribute, int device)
+{
+    int value = 0;
+    call(library, "cuDeviceGetAttribute", (uintptr_t)&value, attribute, (uintptr_t)device);
+    return value;
+}
+
+static void probe_cuda(const void *task)
+{
+    int device = *(const int *)task;
+    void *library = open_driver((const char *const[]){"libcuda.so.1", NULL}, "cuInit");
+    int number = 0;
+    if (!library)
+        return;
+    call(library, "cuDriverGetVersion", (uintptr_t)&number, 0, 0);
+    tell("version", "%d.%d", number / 1000, number % 1000 / 10);
+    tell("status", "%d", call(library, "cuInit", 0, 0, 0));
+    if (call(library, "cuDeviceGetCount", (uintptr_t)&number, 0, 0) != GPU_SUCCESS ||
+        device >= number)
+        return;
+    char name[256] = "";
+    size_t memory = 0;
+    call(library, "cuDeviceGetName", (uintptr_t)name, sizeof name - 1, (uintptr_t)device);
+    call(library, "cuDeviceTotalMem_v2", (uintptr_t)&memory, (uintptr_t)device, 0);
+    tell("devices", "%d", number);
+    tell("name", "%s", name);
+    tell("memory", "%zu", memory);
+    tell("capability", "%d.%d", attribute_of(library, CU_COMPUTE_CAPABILITY_MAJOR, device),
+         attribute_of(library, CU_COMPUTE_CAPABILITY_MINOR, device));
+    for (size_t i = 0; i < COUNT_OF(never_zero); i++)
+        tell(never_zero[i].constant, "%d", attribute_of(library, never_zero[i].attribute, device));
+}
+
+static void check_answers(struct checkup *checkup, struct findings device)
+{
+    bool has_rule = false;
+    for (size_t i = 0; i < COUNT_OF(never_zero); i++) {
+        if (told_number(device, never_zero[i].constant) != 0)
+            continue;
+        checkup_problem(checkup, "%s reports %s, which makes no sense.", told(device, "name"),
+                        never_zero[i].words);
+        if (never_zero[i].usual && !has_rule)
+            checkup_rule(checkup, "answers that make sense", told(device, "name"));
+        has_rule |= never_zero[i].usual > 0;
+        if (never_zero[i].usual)
+            g_string_append_printf(checkup->rules,
+                                   "device-info = CU_DEVICE_ATTRIBUTE_%s=%d  # the usual value\n",
+                                   never_zero[i].constant, never_zero[i].usual);
+    }
+}
+
+static const char *why_no_device(unsigned long long status)
+{
+    switch (status) {
+    case GPU_STUB_LIBRARY:
+        return "the library is the toolkit's stub. Take its folder out of LD_LIBRARY_PATH";
+    case 803:
+        return "the library and the kernel module are of different versions. Reboot after a driver "
+               "update";
+    default:
+        return "check that the kernel module is loaded, and CUDA_VISIBLE_DEVICES";
+    }
+}
+
+void check_cuda(struct checkup *checkup)
+{
+    for (int number = 0, count = 1; number < MIN(count, MAX_DEVICES); number++) {
+        struct findings device = isolate(checkup, probe_cuda, &number);
+        if (number == 0)
+            checkup_fact(checkup, "CUDA driver: %s",
+                         *told(device, "library")
+                             ? pool_printf(checkup->pool, "%s, for CUDA %s",
+                                           told(device, "library"), told(device, "version"))
+                             : "none (libcuda.so.1 cannot be loaded)");
+        count = (int)told_number(device, "devices");
+        if (device.mishap)
+            checkup_problem(checkup, "The CUDA driver %s.", device.mishap);
+        else if (*told(device, "library") && count == 0)
+            checkup_problem(checkup, "CUDA has no device (error %s): %s.", told(device, "status"),
+                            why_no_device(told_number(device, "status")));
+        if (device.mishap || count == 0)
+            return;
+        checkup->device_count++;
+        checkup_fact(checkup, "CUDA device %d: %s; capability %s; %s", number, told(device, "name"),
+                     told(device, "capability"),
+                     say_bytes(checkup->pool, told_number(device, "memory")));
+        check_answers(checkup, device);
+    }
+}

@@ -1,0 +1,116 @@
+#include "shimreport/doctor/doctor.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int to_parent;
+
+void tell(const char *name, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *value = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    dprintf(to_parent, "%s=%s\n", name, g_strdelimit(value, "\n", ' '));
+}
+
+const char *told(struct findings findings, const char *name)
+{
+    const char *value = g_hash_table_lookup(findings.values, name);
+    return value ? value : "";
+}
+
+unsigned long long told_number(struct findings findings, const char *name)
+{
+    return g_ascii_strtoull(told(findings, name), NULL, 10);
+}
+
+void *open_driver(const char *const *names, const char *symbol)
+{
+    for (const char *const *name = names; *name; name++) {
+        void *library = dlopen(*name, RTLD_NOW | RTLD_LOCAL);
+        Dl_info where;
+        if (library && dladdr(dlsym(library, symbol), &where)) {
+            tell("library", "%s", where.dli_fname);
+            return library;
+        }
+        if (name == names)
+            tell("unloadable", "%s", dlerror());
+    }
+    return NULL;
+}
+
+_Noreturn static void be_the_child(void (*work)(const void *task), const void *task)
+{
+    int nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    work(task);
+    tell("finished", "1");
+    _exit(0);
+}
+
+/* False if the child went quiet for too long. */
+static bool listen_to(int descriptor, double timeout_seconds, GString *heard)
+{
+    char bytes[4096];
+    struct pollfd watched = {descriptor, POLLIN, 0};
+    while (!g_str_has_suffix(heard->str, "finished=1\n")) {
+        if (poll(&watched, 1, (int)(1000 * timeout_seconds)) == 0)
+            return false;
+        ssize_t size = read(descriptor, bytes, sizeof bytes);
+        if (size <= 0)
+            break;
+        g_string_append_len(heard, bytes, size);
+    }
+    return true;
+}
+
+struct findings isolate(struct checkup *checkup, void (*work)(const void *task), const void *task)
+{
+    struct findings findings = {pool_table(checkup->pool), "could not be started"};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return findings;
+    to_parent = ends[1];
+    pid_t child = fork();
+    if (child == 0)
+        be_the_child(work, task);
+    close(ends[1]);
+    g_autoptr(GString) heard = g_string_new(NULL);
+    bool has_ended = listen_to(ends[0], checkup->timeout_seconds, heard);
+    close(ends[0]);
+    if (child < 0)
+        return findings;
+    int status = 0;
+    if (!has_ended)
+        kill(child, SIGKILL);
+    /* One that is stuck inside the kernel cannot even be killed, so it is not waited for. */
+    waitpid(child, &status, has_ended ? 0 : WNOHANG);
+
+    g_auto(GStrv) lines = g_strsplit(heard->str, "\n", 0);
+    for (char **line = lines; *line; line++) {
+        char *value = strchr(*line, '=');
+        if (value)
+            g_hash_table_insert(
+                findings.values,
+                (char *)pool_printf(checkup->pool, "%.*s", (int)(value - *line), *line),
+                (char *)pool_string(checkup->pool, value + 1));
+    }
+    if (!has_ended)
+        findings.mishap = "hung";
+    else if (told_number(findings, "finished"))
+        findings.mishap = NULL;
+    else
+        findings.mishap =
+            pool_printf(checkup->pool, "crashed (%s)",
+                        WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it called exit");
+    return findings;
+}

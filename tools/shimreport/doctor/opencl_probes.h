@@ -1,0 +1,19 @@
+/* The doctor's work that calls an OpenCL driver. Each function is for isolate(), and tells its
+ * results. */
+#pragma once
+
+#include <stddef.h>
+
+struct probe {
+    unsigned device; /* counted across all platforms */
+    const char *kernel;
+    size_t most; /* the largest group to try */
+};
+
+/* Takes a library's name. */
+void probe_library(const void *name);
+void probe_platforms(const void *unused);
+/* These take a struct probe. */
+void probe_device(const void *probe);
+void probe_extensions(const void *probe);
+void probe_group_sizes(const void *probe);

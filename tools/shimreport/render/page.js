@@ -1,0 +1,216 @@
+// Draws the report. Text from a trace only ever becomes text nodes, never markup.
+"use strict";
+
+const report = JSON.parse(document.getElementById("report").textContent);
+const ROWS_SHOWN = 200;
+const SERIES_COLOURS = ["#2f7de1", "#e07b1f", "#2a9d6f", "#c2469c", "#8a6fd6", "#8a8f29"];
+
+function build(node, attributes, children) {
+    for (const [name, value] of Object.entries(attributes)) {
+        if (typeof value === "function") node.addEventListener(name, value);
+        else node.setAttribute(name, value);
+    }
+    node.append(...children.flat(2).filter((child) => child !== null && child !== undefined));
+    return node;
+}
+
+const html = (tag, attributes, ...children) => build(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+    build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const section = (title, ...children) => html("section", {}, html("h2", {}, title), ...children);
+const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
+const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
+const count = (number) => Math.round(number).toLocaleString("en");
+
+function bytes(size) {
+    const unit = Math.min(4, Math.floor(Math.log2(Math.max(size, 1)) / 10));
+    return `${+(size / 1024 ** unit).toFixed(1)} ${["B", "KiB", "MiB", "GiB", "TiB"][unit]}`;
+}
+
+function duration(seconds) {
+    if (seconds >= 7200) return `${+(seconds / 3600).toFixed(1)} h`;
+    if (seconds >= 120) return `${+(seconds / 60).toFixed(1)} min`;
+    return seconds >= 1 || seconds === 0 ? `${+seconds.toFixed(1)} s` : `${+(seconds * 1000).toPrecision(3)} ms`;
+}
+
+function frameName(frame) {
+    const position = frame.file && frame.line ? `${baseName(frame.file)}:${frame.line}`
+        : frame.module ? `${baseName(frame.module)}+${frame.address}` : "generated code";
+    return frame.function ? `${frame.function} (${position})` : position;
+}
+
+// Buttons that choose what `draw` shows. The first is chosen at the start.
+function chooser(choices, draw) {
+    const drawing = html("div", {});
+    const buttons = Object.entries(choices).map(([label, choice]) => {
+        const choose = () => {
+            buttons.forEach((other) => other.setAttribute("aria-pressed", other === button));
+            drawing.replaceChildren(draw(choice));
+        };
+        const button = html("button", { click: choose }, label);
+        return button;
+    });
+    buttons[0].click();
+    return [...buttons, drawing];
+}
+
+function opening() {
+    const [first] = report.processes;
+    const title = report.processes.length > 1 ? `${report.processes.length} processes` : first.command;
+    const state = { exited: "exited", running: "still running", "stopped-short": "did not exit cleanly" };
+    const devices = report.devices.map((device) => device.name + (device.cpu ? " (a CPU)" : ""));
+    const tiles = {
+        "kernel launches": count(sum(report.kernels, (kernel) => kernel.launches)),
+        repaired: count(sum(report.kernels, (kernel) => kernel.repaired)),
+        "failed calls": count(sum(report.errors, (error) => error.count)),
+        "still held": bytes(sum(report.leaks, (leak) => leak.bytes)),
+        "copied in and out": bytes(report.usage.bytes_to_device + report.usage.bytes_to_host),
+        building: duration(report.usage.build_seconds),
+        waiting: duration(report.usage.wait_seconds),
+    };
+    document.title = `gpushim: ${title}`;
+    return [
+        html("h1", {}, title),
+        html("p", { class: "faint" }, [...devices, `pid ${first.pid} on ${first.host}`, state[first.state]].join(" \u00b7 ")),
+        ...report.warnings.map((warning) => html("p", { class: "finding waste" }, warning)),
+        html("section", { class: "tiles" }, Object.entries(tiles).map(([label, value]) =>
+            html("div", {}, html("b", {}, value), html("span", { class: "faint" }, label)))),
+    ];
+}
+
+function findings() {
+    const cite = ({ text, place }) => html("li", {}, text, place && [", at ", html("code", {}, place)]);
+    const show = (finding) => html("div", { class: `finding ${finding.severity}` },
+        html("h3", {}, html("span", { class: "severity" }, finding.severity), finding.title),
+        html("ul", {}, finding.evidence.slice(0, 6).map(cite),
+            finding.evidence.length > 6 ? html("li", {}, `and ${count(finding.evidence.length - 6)} more`) : null),
+        finding.advice && html("p", { class: "faint" }, finding.advice));
+    return section("Findings", report.findings.length ? report.findings.slice(0, ROWS_SHOWN).map(show)
+        : "Nothing is wrong: no leak, no failed call and no refused launch.");
+}
+
+// Samples stop with the last work, so each line ends at what its process holds now.
+function samplesOf(process) {
+    const last = process.timeline[process.timeline.length - 1] ?? { resident_bytes: 0 };
+    return [...process.timeline, { ...last, seconds: process.seconds, objects: process.objects, bytes: process.bytes }];
+}
+
+function chart({ field, format, base }) {
+    const [width, height, left, bottom] = [1000, 180, 70, 22];
+    const lines = report.processes.map(samplesOf);
+    const end = Math.max(0.001, ...lines.flat().map((sample) => sample.seconds));
+    const most = Math.max(4, ...lines.flat().map((sample) => sample[field]));
+    const magnitude = base ** Math.floor(Math.log(most / 4) / Math.log(base));
+    const step = Math.ceil(most / 4 / magnitude) * magnitude;
+    const x = (seconds) => left + (seconds / end) * (width - left - 30);
+    const y = (value) => 8 + (1 - value / (4 * step)) * (height - bottom - 8);
+    const ticks = [0, 1, 2, 3, 4].flatMap((tick) => [
+        svg("line", { x1: left, x2: x(end), y1: y(tick * step), y2: y(tick * step) }),
+        svg("text", { x: left - 8, y: y(tick * step) + 4, "text-anchor": "end" }, format(tick * step)),
+        svg("text", { x: x((end * tick) / 4), y: height - 4, "text-anchor": "middle" }, duration((end * tick) / 4)),
+    ]);
+    return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Memory over time" }, ticks,
+        lines.map((samples, index) => svg("polyline", {
+            points: samples.map((sample) => `${x(sample.seconds)},${y(sample[field])}`).join(" "),
+            stroke: SERIES_COLOURS[index % SERIES_COLOURS.length],
+        }, svg("title", {}, `${report.processes[index].program} (pid ${report.processes[index].pid})`))));
+}
+
+// Library frames are left out where a stack has any of the user's own.
+function treeOf(field) {
+    const root = { name: "all", value: 0, children: new Map() };
+    for (const leak of report.leaks.filter((one) => one[field] > 0)) {
+        const own = leak.stack.filter((frame) => frame.own);
+        const path = (own.length ? own : leak.stack).map((frame) => [frameName(frame), frame.own]).reverse();
+        let node = root;
+        node.value += leak[field];
+        for (const [name, isOwn] of [...path, [leak.call, false]]) {
+            if (!node.children.has(name)) node.children.set(name, { name, isOwn, value: 0, children: new Map() });
+            node = node.children.get(name);
+            node.value += leak[field];
+        }
+    }
+    return root;
+}
+
+function flameGraph({ field, format }) {
+    const root = treeOf(field);
+    const graph = html("div", { class: "flame" });
+    const zoomTo = (top) => {
+        const draw = (node, parent) => html("div", { class: "node", style: `width:${(100 * node.value) / parent.value}%` },
+            html("div", {
+                class: node.isOwn ? "frame own" : "frame",
+                title: `${node.name}: ${format(node.value)}`,
+                click: () => zoomTo(node === top ? root : node),
+            }, `${node.name} \u00b7 ${format(node.value)}`),
+            html("div", { class: "children" }, [...node.children.values()]
+                .filter((child) => child.value > top.value / 500)
+                .sort((a, b) => b.value - a.value).map((child) => draw(child, node))));
+        graph.replaceChildren(root.value ? draw(top, top) : "None are held.");
+    };
+    zoomTo(root);
+    return graph;
+}
+
+function where(entry) {
+    const lines = [...entry.stack.map(frameName), ...(entry.log ? ["", entry.log] : [])];
+    return html("details", {}, html("summary", {}, html("code", {}, entry.place)), html("pre", {}, lines.join("\n")));
+}
+
+// A column is [heading, field, format]. Those of numbers sort from the largest.
+function table(title, rows, columns) {
+    if (!rows.length) return null;
+    const isNumber = (field) => rows.some((row) => typeof row[field] === "number");
+    const classes = columns.map(([, field]) => (isNumber(field) ? "number" : ""));
+    const body = html("tbody", {});
+    const fill = (sorted) => body.replaceChildren(...sorted.slice(0, ROWS_SHOWN).map((row) => html("tr", {},
+        columns.map(([, field, format = String], index) =>
+            html("td", { class: classes[index] }, row[field] === null ? "" : format(row[field], row))))));
+    const headings = columns.map(([label, field], index) => {
+        const sort = () => {
+            const before = heading.getAttribute("aria-sort");
+            const descends = before ? before === "ascending" : isNumber(field);
+            const compare = (a, b) => (isNumber(field) ? a - b : String(a).localeCompare(b, "en", { numeric: true }));
+            headings.forEach((other) => other.removeAttribute("aria-sort"));
+            heading.setAttribute("aria-sort", descends ? "descending" : "ascending");
+            fill([...rows].sort((a, b) => compare(a[field], b[field]) * (descends ? -1 : 1)));
+        };
+        const heading = html("th", { class: classes[index] }, html("button", { click: sort }, label));
+        return heading;
+    });
+    fill(rows);
+    return section(rows.length > ROWS_SHOWN ? `${title} (${ROWS_SHOWN} of ${count(rows.length)})` : title,
+        html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, headings)), body)));
+}
+
+function tables() {
+    const sizes = (list) => list.join("x");
+    const place = ["where", "place", (_, row) => where(row)];
+    const held = [["kind", "kind"], ["count", "count", count], ["bytes", "bytes", bytes], ["growth", "growth"], ["call", "call"], place];
+    return [
+        table("Leaks", report.leaks, held),
+        table("Failures", report.errors, [["times", "count", count], ["call", "call"], ["error", "name"], ["meaning", "explanation"], place]),
+        table("Repairs", [...report.refusals, ...report.repairs], [["kernel", "kernel"], ["times", "count", count],
+            ["asked", "requested", sizes], ["used", "used", sizes], ["repair", "strategy"], ["why not", "reason"]]),
+        table("Kernels", report.kernels, [["kernel", "name"], ["launches", "launches", count], ["repaired", "repaired", count],
+            ["refused", "refused", count], ["device time", "device_seconds", duration]]),
+        table("Processes", report.processes.length > 1 ? report.processes : [], [["program", "program"], ["pid", "pid"], ["host", "host"],
+            ["state", "state"], ["launches", "launches", count], ["held", "bytes", bytes], ["peak", "peak_bytes", bytes]]),
+        table("Suppressed", report.suppressed, [...held, ["by", "suppressed_by"]]),
+    ];
+}
+
+const BYTES = { field: "bytes", format: bytes, base: 2 };
+const OBJECTS = { field: "count", format: count };
+const holdsBytes = report.leaks.some((leak) => leak.bytes > 0);
+build(document.querySelector("main"), {}, [
+    opening(),
+    findings(),
+    section("Memory over time", chooser({
+        "GPU bytes": BYTES,
+        "GPU objects": { field: "objects", format: count, base: 10 },
+        "Process memory": { ...BYTES, field: "resident_bytes" },
+    }, chart)),
+    report.leaks.length ? section("Who holds it", chooser(holdsBytes ? { Bytes: BYTES, Objects: OBJECTS } : { Objects: OBJECTS }, flameGraph)) : null,
+    tables(),
+]);
