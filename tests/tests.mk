@@ -1,6 +1,6 @@
 # The test drivers, the programs that tests run, and the targets that run the tests.
 
-.PHONY: test-programs test test-unit test-e2e test-wheels test-pythons
+.PHONY: test-programs test test-unit test-e2e test-gpu test-wheels test-pythons fuzz
 
 PYTHON ?= /usr/bin/python3
 DRIVERS := $(BUILD)/drivers
@@ -17,6 +17,29 @@ $(DRIVERS)/libnullcl.so: tests/drivers/null.c tests/drivers/null_table.c tests/d
                          shim/opencl/api.def
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -fPIC -shared -Wl,-soname,libnullcl.so $(filter %.c,$^) -o $@
+
+CUDA := $(DRIVERS)/cuda
+
+$(CUDA)/libcuda.so.1: tests/drivers/fake_driver.c
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) -fPIC -shared -Wl,-soname,$(@F) $< -o $@
+
+# Like the real one, each major release has its own name and symbol versions.
+$(CUDA)/runtime/libcudart.so.%: tests/drivers/fake_runtime.c tests/drivers/fake_cuda.h
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) -DVERSION=$*000 -fPIC -shared -Wl,-soname,$(@F),--default-symver $< -o $@ -ldl
+
+$(APPS)/cuda_driver: tests/apps/cuda_driver.c $(CUDA)/libcuda.so.1
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) $< $(CUDA)/libcuda.so.1 -o $@ -ldl
+
+$(APPS)/cuda_runtime-shared: tests/apps/cuda_runtime.c $(CUDA)/runtime/libcudart.so.12
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) $< $(CUDA)/runtime/libcudart.so.12 -Wl,-rpath,'$$ORIGIN/../drivers/cuda/runtime' -o $@
+
+$(APPS)/cuda_runtime-static: tests/apps/cuda_runtime.c tests/drivers/fake_runtime.c
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) $(filter %.c,$^) -o $@ -ldl
 
 $(APPS)/%: tests/apps/%.c
 	@mkdir -p $(@D)
@@ -40,7 +63,9 @@ $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libshar
 
 test-programs: all $(DRIVERS)/libsimboard.so $(APPS)/EventLeak.exe \
     $(addprefix $(APPS)/,leaky objects lifetimes every_call bystander audit.so) \
-    $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null)
+    $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null) \
+    $(addprefix $(APPS)/,cuda_driver cuda_runtime-shared cuda_runtime-static) \
+    $(CUDA)/runtime/libcudart.so.11 $(CUDA)/runtime/libcudart.so.12
 
 test: test-unit test-e2e
 
@@ -50,6 +75,34 @@ test-unit: $(BUILD)/unit-tests
 test-e2e: test-programs
 	BUILD=$(abspath $(BUILD)) SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -n auto $(PYTEST_FLAGS)
 
+# shimreport is a bonus here: a machine with a card may lack its libraries.
+test-gpu: shim
+	-@$(PKG_CONFIG) --exists $(REPORT_PACKAGES) && $(MAKE) $(BUILD)/shimreport
+	BUILD=$(abspath $(BUILD)) python3 tests/gpu/test_on_a_card.py
+
+# Each fuzzer starts from the samples, and keeps what it finds in build/fuzz.
+FUZZERS := trace rules fatbin source
+FUZZ_FLAGS ?= -max_total_time=60
+SEEDS_trace := tests/samples/*.trace
+SEEDS_rules := tests/samples/*.rules shim/rules/*.rules
+SEEDS_source := kernels/*.cl
+SEEDS_fatbin := tests/samples/*.fatbin
+
+fuzz:
+	$(MAKE) BUILD=build/fuzz CC=clang SANITIZE=fuzzer-no-link,address,undefined CFLAGS='-O1 -g' \
+	    $(addprefix run-fuzzer-,$(FUZZERS))
+
+$(BUILD)/obj/tests/fuzz/%.o: PART_FLAGS = $(REPORT_FLAGS)
+$(BUILD)/fuzzer-%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/libshared.a \
+                   $(call objects,$(filter-out %/main.c tools/shimreport/commands/%,$(REPORT_SOURCES)))
+	$(LINK) -fsanitize=fuzzer $(filter %.o,$^) $(BUILD)/libshared.a -o $@ $(REPORT_LIBRARIES)
+
+run-fuzzer-%: $(BUILD)/fuzzer-%
+	mkdir -p $(BUILD)/corpus-$* && cp $(SEEDS_$*) $(BUILD)/corpus-$*
+	G_SLICE=always-malloc $< -verbosity=0 -artifact_prefix=$(BUILD)/ $(FUZZ_FLAGS) $(BUILD)/corpus-$*
+
+.SECONDARY:
+
 # These two download what they test, into build/.
 test-wheels: test-programs
 	OPENCV_PYTHONS=$$(scripts/fetch-pythons opencv) $(PYTHON) -m pytest -n auto -rP \
@@ -58,4 +111,4 @@ test-wheels: test-programs
 test-pythons: test-programs
 	OTHER_PYTHONS=$$(scripts/fetch-pythons plain) $(PYTHON) -m pytest -k test_python_lines
 
--include $(wildcard $(DRIVERS)/*.d $(APPS)/*.d)
+-include $(wildcard $(DRIVERS)/*.d $(CUDA)/*.d $(APPS)/*.d)

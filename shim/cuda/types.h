@@ -1,4 +1,4 @@
-/* As much of CUDA's interface as the shim needs. tests/cuda/headers.c checks it against the real
+/* As much of CUDA's interface as the shim needs. tests/cuda/headers.cpp checks it against the real
  * one. */
 #pragma once
 
@@ -25,7 +25,6 @@ enum {
     ATTRIBUTE_REGISTERS_PER_BLOCK = 12,
     ATTRIBUTE_MAJOR = 75,
     ATTRIBUTE_MINOR = 76,
-    FUNCTION_MAX_THREADS = 0,
     FUNCTION_REGISTERS = 4,
     LOOKUP_PER_THREAD = 2,
     STREAM_PER_THREAD = 2,

@@ -128,7 +128,7 @@ cl_int cl_get_profiling_info(struct cl_call *call, cl_event event, cl_profiling_
     struct profiled record;
     if (settings.timing == SWITCH_ON)
         OWN(call, clGetEventInfo)
-        (event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, NULL);
+    (event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, NULL);
     if (queue && is_hidden(queue, &record))
         return CL_PROFILING_INFO_NOT_AVAILABLE;
     return CALL_DRIVER(call, clGetEventProfilingInfo, event, name, size, value, needed);

@@ -17,7 +17,8 @@ static void look_up(const char *label, void *handle, const char *name)
 
 int main(void)
 {
-    static const char *const names[] = {"puts", "no_such_function", "clFinish", "clSVMAllocARM"};
+    static const char *const names[] = {
+        "puts", "no_such_function", "clFinish", "clSVMAllocARM", "cudaMalloc", "cuInit", "cuOther"};
     void *maths = dlopen("libm.so.6", RTLD_NOW);
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         look_up("default", RTLD_DEFAULT, names[i]);

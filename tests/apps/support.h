@@ -61,17 +61,22 @@ struct scenario {
 #define DEFINE(name) \
     static void name(__attribute__((unused)) struct gpu gpu, __attribute__((unused)) long number)
 
-/* Runs the scenario that the command line names, as in "leaks events 100". */
+static inline const struct scenario *find_scenario(const struct scenario *scenarios, size_t count,
+                                                   const char *name)
+{
+    while (name && count > 0 && strcmp(scenarios[count - 1].name, name) != 0)
+        count--;
+    REQUIRE(name && count > 0);
+    return &scenarios[count - 1];
+}
+
+/* Runs the scenario that the command line names, as in "objects recompile 100", on an OpenCL
+ * device. */
 static inline int run_scenario(const struct scenario *scenarios, size_t count, char **arguments)
 {
-    for (size_t i = 0; arguments[1] && i < count; i++) {
-        if (strcmp(scenarios[i].name, arguments[1]) == 0) {
-            struct gpu gpu = gpu_open();
-            scenarios[i].run(gpu, arguments[2] ? strtol(arguments[2], NULL, 10) : 0);
-            gpu_close(gpu);
-            return 0;
-        }
-    }
-    fprintf(stderr, "%s: no such scenario\n", arguments[0]);
-    return 2;
+    const struct scenario *scenario = find_scenario(scenarios, count, arguments[1]);
+    struct gpu gpu = gpu_open();
+    scenario->run(gpu, arguments[2] ? strtol(arguments[2], NULL, 10) : 0);
+    gpu_close(gpu);
+    return 0;
 }

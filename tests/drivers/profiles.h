@@ -29,6 +29,8 @@ struct profile {
     size_t unrestricted; /* answers the same, but takes any launch: the reference for results */
     size_t silent;       /* takes a launch that is too large, and does not run it */
     size_t fragile;      /* the compiler rejects the shim's probe of #if branches */
+    size_t crashes;      /* on a launch that is too large */
+    size_t hangs;        /* likewise */
     size_t exhausted;    /* every launch fails with CL_OUT_OF_RESOURCES */
 };
 

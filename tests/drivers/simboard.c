@@ -190,6 +190,10 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint d
 {
     bool is_judged = local && dimensions <= 3 && !board.unrestricted;
     cl_int status = is_judged ? judge(kernel, dimensions, local) : CL_SUCCESS;
+    if (status != CL_SUCCESS && board.crashes)
+        abort();
+    if (status != CL_SUCCESS && board.hangs)
+        pause();
     if (board.exhausted)
         status = CL_OUT_OF_RESOURCES;
     if (status == CL_SUCCESS)
@@ -247,9 +251,9 @@ static void apply_option(const char *option)
     const struct {
         const char *name;
         size_t *value;
-    } options[] = {OPTION(limit),       OPTION(units),        OPTION(real_limit),
-                   OPTION(tight_limit), OPTION(unrestricted), OPTION(silent),
-                   OPTION(fragile),     OPTION(exhausted),    OPTION(memory)};
+    } options[] = {OPTION(limit),        OPTION(units),   OPTION(real_limit), OPTION(tight_limit),
+                   OPTION(unrestricted), OPTION(silent),  OPTION(fragile),    OPTION(exhausted),
+                   OPTION(memory),       OPTION(crashes), OPTION(hangs)};
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         if (starts_with(option, options[i].name)) {
             *options[i].value = strtoul(option + strlen(options[i].name), NULL, 10);

@@ -14,6 +14,7 @@ APPS = BUILD / "apps"
 SHIM = BUILD / "libgpushim.so"
 SHIMREPORT = BUILD / "shimreport"
 NULL_DRIVER = BUILD / "drivers/libnullcl.so"
+FAKE_CUDA = BUILD / "drivers/cuda"
 PYTHON = sys.executable
 SANITIZE = os.environ.get("SANITIZE", "")
 

@@ -19,7 +19,10 @@ def test_the_exports_are_the_loaders_api():
     opencl = {name for name in exported(SHIM) if name.startswith("cl")}
     assert opencl == {name for name, linkage in TABLE if linkage == "CORE"}
     assert exported(loader) <= opencl
-    assert exported(SHIM) - opencl == {"dlsym", "dlclose"}
+    others = {
+        name for name in exported(SHIM) if not re.match("cl[A-Z]|cu[A-Z]|_*cuda|hip|nvrtc", name)
+    }
+    assert others == {"dlsym", "dlclose"}
 
 
 @pytest.mark.parametrize("route", ["handle", "default", "extension"])

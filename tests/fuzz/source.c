@@ -1,0 +1,36 @@
+/* The analysis of OpenCL C, which runs inside the host. */
+#include "base/text.h"
+#include "fuzz/fuzz.h"
+#include "source/behaviour.h"
+#include "source/preprocess.h"
+
+struct study {
+    struct arena arena;
+    const char *source;
+};
+
+static const char *take_some_branches(struct arena *arena, const char *probe, void *context)
+{
+    (void)arena;
+    (void)probe;
+    (void)context;
+    return " gpushim_took_0 gpushim_took_1 gpushim_took_3 ";
+}
+
+static void study_source(void *context)
+{
+    struct study *study = context;
+    struct compiler compiler = {take_some_branches, NULL};
+    behaviour_of(&study->arena, preprocess(&study->arena, study->source, "-D A=1", compiler),
+                 "light");
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    SCOPED_TEXT(source);
+    text_append(&source, data, size);
+    struct study study = {.source = text_string(&source)};
+    arena_try(&study.arena, study_source, &study);
+    arena_free(&study.arena);
+    return 0;
+}
