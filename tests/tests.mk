@@ -1,6 +1,6 @@
 # The test drivers, the programs that tests run, and the targets that run the tests.
 
-.PHONY: test-programs test test-unit test-e2e test-gpu test-wheels test-pythons fuzz
+.PHONY: test-programs test test-unit test-e2e test-gpu test-wheels test-pythons fuzz bench
 
 PYTHON ?= /usr/bin/python3
 DRIVERS := $(BUILD)/drivers
@@ -13,10 +13,10 @@ $(DRIVERS)/libsimboard.so: tests/drivers/simboard.c
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -fPIC -shared $< -o $@ -ldl
 
-$(DRIVERS)/libnullcl.so: tests/drivers/null.c tests/drivers/null_table.c tests/drivers/null.h \
-                         shim/opencl/api.def
+$(DRIVERS)/libnullicd.so: NULL_FLAGS = -Wl,-Bsymbolic -fno-semantic-interposition
+$(DRIVERS)/libnullcl.so $(DRIVERS)/libnullicd.so: $(wildcard tests/drivers/null*) shim/opencl/api.def
 	@mkdir -p $(@D)
-	$(CC) $(PLAIN) -fPIC -shared -Wl,-soname,libnullcl.so $(filter %.c,$^) -o $@
+	$(CC) $(PLAIN) -fPIC -shared -Wl,-soname,$(@F) $(NULL_FLAGS) $(filter %.c,$^) -o $@
 
 CUDA := $(DRIVERS)/cuda
 
@@ -79,6 +79,14 @@ test-e2e: test-programs
 test-gpu: shim
 	-@$(PKG_CONFIG) --exists $(REPORT_PACKAGES) && $(MAKE) $(BUILD)/shimreport
 	BUILD=$(abspath $(BUILD)) python3 tests/gpu/test_on_a_card.py
+
+$(BUILD)/bench/%: tests/bench/%.c
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) $< -o $@ -Wl,--as-needed -lOpenCL -ldl -pthread
+
+# PEER=/path/to/libOpenCL.so also measures Intel's OpenCL Intercept Layer. ONLY picks a table.
+bench: test-programs $(DRIVERS)/libnullicd.so $(BUILD)/bench/calls
+	BUILD=$(abspath $(BUILD)) PEER=$(PEER) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/run.py $(ONLY)
 
 # Each fuzzer starts from the samples, and keeps what it finds in build/fuzz.
 FUZZERS := trace rules fatbin source

@@ -40,6 +40,8 @@ static int run(struct cuda_call *call)
     int status = binding->row ? invoke(binding->row->hook, &call->arguments) : cuda_proceed(call);
     if (start_ns)
         calls_end(start_ns, binding->call.name, call->subject, status);
+    if (status == GPU_STUB_LIBRARY && binding->layer == LAYER_DRIVER)
+        text_printf(&call->facts, "library=%s\n", binding->module.path);
     if (is_recorded && status != GPU_SUCCESS && status != GPU_NOT_READY)
         cuda_record_failure(call, status);
     if (call->outer)

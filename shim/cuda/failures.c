@@ -23,17 +23,17 @@ static void add_facts(struct cuda_call *call, int status)
     int runtime = 0;
     int major = 0;
     int minor = 0;
-    struct module module;
     bool is_about_code = status == GPU_NO_KERNEL_IMAGE || status == GPU_UNSUPPORTED_PTX;
     if (is_about_code || status == GPU_INSUFFICIENT_DRIVER) {
-        ASK_DRIVER(call, "cuDriverGetVersion", (word)&driver);
+        /* A runtime unloads a driver that it cannot use, but remembers its version. */
+        if (ASK_DRIVER(call, "cuDriverGetVersion", (word)&driver) != GPU_SUCCESS)
+            ASK_PEER(call, "DriverGetVersion", (word)&driver);
         text_printf(&call->facts, "driver=%d\n", driver);
     }
     if (status == GPU_INSUFFICIENT_DRIVER && call->binding->layer == LAYER_RUNTIME &&
         ASK_PEER(call, "RuntimeGetVersion", (word)&runtime) == GPU_SUCCESS)
         text_printf(&call->facts, "runtime=%d\n", runtime);
-    if (status == GPU_STUB_LIBRARY && cuda_find_driver(&module))
-        text_printf(&call->facts, "library=%s\n", module.path);
+
     word device = is_about_code ? (word)cuda_place(call).device : 0;
     if (is_about_code &&
         ASK_DRIVER(call, "cuDeviceGetAttribute", (word)&major, ATTRIBUTE_MAJOR, device) ==

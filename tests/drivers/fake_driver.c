@@ -13,10 +13,17 @@ static long option(const char *name, long otherwise)
     return found ? strtol(found + strlen(name) + 1, NULL, 10) : otherwise;
 }
 
-#define DEVICES option("devices", 1)
-#define MEMORY option("memory", 1L << 30)
-#define CAPABILITY option("capability", 86)
-#define IS_ZLUDA option("zluda", 0) /* no pitched memory or 2D copies, and some zero attributes */
+/* Each is read once, so that the benchmarks do not measure getenv(). */
+#define OPTION(name, otherwise)                              \
+    __extension__({                                          \
+        static long known = -1;                              \
+        known < 0 ? known = option(name, otherwise) : known; \
+    })
+#define DEVICES OPTION("devices", 1)
+#define MEMORY OPTION("memory", 1L << 30)
+#define CAPABILITY OPTION("capability", 86)
+#define LOADS_LAZILY OPTION("lazy", 0)
+#define IS_ZLUDA OPTION("zluda", 0) /* no pitched memory or 2D copies, and some zero attributes */
 
 enum {
     KERNEL_REGISTERS = 35,
@@ -123,7 +130,7 @@ int cuStreamBeginCapture_v2(void *stream, int mode) { capturing = stream; return
 int cuStreamEndCapture(void *stream, void **graph) { capturing = NULL; return is_capture_spoilt ? FAKE_CAPTURE_SPOILT : 0; }
 int cuStreamIsCapturing(void *stream, int *state) { *state = stream && stream == capturing; return stream ? 0 : unsafe(0); }
 int cuEventCreate(void **event, unsigned flags) { return make(event, 0, 0); }
-int cuModuleLoadData(void **module, const void *image) { return CAPABILITY < 75 ? GPU_NO_KERNEL_IMAGE : make(module, 0, 0); }
+int cuModuleLoadData(void **module, const void *image) { return CAPABILITY < 75 && !LOADS_LAZILY ? GPU_NO_KERNEL_IMAGE : make(module, 0, 0); }
 int cuModuleUnload(void *module) { return unmake(module); }
 int cuFuncGetAttribute(int *value, int attribute, void *function) { *value = KERNEL_REGISTERS; return 0; }
 /* clang-format on */
@@ -180,6 +187,8 @@ int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned gr
                    unsigned y, unsigned z, unsigned shared, void *stream, void **arguments,
                    void **extra)
 {
+    if (CAPABILITY < 75)
+        return GPU_NO_KERNEL_IMAGE;
     if (sticky || x * y * z * ROUND_UP(KERNEL_REGISTERS, 8) > BLOCK_REGISTERS)
         return sticky ? sticky : GPU_TOO_MANY_RESOURCES;
     sticky = strstr(function, "crash") ? FAKE_ILLEGAL_ADDRESS : 0;

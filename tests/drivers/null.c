@@ -1,11 +1,21 @@
 #include "drivers/null.h"
 
+#include <CL/cl_icd.h>
 #include <stdlib.h>
 
 bool null_fails;
 static bool pins_memory;
 static size_t leak_size;
-static struct null_object the_device = {.references = 1};
+
+#define ENTRY_CORE(name) .name = name,
+#define ENTRY_EXTENSION(name)
+#define API(name, linkage, ...) ENTRY_##linkage(name)
+static const cl_icd_dispatch dispatch = {
+#include "opencl/api.def"
+};
+#undef API
+
+static struct null_object the_device = {&dispatch, .references = 1};
 
 __attribute__((constructor)) static void read_options(void)
 {
@@ -16,7 +26,7 @@ __attribute__((constructor)) static void read_options(void)
 }
 
 /* Freed objects are kept and reused at once, as a driver's pool would. So misuse cannot crash. */
-static _Thread_local struct null_object *spare;
+static PER_THREAD struct null_object *spare;
 
 void *null_make(void *parent)
 {
@@ -24,7 +34,7 @@ void *null_make(void *parent)
     if (!object)
         abort();
     spare = spare ? spare->parent : NULL;
-    *object = (struct null_object){1, .type = CL_MEM_OBJECT_BUFFER, .parent = parent};
+    *object = (struct null_object){&dispatch, 1, .type = CL_MEM_OBJECT_BUFFER, .parent = parent};
     if (parent)
         null_retain(parent);
     return object;
@@ -105,6 +115,19 @@ static cl_int list_one(void *list, cl_uint *count)
 cl_int clGetPlatformIDs(UNUSED cl_uint room, cl_platform_id *platforms, cl_uint *count)
 {
     return list_one(platforms, count);
+}
+
+cl_int clGetPlatformInfo(UNUSED cl_platform_id platform, cl_platform_info name, size_t size,
+                         void *value, size_t *needed)
+{
+    const char *text = name == CL_PLATFORM_EXTENSIONS ? "cl_khr_icd" : "OpenCL 1.2 null";
+    return ANSWER_TEXT(text);
+}
+
+cl_int clSetKernelArg(UNUSED cl_kernel kernel, UNUSED cl_uint index, UNUSED size_t size,
+                      UNUSED const void *value)
+{
+    return null_fails ? CL_INVALID_OPERATION : CL_SUCCESS;
 }
 
 cl_int clGetDeviceIDs(UNUSED cl_platform_id platform, UNUSED cl_device_type type,
@@ -240,6 +263,7 @@ void *clGetExtensionFunctionAddress(const char *name)
         const char *name;
         void *address;
     } functions[] = {
+        {"clIcdGetPlatformIDsKHR", clGetPlatformIDs},
 #include "opencl/api.def"
     };
     for (size_t i = 0; name && i < COUNT_OF(functions); i++) {

@@ -15,6 +15,7 @@ enum {
 };
 
 struct null_object {
+    const void *dispatch; /* for the build that runs under the ICD Loader */
     _Atomic int references;
     size_t size;
     cl_mem_object_type type;

@@ -71,6 +71,13 @@ def test_the_real_runtime_with_no_driver(user):
     assert "No NVIDIA driver is installed" in user.report()["findings"][0]["title"]
 
 
+def test_the_real_runtime_with_an_old_driver(user):
+    sample = nvcc(user, "-cudart", "shared")
+    real_libraries(user, FAKE_CUDA / "libcuda.so.1")
+    assert user.run(sample, FAKECUDA="version=11040").stdout == "21, error 35\n"
+    assert "too old: it goes up to CUDA 11.4" in user.report()["findings"][0]["title"]
+
+
 def test_the_real_runtimes_lookups_yield_our_wrappers(user):
     sample = nvcc(user)
     real_libraries(user, FAKE_CUDA / "libcuda.so.1")
@@ -86,12 +93,13 @@ def on_fakes(user):
     return nvcc(user, "-gencode", "arch=compute_80,code=[sm_80,compute_80]", *FAKE_RUNTIME)
 
 
-def test_report_4_no_kernel_image(user, on_fakes):
-    assert user.run(on_fakes, FAKECUDA="capability=30").stdout == "21, error 209\n"
+@pytest.mark.parametrize("lazy, holder", [(0, "The module"), (1, "sample")])
+def test_report_4_no_kernel_image(user, on_fakes, lazy, holder):
+    assert user.run(on_fakes, FAKECUDA=f"capability=30,lazy={lazy}").stdout == "21, error 209\n"
     cause, ignored = user.report()["findings"][:2]
     assert cause["title"] == (
         "cudaLaunchKernel failed. The program has no code for this GPU. "
-        "sample holds sm_80 and compute_80. The device has compute capability 3.0."
+        f"{holder} holds sm_80 and compute_80. The device has compute capability 3.0."
     )
     assert "-gencode arch=compute_30,code=sm_30, using CUDA 10 or older" in cause["advice"]
     assert cause["evidence"][0]["place"] == "{}:{}".format(*at("sample.cu", "launch"))

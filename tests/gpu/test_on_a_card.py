@@ -84,7 +84,9 @@ class OnACard(unittest.TestCase):
         result = self.run_it("./app")
         self.assertEqual(result.stdout, "42, error 0\n")
         self.assertIn("1 device allocation (12.1 KiB)", result.stderr)
-        self.assert_reported("sample.cu:24")
+        lines = SAMPLE.read_text().splitlines()
+        (number,) = (n for n, line in enumerate(lines, 1) if "at: forgotten" in line)
+        self.assert_reported(f"sample.cu:{number}")
         if not shutil.which("compute-sanitizer"):
             self.skipTest("the leak was found, but compute-sanitizer is not here to agree")
         command = ("compute-sanitizer", "--leak-check=full", "--report-api-errors=no", "./app")

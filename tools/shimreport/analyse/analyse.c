@@ -7,7 +7,8 @@
 
 enum {
     /* Fewer than this is a handful, not a trend. */
-    LEAST_GROWING = 8
+    LEAST_GROWING = 8,
+    MOST_PEAK_HOLDERS = 50,
 };
 
 /* Shorter than this cannot be told from the noise of the trace's coarse clock. */
@@ -123,6 +124,8 @@ void analyse(struct report *report, const struct sections *suppressions)
     g_ptr_array_sort(report->leaks, worst_leak_first);
     g_ptr_array_sort(report->suppressed_leaks, worst_leak_first);
     g_ptr_array_sort(report->peak_holders, largest_at_peak_first);
+    g_ptr_array_set_size(report->peak_holders,
+                         (gint)MIN(report->peak_holders->len, MOST_PEAK_HOLDERS));
     g_ptr_array_sort(report->kernels, busiest_kernel_first);
     if (report->has_merged_sites)
         warn_of_merging(report);

@@ -100,7 +100,7 @@ function chart({ field, format, base }) {
     const lines = report.processes.map(samplesOf);
     const end = Math.max(0.001, ...lines.flat().map((sample) => sample.seconds));
     const most = Math.max(4, ...lines.flat().map((sample) => sample[field]));
-    const magnitude = base ** Math.floor(Math.log(most / 4) / Math.log(base));
+    const magnitude = base ** Math.max(0, Math.floor(Math.log(most / 4) / Math.log(base)) - (base === 2 ? 2 : 0));
     const step = Math.ceil(most / 4 / magnitude) * magnitude;
     const x = (seconds) => left + (seconds / end) * (width - left - 30);
     const y = (value) => 8 + (1 - value / (4 * step)) * (height - bottom - 8);

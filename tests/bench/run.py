@@ -1,0 +1,164 @@
+"""Measures the shim's costs, as ratios within one run. Usage: run.py [TABLE...]"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from harness import APPS, BUILD, FAKE_CUDA, PYTHON, SHIM, SHIMREPORT, User
+
+PEER = os.environ.get("PEER")
+NULL = {"OCL_ICD_VENDORS": BUILD / "drivers/libnullicd.so", "LD_LIBRARY_PATH": FAKE_CUDA}
+
+
+def row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def heading(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def nanoseconds(user, work, threads, **options):
+    runs = (user.run(BUILD / "bench/calls", work, threads, **NULL, **options) for _ in range(5))
+    return statistics.median(float(run.stdout) for run in runs)
+
+
+def calls(user):
+    loader = subprocess.check_output(["cc", "-print-file-name=libOpenCL.so.1"], text=True).strip()
+    peer = {
+        "shim": False,
+        "LD_PRELOAD": PEER,
+        "CLI_OpenCLFileName": loader,
+        "CLI_SuppressLogging": 1,
+    }
+    setups = {"ICD Loader alone": {"shim": False}, "gpushim": {}}
+    setups["gpushim, logging every call"] = {"GPUSHIM_CALLS": 100000}
+    if PEER:
+        setups["Intercept Layer, LeakChecking"] = {**peer, "CLI_LeakChecking": 1}
+        logging = {"CLI_SuppressLogging": 0, "CLI_CallLogging": 1, "CLI_LogToFile": 1}
+        setups["Intercept Layer, CallLogging"] = {**peer, **logging}
+    works = ("launch", "argument", "pair")
+    heading(
+        "ns a call: one thread / two (times the bare call)",
+        "Launch",
+        "Set argument",
+        "Create + release",
+    )
+    bare = {}
+    for name, options in setups.items():
+        cells = []
+        for work in works:
+            one, two = (nanoseconds(user, work, threads, **options) for threads in (1, 2))
+            cells.append(f"{one:.1f} / {two:.1f} ({one / bare.setdefault(work, one):.1f})")
+        row(name, *cells)
+
+    heading("ns a call, on one thread", "Without", "With")
+    row(
+        "A launch, and a virtualised one",
+        *(f"{nanoseconds(user, work, 1):.0f}" for work in ("launch", "repaired")),
+    )
+    for name, work in {"CUDA allocate + free": "cuda_pair", "CUDA launch": "cuda_launches"}.items():
+        row(name, *(f"{nanoseconds(user, work, 1, shim=shim):.0f}" for shim in (False, True)))
+
+
+LOOP = """
+import time
+step()
+best = 1e9
+for _ in range(15):
+    start = time.perf_counter()
+    for _ in range({repeats}):
+        step()
+    best = min(best, time.perf_counter() - start)
+print(best / {repeats})
+"""
+PROGRAMS = {
+    "OpenCV: resize, blur, Canny and count, 640x480": """import cv2, numpy as np
+image = np.random.RandomState(0).randint(0, 256, (600, 800)).astype(np.uint8)
+def step():
+    small = cv2.resize(cv2.UMat(image), (640, 480))
+    cv2.countNonZero(cv2.Canny(cv2.GaussianBlur(small, (7, 7), 2), 20, 60))
+"""
+    + LOOP.format(repeats=4),
+    "pyopencl: upload, two array operations and download, 1M floats": """import lab, numpy as np, pyopencl.array as array
+data = np.ones(1 << 20, np.float32)
+def step():
+    (array.to_device(lab.queue, data) * 2 + 1).get()
+"""
+    + LOOP.format(repeats=20),
+}
+PROGRAMS["The same, 1,000 floats"] = (
+    list(PROGRAMS.values())[1].replace("1 << 20", "1000").replace("20", "300")
+)
+
+
+def programs(user):
+    heading("ms a step, on PoCL", "Without", "With", "Ratio")
+    user.env.update(
+        SIMBOARD="pocl,unrestricted=1",
+        SIMBOARD_LOG="/nowhere/",
+        MALLOC_TRIM_THRESHOLD_="1000000000",
+        MALLOC_MMAP_THRESHOLD_="1000000000",
+    )
+    for name, script in PROGRAMS.items():
+        pairs = [
+            [float(user.python(script, shim=shim).stdout) for shim in (False, True)]
+            for _ in range(7)
+        ]
+        without, under = (min(times) for times in zip(*pairs))
+        row(name, f"{1000 * without:.3f}", f"{1000 * under:.3f}", f"{under / without:.3f}")
+
+
+def bystander(user):
+    def seconds(env):
+        start = time.perf_counter()
+        os.waitpid(os.posix_spawn("/bin/true", ["true"], env), 0)
+        return time.perf_counter() - start
+
+    def kibibytes(env):
+        lines = subprocess.check_output(
+            ["/bin/cat", "/proc/self/smaps_rollup"], env=env, text=True
+        ).splitlines()
+        return {line.split(":")[0]: int(line.split()[1]) for line in lines[1:]}
+
+    heading("A process with no GPU calls", "Without", "With")
+    environments = ({}, {"LD_PRELOAD": str(SHIM)})
+    times = zip(*([seconds(env) for env in environments] for _ in range(500)))
+    row("ms to run /bin/true", *(f"{1000 * statistics.median(each):.2f}" for each in times))
+    for field in ("Rss", "Anonymous"):
+        row(
+            f"KiB of {field} in cat",
+            *(
+                str(statistics.median_low(kibibytes(env)[field] for _ in range(21)))
+                for env in environments
+            ),
+        )
+
+
+def reports(user):
+    heading("shimreport, on 22-frame stacks", "Seconds", "MiB")
+    for sites in (10000, 100000):
+        user.run(APPS / "lifetimes-null", "many_sites", sites, GPUSHIM_MAX_SITES=200000)
+        for view in ([], ["--json"]):
+            start = time.perf_counter()
+            child = subprocess.Popen(
+                [SHIMREPORT, *view], cwd=user.folder, stdout=subprocess.DEVNULL
+            )
+            memory = os.wait4(child.pid, 0)[2].ru_maxrss
+            row(
+                f"{sites:,} sites {' '.join(view)}",
+                f"{time.perf_counter() - start:.2f}",
+                str(memory >> 10),
+            )
+
+
+TABLES = {table.__name__: table for table in (calls, programs, bystander, reports)}
+for chosen in sys.argv[1:] or TABLES:
+    with tempfile.TemporaryDirectory() as home:
+        TABLES[chosen](User(Path(home)))
