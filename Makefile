@@ -1,16 +1,27 @@
-# make          the shim and shimreport, in build/
+# make          the shim and the tools, in build/
 # make shim     the shim alone, which needs only the OpenCL headers
-# make test     every test that needs no GPU
-# make lint     the formatters and linters
+# make install  and uninstall, under $(DESTDIR)$(PREFIX). install-shim does the shim alone
+# make dist     tarballs for each architecture and a .deb, in build/dist
+# make test     and lint, bench and the others in docs/testing.md
 #
 # SANITIZE=address,undefined (or thread) builds and tests with sanitizers, in a folder of its own.
 
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/sanitize-$(subst $(comma),-,$(SANITIZE)))
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+DATADIR ?= $(PREFIX)/share
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-WERROR ?= -Werror
+ifeq ($(origin CC),default)
+CC := $(if $(CROSS_COMPILE),$(CROSS_COMPILE)gcc,cc)
+endif
+ifeq ($(origin AR),default)
+AR := $(CROSS_COMPILE)ar
+endif
 
+# CI sets WERROR=-Werror. A newer compiler's warnings should not stop a user's build.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ishim -Itools -Itests
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 $(WERROR)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
@@ -36,37 +47,48 @@ $(BUILD)/obj/%.o: %.S
 # The shim
 
 SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.[cS])
-$(BUILD)/obj/shim/%.o: PART_FLAGS = -fPIC -fvisibility=hidden -fasynchronous-unwind-tables
+SHIM_FLAGS := -fPIC -fvisibility=hidden -fno-lto -ffunction-sections -fasynchronous-unwind-tables
+$(call objects,$(SHIM_SOURCES)): PART_FLAGS = $(SHIM_FLAGS)
+
+# Only what runs on every call is built for speed. The rest is built for size.
+HOT_SOURCES := shim/base/table.c shim/base/locks.c shim/trace/writer.c shim/cuda/call.c \
+    $(patsubst %,shim/ledger/%.c,calls counters ledger origin paths python sites timeline) \
+    $(patsubst %,shim/opencl/%.c,arguments kernels launch objects wrappers)
+$(call objects,$(filter-out $(HOT_SOURCES),$(SHIM_SOURCES))): PART_FLAGS += \
+    $(if $(filter -O2 -O3,$(CFLAGS)),-Os)
 
 $(call objects,shim/rules/load.c): shim/rules/opencv.rules
 $(call objects,shim/repair/virtualise.c): kernels/virtual_ids.cl
 
-# nodelete: drivers keep pointers to our callbacks. Static libgcc: its unwinder must stay private.
+# nodelete: drivers keep pointers to our callbacks. The unwinder is a private, static copy.
+UNWINDER ?= -static-libgcc -Wl,--exclude-libs,ALL
 $(BUILD)/libgpushim.so: $(call objects,$(SHIM_SOURCES))
-	$(LINK) -shared -static-libgcc -Wl,-soname,libgpushim.so,-z,nodelete,-z,now \
-	    -Wl,--exclude-libs,ALL,-Bsymbolic-functions $^ -o $@ -ldl -pthread
-
-# shimreport
-
-REPORT_PACKAGES := glib-2.0 libdw libelf jansson
-REPORT_SOURCES := $(wildcard tools/shimreport/*.c tools/shimreport/*/*.c)
-REPORT_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REPORT_PACKAGES)))
-REPORT_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(REPORT_PACKAGES)) -lstdc++ -ldl
-$(BUILD)/obj/tools/%.o: PART_FLAGS = $(REPORT_FLAGS)
+	$(LINK) -shared -Wl,-soname,libgpushim.so,-z,nodelete,-z,now,--gc-sections,-Bsymbolic \
+	    $^ -o $@ $(UNWINDER) -ldl -pthread
 
 # The parts of the shim that call no driver, for the tools and the unit tests.
 $(BUILD)/libshared.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,base source rules repair))) \
                       $(call objects,shim/cuda/fatbin.c)
-	$(AR) rcs $@ $^
+	rm -f $@ && $(AR) rcs $@ $^
+
+# shimreport. STATIC=1 gives one that runs on any board, but whose doctor cannot load a driver.
+
+REPORT_PACKAGES := glib-2.0 libdw libelf jansson
+REPORT_SOURCES := $(wildcard tools/shimreport/*.c tools/shimreport/*/*.c)
+REPORT_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REPORT_PACKAGES))) \
+    -DIS_STATIC=$(if $(STATIC),1,0)
+REPORT_LIBRARIES = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(REPORT_PACKAGES)) \
+    $(if $(STATIC),-static -lzstd) -lstdc++ -ldl
+$(call objects,$(REPORT_SOURCES)): PART_FLAGS = $(REPORT_FLAGS)
 
 $(call objects,tools/shimreport/analyse/suppress.c): tools/shimreport/analyse/known.suppress
-
 $(call objects,tools/shimreport/render/html.c): $(wildcard tools/shimreport/render/page.*)
 $(call objects,tools/shimreport/doctor/opencl_probes.c): kernels/probes.cl
 
 $(BUILD)/shimreport: $(call objects,$(REPORT_SOURCES)) $(BUILD)/libshared.a
 	$(LINK) $^ -o $@ $(REPORT_LIBRARIES)
 
+include packaging/install.mk
 include tests/tests.mk
 
 lint:

@@ -1,6 +1,6 @@
 # The test drivers, the programs that tests run, and the targets that run the tests.
 
-.PHONY: test-programs test test-unit test-e2e test-gpu test-wheels test-pythons fuzz bench
+.PHONY: test-programs test test-unit test-e2e test-release test-gpu test-wheels test-pythons fuzz bench
 
 PYTHON ?= /usr/bin/python3
 DRIVERS := $(BUILD)/drivers
@@ -62,8 +62,8 @@ $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libshar
 	$(LINK) $^ -o $@ -lcriterion
 
 test-programs: all $(DRIVERS)/libsimboard.so $(APPS)/EventLeak.exe \
-    $(addprefix $(APPS)/,leaky objects lifetimes every_call bystander audit.so) \
-    $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null) \
+    $(addprefix $(APPS)/,leaky objects lifetimes every_call bystander audit.so failing_malloc.so other_preload.so) \
+    $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null hazards-null) \
     $(addprefix $(APPS)/,cuda_driver cuda_runtime-shared cuda_runtime-static) \
     $(CUDA)/runtime/libcudart.so.11 $(CUDA)/runtime/libcudart.so.12
 
@@ -74,6 +74,9 @@ test-unit: $(BUILD)/unit-tests
 
 test-e2e: test-programs
 	BUILD=$(abspath $(BUILD)) SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -n auto $(PYTEST_FLAGS)
+
+test-release: dist $(DRIVERS)/libsimboard.so
+	PYTHONPATH=tests/e2e $(PYTHON) -m pytest -n auto tests/release $(PYTEST_FLAGS)
 
 # shimreport is a bonus here: a machine with a card may lack its libraries.
 test-gpu: shim

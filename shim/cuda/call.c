@@ -66,7 +66,7 @@ UNSANITIZED int cuda_forward(ANY_PARAMETERS, double stub)
     struct cuda_call call = {binding,
                              outer,
                              {{EACH_WORD(AS_WORD)}, {f0, f1}},
-                             {.call = &binding->call},
+                             {&binding->call, .caller = caller},
                              .program_errno = errno};
     bool is_runtimes_call =
         outer && outer->binding->layer != LAYER_DRIVER && binding->layer == LAYER_DRIVER;

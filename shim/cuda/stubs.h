@@ -14,7 +14,6 @@
 
 /* The named stubs follow the spare ones. */
 extern const char cuda_stubs[] __attribute__((visibility("hidden")));
-extern const char cuda_stubs_end[] __attribute__((visibility("hidden")));
 
 typedef uintptr_t word;
 

@@ -6,14 +6,16 @@
 
 enum {
     /* How many implementations of one function can be handed out by pointer at once. */
-    BINDINGS = 4
+    BINDINGS = 4,
+    STUB_SIZE = 16,
+    /* A function has a stub for each binding, and the jump that they share. */
+    STUBS_SIZE = (BINDINGS + 1) * STUB_SIZE,
 };
 
 struct function {
     struct trace_call call;
-    void *exported;        /* our symbol of that name; NULL for an extension */
-    void *bound[BINDINGS]; /* entry points that each lead to the library in one binding */
-    void *missing;         /* fails politely, for a library that lacks the function */
+    bool is_exported; /* an extension is only ever looked up */
+    void *missing;    /* fails politely, for a library that lacks the function */
 };
 
 /* One implementation of an API. The record is reused once its library has been unloaded. */
@@ -29,6 +31,7 @@ typedef const struct library *_Atomic library_slot;
 struct api {
     const struct function *functions;
     size_t count;
+    const char *stubs;
     library_slot (*bindings)[BINDINGS];
     struct library *libraries;
     struct route *_Atomic routes;

@@ -8,6 +8,7 @@
 struct thread_state {
     const struct library *library;
     const struct function *function;
+    int *errno_location; /* asking the C library each time would cost a call */
 };
 
 extern PER_THREAD struct thread_state call_in_progress;
@@ -24,13 +25,15 @@ void process_start(void);
 extern _Atomic bool process_is_started;
 
 static inline void call_enter(struct call *call, const struct library *library,
-                              const struct function *function)
+                              const struct function *function, uintptr_t caller)
 {
-    call->library = library;
-    call->origin = (struct origin){.call = &function->call};
-    call->errno_location = &errno;
+    if (!call_in_progress.errno_location)
+        call_in_progress.errno_location = &errno;
+    call_in_progress.library = call->library = library;
+    call_in_progress.function = function;
+    call->origin = (struct origin){&function->call, caller, 0};
+    call->errno_location = call_in_progress.errno_location;
     call->program_errno = *call->errno_location;
-    call_in_progress = (struct thread_state){library, function};
     if (!process_is_started)
         process_start();
 }

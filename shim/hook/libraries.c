@@ -70,7 +70,7 @@ static bool fill_from(const struct module *module, void *context)
     for (size_t i = 0; i < filling->api->count; i++) {
         const struct function *function = &filling->api->functions[i];
         void *address = module_symbol(module, function->call.name).address;
-        exported += function->exported != NULL;
+        exported += function->is_exported;
         defined += address != NULL;
         if (address && filling->real[i] == function->missing)
             filling->real[i] = address;
@@ -124,12 +124,12 @@ void *library_bind(struct api *api, size_t function, void *real, const struct li
     library_slot *slots = api->bindings[function];
     for (size_t i = 0; library && i < BINDINGS; i++) {
         if (slots[i] == library)
-            return api->functions[function].bound[i];
+            return (void *)(api->stubs + function * STUBS_SIZE + i * STUB_SIZE);
     }
     for (size_t i = 0; library && i < BINDINGS; i++) {
         if (!slots[i] || !is_loaded(slots[i]->anchor)) {
             slots[i] = library;
-            return api->functions[function].bound[i];
+            return (void *)(api->stubs + function * STUBS_SIZE + i * STUB_SIZE);
         }
     }
     static bool warned;

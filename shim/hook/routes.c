@@ -12,22 +12,7 @@ enum {
     PAGE = 4096
 };
 
-/* The destinations of one calling module. Plugins can each be linked with a different library. */
-struct route {
-    struct route *next;
-    uintptr_t start; /* these two are 0 for the route that all generated code shares */
-    uintptr_t end;
-    unsigned epoch;
-    library_slot libraries[];
-};
-
-static PER_THREAD struct {
-    const struct api *api;
-    struct route *route;
-    uintptr_t start;
-    uintptr_t size;
-    unsigned epoch;
-} recent;
+PER_THREAD struct recent_route recent_route;
 
 static struct route *route_of_module(struct api *api, const struct module *module, unsigned epoch)
 {
@@ -70,11 +55,11 @@ static void find_route(struct api *api, uintptr_t caller)
         route = route_of_module(api, &module, epoch);
     }
     bool in_module = route && route->start;
-    recent.api = api;
-    recent.route = route;
-    recent.start = in_module ? route->start : caller / PAGE * PAGE;
-    recent.size = in_module ? LOAD(route->end) - route->start : PAGE;
-    recent.epoch = epoch;
+    recent_route.api = api;
+    recent_route.route = route;
+    recent_route.start = in_module ? route->start : caller / PAGE * PAGE;
+    recent_route.size = in_module ? LOAD(route->end) - route->start : PAGE;
+    recent_route.epoch = epoch;
 }
 
 struct definitions {
@@ -140,13 +125,14 @@ static const struct library *resolve_tail_call(struct api *api, size_t function)
     return resolve(api, function, 0, current->real[function]);
 }
 
-struct destination route_call(struct api *api, size_t function, uintptr_t caller)
+struct destination route_afresh(struct api *api, size_t function, uintptr_t caller)
 {
     if (call_in_progress.library && module_holds(module_self(), caller))
         return (struct destination){resolve_tail_call(api, function), true};
-    if (caller - recent.start >= recent.size || recent.epoch != modules_epoch || recent.api != api)
+    if (caller - recent_route.start >= recent_route.size || recent_route.epoch != modules_epoch ||
+        recent_route.api != api)
         find_route(api, caller);
-    struct route *route = recent.route;
+    struct route *route = recent_route.route;
     const struct library *library = route ? route->libraries[function] : NULL;
     if (!library) {
         library = resolve(api, function, caller, NULL);

@@ -10,6 +10,8 @@
 enum {
     MAX_BLOCKS = 2048,
     NAME_BITS = 8,
+    LARGE_RING = 10000,
+    STRETCH = 32,
 };
 
 static struct trace_calls *_Atomic blocks[MAX_BLOCKS];
@@ -54,11 +56,26 @@ static uint32_t thread_id(const struct trace_header *header)
     return thread;
 }
 
+/* In a large ring a thread takes several entries at once, so that threads do not share cache lines.
+ */
+static size_t next_position(void)
+{
+    static PER_THREAD size_t position;
+    static PER_THREAD size_t end;
+    if (position == end) {
+        size_t size = SMALLER(settings.calls, MAX_BLOCKS * TRACE_CALLS_PER_BLOCK);
+        size_t stretch = size >= LARGE_RING ? STRETCH : 1;
+        position = next++ % (size / stretch) * stretch;
+        end = position + stretch;
+    }
+    return position++;
+}
+
 void calls_end(uint64_t start_ns, const char *name, const char *subject, int32_t status)
 {
     uint64_t end_ns = clock_ns();
     const struct trace_header *header = trace_header();
-    size_t position = next++ % SMALLER(settings.calls, MAX_BLOCKS * TRACE_CALLS_PER_BLOCK);
+    size_t position = next_position();
     struct trace_calls *block = block_at(position / TRACE_CALLS_PER_BLOCK);
     if (!block)
         return;

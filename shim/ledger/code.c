@@ -20,32 +20,11 @@ struct code_cache {
     struct code sets[SETS][WAYS];
 };
 
-static PER_THREAD struct code_cache *own_cache;
-static pthread_key_t cache_key;
-static bool has_cache_key;
-
-static void free_cache(void *cache)
+struct code_cache *code_cache_new(void)
 {
-    own_cache = NULL;
-    free(cache);
-}
-
-static void prepare(void)
-{
-    has_cache_key = pthread_key_create(&cache_key, free_cache) == 0;
-}
-
-static struct code_cache *create_cache(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare);
     struct code_cache *cache = calloc(1, sizeof *cache);
-    if (!cache)
-        return NULL;
-    if (has_cache_key)
-        pthread_setspecific(cache_key, cache);
     pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    if (cache && pthread_getattr_np(pthread_self(), &attributes) == 0) {
         void *start;
         size_t size;
         if (pthread_attr_getstack(&attributes, &start, &size) == 0) {
@@ -57,16 +36,12 @@ static struct code_cache *create_cache(void)
     return cache;
 }
 
-struct code_cache *code_cache(void)
+unsigned code_cache_refresh(struct code_cache *cache)
 {
-    if (!own_cache)
-        own_cache = create_cache();
     unsigned epoch = modules_epoch;
-    if (own_cache && own_cache->epoch != epoch) {
-        memset(own_cache->sets, 0, sizeof own_cache->sets);
-        own_cache->epoch = epoch;
-    }
-    return own_cache;
+    if (cache->epoch != epoch)
+        memset(cache->sets, 0, sizeof cache->sets);
+    return cache->epoch = epoch;
 }
 
 uintptr_t code_stack_end(const struct code_cache *cache, uintptr_t pointer)

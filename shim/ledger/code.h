@@ -21,8 +21,11 @@ struct code {
 /* The calling thread's memory of addresses, and the extent of its stack. */
 struct code_cache;
 
-/* NULL when out of memory. */
-struct code_cache *code_cache(void);
+/* To be freed with free(). NULL when out of memory. */
+struct code_cache *code_cache_new(void);
+/* Forgets everything if a library may have been unloaded. Returns the epoch that it is now good
+ * for. */
+unsigned code_cache_refresh(struct code_cache *cache);
 /* Valid until the next call. */
 const struct code *code_at(struct code_cache *cache, uintptr_t address);
 /* The end of the thread's stack, or 0 if `pointer` is on some other stack, as in a coroutine. */

@@ -5,8 +5,17 @@
 
 enum {
     /* A program that generates endless sources must not fill the trace. */
-    MAX_BUILD_RECORDS = 10000
+    MAX_BUILD_RECORDS = 10000,
+    LANES = 8,
 };
+
+static uint32_t lane_of_thread(void)
+{
+    static _Atomic uint32_t threads;
+    static PER_THREAD uint32_t number;
+    number = number ? number : ++threads;
+    return number % LANES;
+}
 
 bool counter_add(enum trace_counter_kind kind, uint64_t amount)
 {
@@ -26,7 +35,7 @@ void counter_add_launch(struct trace_kernel **record, const char *name)
     struct trace_kernel *known = __atomic_load_n(record, __ATOMIC_ACQUIRE);
     if (!known || known->head.type != TRACE_KERNEL) {
         struct trace_kernel model = {TRACE_HEAD(TRACE_KERNEL, trace_kernel),
-                                     .name = trace_text(name)};
+                                     .name = trace_text(name), .lane = lane_of_thread()};
         known = trace_intern(&model.head, offsetof(struct trace_kernel, launches), NULL);
         __atomic_store_n(record, known, __ATOMIC_RELEASE);
     }

@@ -1,17 +1,12 @@
 #include "ledger/origin.h"
 
 #include "base/settings.h"
+#include "ledger/paths.h"
 #include "ledger/python.h"
-#include "ledger/unwind.h"
 #include "trace/writer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-enum {
-    /* More than a trace keeps, since the shim's and the interpreter's frames are dropped. */
-    MAX_NATIVE_FRAMES = 128
-};
 
 struct stack {
     struct trace_record head;
@@ -25,31 +20,18 @@ static void add_python_group(struct stack *stack, struct python_cursor *python)
         python_next_group(python, stack->frames + stack->count, TRACE_MAX_FRAMES - stack->count);
 }
 
-static size_t past_interpreter(struct code_cache *cache, const uintptr_t *calls, size_t count)
-{
-    while (count > 0 && code_at(cache, calls[count - 1])->role < CODE_INTERPRETER)
-        count--;
-    return count;
-}
-
 /* Python frames take the place of the interpreter's own, which differ from call to call. */
-static void capture(struct stack *stack)
+static void capture(struct stack *stack, const struct path *path)
 {
-    uintptr_t calls[MAX_NATIVE_FRAMES];
-    struct code_cache *cache = code_cache();
-    size_t count = cache ? unwind(cache, calls, COUNT_OF(calls)) : 0;
-    size_t python_end = past_interpreter(cache, calls, count);
-    struct python_cursor python = python_end ? python_frames() : (struct python_cursor){NULL};
+    struct python_cursor python = path->python_end ? python_frames() : (struct python_cursor){NULL};
     bool has_python = python.frame != NULL;
-
-    for (size_t i = 0; i < count && stack->count < TRACE_MAX_FRAMES; i++) {
-        const struct code *code = code_at(cache, calls[i]);
-        if (code->role == CODE_ORDINARY || (code->role != CODE_SHIM && !has_python))
-            stack->frames[stack->count++] = code->frame;
-        else if (code->role == CODE_EVALUATOR)
+    for (size_t i = 0; i < path->count && stack->count < TRACE_MAX_FRAMES; i++) {
+        if (path->frames[i].role == CODE_ORDINARY || !has_python)
+            stack->frames[stack->count++] = path->frames[i].frame;
+        else if (path->frames[i].role == CODE_EVALUATOR)
             add_python_group(stack, &python);
         /* A compiler may split the evaluator, so that not every call of it is recognised. */
-        while (i + 1 == python_end && python.frame && stack->count < TRACE_MAX_FRAMES)
+        while (i + 1 == path->python_end && python.frame && stack->count < TRACE_MAX_FRAMES)
             add_python_group(stack, &python);
     }
 }
@@ -73,14 +55,23 @@ static trace_ref intern_stack(struct stack *stack)
     return record->ref;
 }
 
+__attribute__((noinline)) static trace_ref stack_of(struct path *path)
+{
+    struct stack stack;
+    stack.count = 0;
+    if (path)
+        capture(&stack, path);
+    trace_ref ref = intern_stack(&stack);
+    if (path && !path->python_end)
+        path->stack = ref;
+    return ref;
+}
+
 trace_ref origin_stack(struct origin *origin)
 {
     if (!origin->stack) {
-        struct stack stack;
-        stack.count = 0;
-        if (settings.max_sites > 0)
-            capture(&stack);
-        origin->stack = intern_stack(&stack);
+        struct path *path = settings.max_sites > 0 ? path_here(origin->caller) : NULL;
+        origin->stack = path && path->stack ? path->stack : stack_of(path);
     }
     return origin->stack;
 }

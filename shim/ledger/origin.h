@@ -6,7 +6,8 @@
 
 struct origin {
     const struct trace_call *call;
-    trace_ref stack; /* 0 until it is needed */
+    uintptr_t caller; /* the return address into the program */
+    trace_ref stack;  /* 0 until it is needed */
 };
 
 /* The calling thread's stack, captured at most once for each origin. */

@@ -4,6 +4,7 @@
 #include "opencl/types.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 enum argument_form {
     ARGUMENT_UNSET,
@@ -30,6 +31,22 @@ struct arguments {
 /* `value` is the pointer itself for ARGUMENT_POINTER. */
 void arguments_set(struct arguments *arguments, size_t position, struct argument argument,
                    const void *value);
+/* The usual case, quickly: a small value in place of another of its size. False if it is not that.
+ */
+static inline bool arguments_update(struct arguments *arguments, size_t position, size_t size,
+                                    const void *value)
+{
+    struct argument *slot =
+        position < arguments->count && value ? &arguments->items[position] : NULL;
+    if (!slot || slot->form != ARGUMENT_VALUE || slot->size != size || (size != 4 && size != 8))
+        return false;
+    if (size == 4)
+        memcpy(slot->small, value, 4);
+    else
+        memcpy(slot->small, value, 8);
+    return true;
+}
+
 /* Where the one with this key is, or would go. */
 size_t arguments_position(const struct arguments *arguments, cl_uint key);
 void arguments_copy(struct arguments *to, const struct arguments *from);

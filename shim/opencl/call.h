@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "hook/call.h"
+#include "ledger/calls.h"
 #include "ledger/ledger.h"
 #include "ledger/released.h"
 #include "opencl/api.h"
@@ -40,6 +41,21 @@ struct cl_call {
 
 /* Makes a call of the shim's own, to the library that the program is calling. */
 #define OWN(call, name) CL((call)->base.library, name)
+
+/* Field by field: compilers clear a struct of this size with a slow string instruction. */
+static inline void cl_call_begin(struct cl_call *call, bool is_release)
+{
+    call->status = CL_SUCCESS;
+    call->last_count = call->wait_count = 0;
+    call->wait_list = call->event = NULL;
+    call->memory[0] = call->memory[1] = NULL;
+    call->released = NULL;
+    call->is_release = is_release;
+    call->is_explained = false;
+    call->subject = call->detail = NULL;
+    call->launched = NULL;
+    call->start_ns = calls_begin();
+}
 
 static inline void cl_call_note_handle(struct cl_call *call, const void *handle)
 {

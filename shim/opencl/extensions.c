@@ -1,5 +1,6 @@
 /* Functions that programs look up, through dlsym() or OpenCL itself. */
 #include "base/log.h"
+#include "base/modules.h"
 #include "hook/libraries.h"
 #include "opencl/hooks.h"
 
@@ -19,7 +20,7 @@ static void *wrap(const struct cl_call *call, const char *name, void *real)
         return NULL;
     size_t function = api_find(&opencl_api, name);
     /* A driver that takes the address of its own exported function is given ours. */
-    if (function < opencl_api.count && real == opencl_api.functions[function].exported)
+    if (function < opencl_api.count && module_holds(module_self(), (uintptr_t)real))
         real = call->base.library->real[function];
     if (function < opencl_api.count)
         return library_bind(&opencl_api, function, real, call->base.library);

@@ -8,21 +8,14 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum {
-    SHORTCUT_BITS = 3
-};
-
 static struct table kernels;
 static struct table_entry *spare;
-static PER_THREAD struct kernel *shortcuts[1 << SHORTCUT_BITS];
+PER_THREAD struct kernel *kernel_shortcuts[1 << SHORTCUT_BITS];
 
-struct kernel *kernel_find(cl_kernel handle)
+struct kernel *kernel_look_up(cl_kernel handle)
 {
-    struct kernel **shortcut = &shortcuts[hash_mix(0, (uintptr_t)handle) >> (64 - SHORTCUT_BITS)];
-    if (handle && *shortcut && (*shortcut)->live_handle == handle)
-        return *shortcut;
     HOLD(LOCK_PROGRAMS);
-    return *shortcut = (struct kernel *)table_find(&kernels, handle);
+    return (struct kernel *)table_find(&kernels, handle);
 }
 
 struct kernel *kernel_take(cl_kernel handle)
@@ -152,7 +145,7 @@ cl_int cl_set_argument(struct cl_call *call, cl_kernel handle, cl_uint index, si
 {
     cl_int status = CALL_DRIVER(call, clSetKernelArg, handle, index, size, value);
     struct kernel *kernel = after_setting(call, handle, status);
-    if (kernel) {
+    if (kernel && !arguments_update(&kernel->arguments, index, size, value)) {
         struct argument argument = {call->real, index, value ? ARGUMENT_VALUE : ARGUMENT_SIZE_ONLY,
                                     .size = size};
         arguments_set(&kernel->arguments, index, argument, value);

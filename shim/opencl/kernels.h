@@ -26,7 +26,23 @@ struct kernel {
     struct stand_in *_Atomic stand_ins;
 };
 
-struct kernel *kernel_find(cl_kernel handle);
+enum {
+    SHORTCUT_BITS = 3
+};
+
+extern PER_THREAD struct kernel *kernel_shortcuts[1 << SHORTCUT_BITS];
+
+struct kernel *kernel_look_up(cl_kernel handle);
+
+static inline struct kernel *kernel_find(cl_kernel handle)
+{
+    struct kernel **shortcut =
+        &kernel_shortcuts[hash_mix(0, (uintptr_t)handle) >> (64 - SHORTCUT_BITS)];
+    if (!handle || !*shortcut || (*shortcut)->live_handle != handle)
+        *shortcut = kernel_look_up(handle);
+    return *shortcut;
+}
+
 /* Removes the record, which must then be discarded. */
 struct kernel *kernel_take(cl_kernel handle);
 /* Returns its program's record if that has no other user, as program_leave() does. */

@@ -193,17 +193,19 @@ cl_int cl_enqueue_kernel(struct cl_call *call, cl_command_queue queue, cl_kernel
     cl_event own_event = NULL;
     if (!event && settings.timing == SWITCH_ON)
         event = &own_event;
-    struct launch launch = {call,
-                            queue,
-                            handle,
-                            dimensions,
-                            offset,
-                            global,
-                            local,
-                            wait_count,
-                            wait_list,
-                            event,
-                            .kernel = kernel_find(handle)};
+    struct launch launch; /* its shape is left until it is needed, since clearing it takes time */
+    launch.call = call;
+    launch.queue = queue;
+    launch.handle = handle;
+    launch.dimensions = dimensions;
+    launch.offset = offset;
+    launch.global = global;
+    launch.local = local;
+    launch.wait_count = wait_count;
+    launch.wait_list = wait_list;
+    launch.event = event;
+    launch.kernel = kernel_find(handle);
+    launch.device = NULL;
     cl_int status = conclude(&launch, run(&launch));
     if (own_event)
         OWN(call, clReleaseEvent)(own_event);

@@ -1,11 +1,12 @@
 /* Expands api.def into the entry points that programs call. */
 #include "hook/routes.h"
-#include "ledger/calls.h"
+
 #include "opencl/hooks.h"
 #include "opencl/memory.h"
 #include "opencl/objects.h"
 
 static const struct function functions[OPENCL_FUNCTION_COUNT];
+extern const char opencl_stubs[] __attribute__((visibility("hidden")));
 static library_slot bindings[OPENCL_FUNCTION_COUNT][BINDINGS];
 
 /* Picking out arguments by type. Each of these is given the address of one. */
@@ -72,6 +73,7 @@ static inline void note_nothing(struct cl_call *call, const void *argument)
 #define RUN_QUERY(name, ...) object_queried(CALL_DRIVER(&call, name, a5, a4, a3, a2, a1), a4, a3, a2)
 #define RUN_BY(hook) cl_##hook RUN_WITH_ARGUMENTS
 #define RUN_WITH_ARGUMENTS(name, ...) (&call MORE_ARGUMENTS(__VA_ARGS__))
+#define IS_BUSY(name) (ID_##name == ID_clSetKernelArg || ID_##name == ID_clEnqueueNDRangeKernel)
 #define IS_RELEASE(hook) (__builtin_strcmp(#hook, "RELEASE") == 0)
 
 /* The shapes: how the result and the code travel, and how a missing function fails. */
@@ -87,52 +89,64 @@ static inline void note_nothing(struct cl_call *call, const void *argument)
 #define RESULT_OF_OBJECT result
 #define RESULT_OF_POINTER result
 #define RESULT_OF_NOTHING
-#define FAIL_STATUS return CL_INVALID_OPERATION;
-#define FAIL_OBJECT if (a1) *a1 = CL_INVALID_OPERATION; return NULL;
-#define FAIL_POINTER return NULL;
-#define FAIL_NOTHING
+#define MISSING_STATUS(name) missing_status
+#define MISSING_OBJECT(name) name##_missing
+#define MISSING_POINTER(name) missing_pointer
+#define MISSING_NOTHING(name) missing_pointer
+#define DEFINE_MISSING_STATUS(...)
+#define DEFINE_MISSING_POINTER(...)
+#define DEFINE_MISSING_NOTHING(...)
+#define DEFINE_MISSING_OBJECT(name, type, ...) \
+    static type name##_missing(PARAMETERS(__VA_ARGS__)) \
+    { \
+        FOR_PARAMETERS(IGNORE, __VA_ARGS__) \
+        if (a1) \
+            *a1 = CL_INVALID_OPERATION; \
+        return NULL; \
+    }
 #define IGNORE(type, name) (void)name;
 
 /*
- * An entry point says which it is in a floating-point register, which OpenCL never uses. The
- * program's arguments then stay where they are, and the entry point is a single jump.
+ * An entry point says which it is by a ticket in a floating-point register, which OpenCL never uses.
+ * A stub from stubs.S gives its own address, and an exported symbol the address of its caller.
  */
-#define ENTRY(linkage, symbol, ticket, name, type, ...) \
-    linkage type symbol(PARAMETERS(__VA_ARGS__)) \
-    { \
-        return name##_wrapper(as_ticket(ticket) MORE_ARGUMENTS(__VA_ARGS__)); \
-    }
-#define BOUND(slot, name, ...) ENTRY(static, name##_bound_##slot, slot, name, __VA_ARGS__)
 #define EXPORT_EXTENSION(...)
-#define EXPORT_CORE(name, ...) \
-    ENTRY(EXPORTED, name, (uintptr_t)__builtin_return_address(0), name, __VA_ARGS__)
+#define EXPORT_CORE(name, type, ...) \
+    EXPORTED type name(PARAMETERS(__VA_ARGS__)) \
+    { \
+        return name##_wrapper(as_ticket(__builtin_return_address(0)) MORE_ARGUMENTS(__VA_ARGS__)); \
+    }
 
 #define API(name, linkage, shape, type, hook, ...) \
-    __attribute__((noinline)) \
-    static type name##_wrapper(double ticket MORE_PARAMETERS(__VA_ARGS__)) \
+    __attribute__((noinline)) type name##_wrapper(double ticket MORE_PARAMETERS(__VA_ARGS__)); \
+    type name##_wrapper(double ticket MORE_PARAMETERS(__VA_ARGS__)) \
     { \
         struct cl_call call; \
-        if (!enter(&call, ticket, ID_##name, IS_RELEASE(hook))) \
+        void *caller = __builtin_return_address(0); \
+        if (!(IS_BUSY(name) ? enter_inline(&call, ticket, ID_##name, false, caller) \
+                            : enter_shared(&call, ticket, ID_##name, IS_RELEASE(hook), caller))) \
             return ((__typeof__(&name))call.real)(ARGUMENTS(__VA_ARGS__)); \
         FOR_PARAMETERS(NOTE, ##__VA_ARGS__) \
         if (call.released) \
             cl_call_check_released(&call); \
         KEEP_##shape(type, RUN_##hook(name, ##__VA_ARGS__)) \
-        leave(&call); \
+        IS_BUSY(name) ? leave_inline(&call) : leave_shared(&call); \
         return RESULT_OF_##shape; \
     } \
-    static type name##_missing(PARAMETERS(__VA_ARGS__)) \
-    { \
-        FOR_PARAMETERS(IGNORE, ##__VA_ARGS__) \
-        FAIL_##shape \
-    } \
-    BOUND(0, name, type, ##__VA_ARGS__) \
-    BOUND(1, name, type, ##__VA_ARGS__) \
-    BOUND(2, name, type, ##__VA_ARGS__) \
-    BOUND(3, name, type, ##__VA_ARGS__) \
+    DEFINE_MISSING_##shape(name, type, ##__VA_ARGS__) \
     EXPORT_##linkage(name, type, ##__VA_ARGS__)
 
 /* clang-format on */
+
+static cl_int missing_status(void)
+{
+    return CL_INVALID_OPERATION;
+}
+
+static void *missing_pointer(void)
+{
+    return NULL;
+}
 
 /* For a program that has a weak reference to a function which nothing else defines. */
 static const struct library *no_library(void)
@@ -146,53 +160,73 @@ static const struct library *no_library(void)
     return &empty.library;
 }
 
-/* A ticket is the number of a binding, or else the address that an exported symbol was called from.
- */
-static inline double as_ticket(uint64_t number)
+static inline double as_ticket(const void *address)
 {
-    double ticket;
-    memcpy(&ticket, &number, sizeof ticket);
+    double ticket = 0;
+    memcpy(&ticket, &address, sizeof address);
     return ticket;
 }
 
-/* False, with only `real` set, if the call is the driver's own. */
-__attribute__((noinline)) static bool enter(struct cl_call *call, double ticket, size_t id,
-                                            bool is_release)
+__attribute__((noinline)) static const struct library *route_slowly(size_t id, uintptr_t caller,
+                                                                    bool *is_drivers)
 {
-    uint64_t number;
-    memcpy(&number, &ticket, sizeof number);
-    struct destination to = number < BINDINGS ? (struct destination){bindings[id][number], false}
-                                              : route_call(&opencl_api, id, (uintptr_t)number);
-    const struct library *library = to.library ? to.library : no_library();
+    struct destination to = route_afresh(&opencl_api, id, caller);
+    *is_drivers |= to.from_driver;
+    return to.library ? to.library : no_library();
+}
+
+/* False, with only `real` set, if the call is the driver's own. */
+__attribute__((always_inline)) static inline bool
+enter_inline(struct cl_call *call, double ticket, size_t id, bool is_release, void *caller)
+{
+    uintptr_t from;
+    memcpy(&from, &ticket, sizeof from);
+    uintptr_t slot = (from - (uintptr_t)opencl_stubs - id * STUBS_SIZE) / STUB_SIZE;
+    bool is_drivers = call_in_progress.library != NULL;
+    const struct library *library = slot < BINDINGS ? bindings[id][slot] : NULL;
+    if (!library && !is_drivers)
+        library = route_if_known(&opencl_api, id, from);
+    if (!library)
+        library = route_slowly(id, from, &is_drivers);
     call->real = library->real[id];
-    if (to.from_driver || call_in_progress.library)
+    if (is_drivers)
         return false;
-    *call = (struct cl_call){.real = call->real, .is_release = is_release};
-    call_enter(&call->base, library, &functions[id]);
-    call->start_ns = calls_begin();
+    call_enter(&call->base, library, &functions[id], slot < BINDINGS ? (uintptr_t)caller : from);
+    cl_call_begin(call, is_release);
     return true;
 }
 
-__attribute__((noinline)) static void leave(struct cl_call *call)
+__attribute__((always_inline)) static inline void leave_inline(struct cl_call *call)
 {
     if (call->status != CL_SUCCESS || call->event || call->wait_list || call->start_ns)
         cl_call_complete(call);
     call_leave(&call->base);
 }
 
+/* All the wrappers but the two busiest share one copy of each, to keep the library small. */
+__attribute__((noinline)) static bool enter_shared(struct cl_call *call, double ticket, size_t id,
+                                                   bool is_release, void *caller)
+{
+    return enter_inline(call, ticket, id, is_release, caller);
+}
+
+__attribute__((noinline)) static void leave_shared(struct cl_call *call)
+{
+    leave_inline(call);
+}
+
 #include "opencl/api.def"
 #undef API
 
-#define ADDRESS_CORE(name) name
-#define ADDRESS_EXTENSION(name) NULL
-#define API(name, linkage, ...)                                        \
-    {{"opencl", #name},                                                \
-     ADDRESS_##linkage(name),                                          \
-     {name##_bound_0, name##_bound_1, name##_bound_2, name##_bound_3}, \
-     name##_missing},
+#define IS_EXPORTED_CORE true
+#define IS_EXPORTED_EXTENSION false
+#define API(name, linkage, shape, ...) \
+    {{"opencl", #name}, IS_EXPORTED_##linkage, MISSING_##shape(name)},
 static const struct function functions[] = {
 #include "opencl/api.def"
 };
 
-struct api opencl_api = {
-    .functions = functions, .count = OPENCL_FUNCTION_COUNT, .bindings = bindings};
+struct api opencl_api = {.functions = functions,
+                         .count = OPENCL_FUNCTION_COUNT,
+                         .stubs = opencl_stubs,
+                         .bindings = bindings};

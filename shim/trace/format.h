@@ -253,11 +253,12 @@ struct trace_device {
 struct trace_kernel {
     struct trace_record head;
     trace_ref name;
-    uint32_t unused;
+    uint32_t lane; /* threads count in records of their own, which readers add up */
 
     uint64_t launches; /* those that the driver took, repaired or not */
     uint64_t timed_launches;
     uint64_t device_ns;
+    uint64_t spacing[5]; /* keeps the next lane's counters off this cache line */
 };
 
 /* What became of the launches of one kernel at one size that the driver would not take. */
@@ -348,7 +349,7 @@ _Static_assert(sizeof(struct trace_header) == 96 && sizeof(struct trace_module) 
                    sizeof(struct trace_frame) == 16 && sizeof(struct trace_site) == 152 &&
                    sizeof(struct trace_unfreed) == 32 && sizeof(struct trace_failure) == 104 &&
                    sizeof(struct trace_misuse) == 88 && sizeof(struct trace_build) == 96 &&
-                   sizeof(struct trace_device) == 40 && sizeof(struct trace_kernel) == 40 &&
+                   sizeof(struct trace_device) == 40 && sizeof(struct trace_kernel) == 80 &&
                    sizeof(struct trace_counter) == 32 && sizeof(struct trace_calls) == 64016 &&
                    sizeof(struct trace_step) == 48 && sizeof(struct trace_repair) == 104 &&
                    sizeof(struct trace_timeline) == 8208,

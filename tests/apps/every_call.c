@@ -1,10 +1,14 @@
-/* Calls each function of the table once, with zeros, and prints the names of those that failed. */
+/*
+ * Calls each function of the table once, with zeros, and prints the names of those that failed.
+ * Usage: every_call LIBRARY ROUTE [VALUE_OF_EVERY_HANDLE]
+ */
 #include "apps/support.h"
 #include "base/parameters.h"
 
 #include <dlfcn.h>
 
 static void *library;
+static uintptr_t handle;
 
 static void *look_up(const char *route, const char *name)
 {
@@ -16,7 +20,11 @@ static void *look_up(const char *route, const char *name)
 }
 
 /* clang-format off */
-#define ZERO(type, name) type name = 0;
+#define ZERO(type, name) \
+    type name = 0; \
+    if (_Generic(name, cl_context: 1, cl_command_queue: 1, cl_program: 1, cl_kernel: 1, cl_event: 1, \
+                 cl_sampler: 1, cl_mem: 1, cl_device_id: 1, default: 0)) \
+        name = (type)handle;
 #define FAILS_STATUS(call) (call != CL_SUCCESS)
 #define FAILS_OBJECT(call) (call == NULL)
 #define FAILS_POINTER(call) (call, false)
@@ -36,7 +44,8 @@ static void *look_up(const char *route, const char *name)
 
 int main(int count, char **arguments)
 {
-    REQUIRE(count == 3);
+    REQUIRE(count >= 3);
+    handle = count > 3 ? strtoul(arguments[3], NULL, 10) : 0;
     const char *route = arguments[2];
     library =
         dlopen(arguments[1], RTLD_NOW | (strcmp(route, "default") == 0 ? RTLD_GLOBAL : RTLD_LOCAL));

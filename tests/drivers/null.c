@@ -160,7 +160,7 @@ cl_int clGetCommandQueueInfo(UNUSED cl_command_queue queue, cl_command_queue_inf
 
 cl_int clGetMemObjectInfo(cl_mem handle, cl_mem_info name, size_t size, void *value, size_t *needed)
 {
-    const struct null_object *memory = (void *)handle;
+    const struct null_object *memory = null_fails ? NULL : (void *)handle;
     if (memory && name == CL_MEM_TYPE)
         return ANSWER(cl_mem_object_type, memory->type);
     if (memory && name == CL_MEM_ASSOCIATED_MEMOBJECT)
@@ -231,7 +231,7 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status)
 cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info name, size_t size, void *value,
                        size_t *needed)
 {
-    const struct null_object *kernel = (void *)handle;
+    const struct null_object *kernel = null_fails ? NULL : (void *)handle;
     if (kernel && name == CL_KERNEL_FUNCTION_NAME && kernel->text)
         return ANSWER_TEXT(kernel->text);
     return kernel && name == CL_KERNEL_PROGRAM ? ANSWER(void *, kernel->parent) : NO_ANSWER;

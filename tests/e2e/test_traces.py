@@ -120,6 +120,7 @@ def test_a_live_object_costs_at_most_128_bytes(user):
     assert buffers(user.report()) == [(1_000_000, 64_000_000)]
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("seed", range(5))
 def test_the_ledger_agrees_with_a_model(user, seed):
     made, objects, references, size = map(int, user.run(APPS / "model-null", seed).stdout.split())

@@ -117,7 +117,8 @@ size_t stack_lead(const struct stack *stack)
 {
     size_t lead = stack->count;
     for (size_t i = stack->count; i-- > 0;) {
-        /* nvcc gives each kernel a host function on the kernel's own line. The launch is its caller. */
+        /* nvcc gives each kernel a host function on the kernel's own line. The launch is its
+         * caller. */
         const char *callee = i > 0 ? stack->frames[i - 1].function : NULL;
         bool is_kernel_itself = callee && strstr(callee, "__device_stub");
         /* A line is worth more than being further in. */

@@ -46,6 +46,11 @@ static void examine(struct checkup *checkup)
                  distribution ? distribution : "Linux", system.release, system.machine,
                  gnu_get_libc_version());
     check_device_nodes(checkup);
+    if (IS_STATIC) {
+        checkup_problem(checkup, "This shimreport is static and cannot load drivers, so only the "
+                                 "device nodes were checked. Build it on the board for the rest.");
+        return;
+    }
     check_opencl(checkup);
     check_cuda(checkup);
     if (checkup->device_count == 0)

@@ -69,16 +69,22 @@ static const char *describe_settings(struct pool *pool)
     return pool_keep(pool, text, free);
 }
 
-/* Beside this program, in its prefix's lib, or else wherever the dynamic linker looks. */
+/* Beside this program, in one of its prefix's library folders, or else wherever the dynamic linker
+ * looks. */
 static char *find_shim(void)
 {
-    static const char *const places[] = {"libgpushim.so", "../lib/libgpushim.so"};
+    static const char *const places[] = {"libgpushim.so", "../lib/libgpushim.so",
+                                         "../lib64/libgpushim.so", "../lib/*/libgpushim.so"};
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ? self : "/");
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        g_autofree char *path = g_canonicalize_filename(places[i], folder);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&path);
+        glob_t found;
+        if (!file_find(folder, places[i], &found))
+            continue;
+        char *path = found.gl_pathc == 1 ? g_canonicalize_filename(found.gl_pathv[0], NULL) : NULL;
+        globfree(&found);
+        if (path)
+            return path;
     }
     return g_strdup("libgpushim.so");
 }

@@ -1,0 +1,216 @@
+"""What make dist built, under qemu-user and an old glibc, and installed in each way."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+from harness import BUILD, PYTHON, ROOT, SOURCES, at, places
+
+DIST = ROOT / "build/dist"
+SYSROOTS = ROOT / "build/sysroots"
+TRIPLETS = {
+    "x86_64": "x86_64-linux-gnu",
+    "aarch64": "aarch64-linux-gnu",
+    "armhf": "arm-linux-gnueabihf",
+}
+QEMU = {"aarch64": "qemu-aarch64", "armhf": "qemu-arm"}
+AFTER_1_2 = "*SVM*; *Pipe*; *WithProperties*; *WithIL*; clCloneKernel; *SubGroup*; *Timer;"
+
+
+def output(*command):
+    return subprocess.check_output([str(word) for word in command], text=True)
+
+
+def unpack(user, name):
+    (tarball,) = DIST.glob(f"*-{name}.tar.gz")
+    output("tar", "-C", user.home, "-xf", tarball)
+    return user.home / tarball.name.removesuffix(".tar.gz")
+
+
+@pytest.mark.parametrize("name", TRIPLETS)
+def test_the_shim_is_small_and_self_contained(user, name):
+    shim = unpack(user, name) / "lib/libgpushim.so"
+    listing = output("readelf", "-W", "--dynamic", "--dyn-syms", shim)
+    newest = max(
+        tuple(map(int, version.split("."))) for version in re.findall(r"GLIBC_([\d.]+)", listing)
+    )
+    print(name, shim.stat().st_size // 1024, "KiB; needs glibc", newest)
+    assert shim.stat().st_size < 400 * 1024
+    assert newest <= (2, 24)
+    for library in re.findall(r"NEEDED.*\[(.*)\]", listing):
+        assert re.match(r"lib(c|dl|pthread)\.so|ld-linux", library)
+    exports = re.findall(r"(?:GLOBAL|WEAK) +\w+ +\d+ (\w+)", listing)
+    assert {name for name in exports if not re.match("cl[A-Z]|cu[A-Z]|_*cuda|hip|nvrtc", name)} == {
+        "dlsym",
+        "dlclose",
+    }
+
+
+def build_for_a_board(user, name, root, *flags):
+    """A vendor library with no ICD Loader and only OpenCL 1.2, a fake CUDA, and a program."""
+    drivers = ROOT / "tests/drivers"
+    hidden = user.write("board/hidden", f"{{ local: {AFTER_1_2} }};")
+    cc = [
+        f"{TRIPLETS[name]}-gcc",
+        "-std=gnu11",
+        "-D_GNU_SOURCE",
+        "-O2",
+        "-g",
+        "-fPIC",
+        f"-I{ROOT}/shim",
+        f"-I{ROOT}/tests",
+    ]
+    cc += [f"-I{SYSROOTS}/include", f"-L{hidden.parent}", *flags]
+    if root:
+        cc += [
+            f"--sysroot={root}",
+            f"-isystem{root}/usr/include",
+            f"-B{root}/usr/lib64",
+            f"-L{root}/usr/lib64",
+            f"-L{root}/lib64",
+        ]
+    output(
+        *cc,
+        "-shared",
+        *drivers.glob("null*.c"),
+        f"-Wl,--version-script={hidden}",
+        "-o",
+        hidden.parent / "libOpenCL.so",
+    )
+    output(*cc, "-shared", drivers / "fake_driver.c", "-o", hidden.parent / "libcuda.so.1")
+    output(
+        *cc,
+        SOURCES / "on_a_board.c",
+        drivers / "fake_runtime.c",
+        "-lOpenCL",
+        "-l:libcuda.so.1",
+        "-ldl",
+        "-o",
+        hidden.parent / "app",
+    )
+    return hidden.parent
+
+
+def launcher(name, root, board, shim):
+    """The start of a command that runs a program with that system's own loader."""
+    if name == "x86_64":
+        preload = [f"LD_PRELOAD={shim}"] if shim else []
+        return [
+            "env",
+            *preload,
+            root / "lib64/ld-linux-x86-64.so.2",
+            "--library-path",
+            f"{root}/lib64:{board}",
+        ]
+    preload = ["-E", f"LD_PRELOAD={shim}"] if shim else []
+    return [
+        QEMU[name],
+        "-L",
+        root or f"/usr/{TRIPLETS[name]}",
+        "-E",
+        f"LD_LIBRARY_PATH={board}",
+        *preload,
+    ]
+
+
+@pytest.mark.parametrize(
+    "name, has_old_glibc, flags",
+    [("x86_64", True, []), ("aarch64", True, []), ("aarch64", False, ["-mbranch-protection=standard"]), ("armhf", False, ["-funwind-tables"]), ("armhf", False, [])],
+)  # fmt: skip
+def test_on_a_board(user, name, has_old_glibc, flags):
+    release = unpack(user, name)
+    root = SYSROOTS / f"glibc-{name}/{name}-conda-linux-gnu/sysroot" if has_old_glibc else None
+    board = build_for_a_board(user, name, root, *flags)
+    assert user.run(*launcher(name, root, board, None), board / "app", shim=False).stdout == "-54\n"
+    assert (
+        user.run(
+            *launcher(name, root, board, release / "lib/libgpushim.so"), board / "app", shim=False
+        ).stdout
+        == "0\n"
+    )
+
+    own_report = user.run(
+        *([QEMU[name]] if name in QEMU else []), release / "bin/shimreport", "--json", shim=False
+    )
+    board.rename(user.folder / "copied")
+    for report in (user.report("--sysroot", "copied"), json.loads(own_report.stdout)):
+        assert [repair["strategy"] for repair in report["repairs"]] == ["virtualise"]
+        assert report["errors"] == []
+        stacks = {leak["bytes"]: places(leak) for leak in report["leaks"]}
+        assert stacks.keys() == {1, 2, 1536}
+        assert (stacks[1][0], stacks[2][0]) == (
+            at("on_a_board.c", "linked"),
+            at("on_a_board.c", "looked-up"),
+        )
+        if name != "armhf" or flags:
+            assert stacks[1][1] == at("on_a_board.c", "main")
+            assert at("on_a_board.c", "cuda") in stacks[1536]
+
+
+def assert_cures_the_coral(user, prefix, libraries):
+    """With the test's own files copied out too, so that nothing comes from the checkout."""
+    user.env["OCL_ICD_VENDORS"] = shutil.copy(BUILD / "drivers/libsimboard.so", user.home)
+    user.env.update(
+        POCL_CACHE_DIR=str(user.home / "pocl"),
+        PYTHONPATH="",
+        LD_DEBUG="files",
+        LD_DEBUG_OUTPUT=str(user.home / "loaded"),
+    )
+    app = shutil.copy(SOURCES / "normalize.py", user.folder)
+    bare = user.run(PYTHON, app, shim=False, LD_PRELOAD="libgpushim.so", LD_LIBRARY_PATH=libraries)
+    assert bare.stdout == "the result equals the CPU's: True\n"
+    summary = user.run(prefix / "bin/shimreport", "run", PYTHON, app, shim=False).stdout
+    assert re.search(r"minmaxloc +1024 +256 +rebuild", summary)
+    assert not any(str(ROOT) in log.read_text() for log in user.home.glob("loaded*"))
+
+
+def test_from_a_tarball(user):
+    release = unpack(user, "x86_64").rename(user.home / "a prefix")
+    assert_cures_the_coral(user, release, release / "lib")
+
+
+def test_from_the_deb(user):
+    (package,) = DIST.glob("*.deb")
+    assert not re.search(
+        "^E: ", subprocess.run(["lintian", package], capture_output=True, text=True).stdout, re.M
+    )
+    output("dpkg", "-x", package, user.home)
+    assert_cures_the_coral(user, user.home / "usr", user.home / "usr/lib/x86_64-linux-gnu")
+
+
+def test_from_a_fresh_clone_built_with_clang(user):
+    clone, prefix = user.home / "clone", user.home / "prefix"
+    output("git", "clone", "-q", ROOT.as_uri(), clone)
+    make = [
+        "make",
+        "-s",
+        "-j2",
+        "-C",
+        clone,
+        "CC=clang",
+        "CFLAGS=-O1",
+        f"PREFIX={prefix}",
+        "WERROR=-Werror",
+    ]
+    user.run(*make, "install", "DESTDIR=/", shim=False)
+    clone.rename(user.home / "away")
+    assert_cures_the_coral(user, prefix, prefix / "lib")
+    assert "GPUSHIM_TRACE" in (prefix / "share/man/man7/gpushim.7").read_text()
+    assert re.fullmatch(r"shimreport [\d.]+\n", output(prefix / "bin/shimreport", "--version"))
+
+    completing = f". {prefix}/share/bash-completion/completions/shimreport; COMP_WORDS=(shimreport archs --dev); COMP_CWORD=2; "
+    assert (
+        output("bash", "-c", completing + f"_shimreport {prefix}/bin/shimreport; echo $COMPREPLY")
+        == "--device\n"
+    )
+
+    (user.home / "away").rename(clone)
+    user.run(*make, "uninstall", "DESTDIR=/", shim=False)
+    assert [path for path in prefix.rglob("*") if path.is_file()] == []
+
+
+def test_another_architecture_is_told_what_it_lacks(user):
+    command = ("cc", "-U__x86_64__", "-E", f"-I{ROOT}/shim", ROOT / "shim/opencl/stubs.S")
+    assert "x86-64, aarch64 and armhf only" in user.run(*command, shim=False, status=1).stderr
