@@ -53,9 +53,13 @@ $(call objects,$(SHIM_SOURCES)): PART_FLAGS = $(SHIM_FLAGS)
 # Only what runs on every call is built for speed. The rest is built for size.
 HOT_SOURCES := shim/base/table.c shim/base/locks.c shim/trace/writer.c shim/cuda/call.c \
     $(patsubst %,shim/ledger/%.c,calls counters ledger origin paths python sites timeline) \
-    $(patsubst %,shim/opencl/%.c,arguments kernels launch objects wrappers)
+    $(patsubst %,shim/opencl/%.c,arguments kernels launch objects)
 $(call objects,$(filter-out $(HOT_SOURCES),$(SHIM_SOURCES))): PART_FLAGS += \
     $(if $(filter -O2 -O3,$(CFLAGS)),-Os)
+
+# No stack is ever walked through these.
+$(call objects,$(wildcard $(patsubst %,shim/%/*.c,source rules repair))): PART_FLAGS += \
+    -fno-asynchronous-unwind-tables -fno-unwind-tables
 
 $(call objects,shim/rules/load.c): shim/rules/opencv.rules
 $(call objects,shim/repair/virtualise.c): kernels/virtual_ids.cl

@@ -31,7 +31,7 @@ static bool stderr_is_unchanged(void)
 }
 
 /* No heap: the line may be about having run out of it. */
-static void print(const char *format, va_list arguments)
+__attribute__((format(printf, 1, 0))) static void print(const char *format, va_list arguments)
 {
     KEEP_ERRNO;
     char line[1024] = "gpushim: ";

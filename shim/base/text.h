@@ -20,7 +20,8 @@ char *text_extend(struct text *text, size_t size);
 void text_append(struct text *text, const void *data, size_t size);
 void text_add(struct text *text, const char *string);
 PRINTF_LIKE(2) void text_printf(struct text *text, const char *format, ...);
-void text_vprintf(struct text *text, const char *format, va_list arguments);
+__attribute__((format(printf, 2, 0))) void text_vprintf(struct text *text, const char *format,
+                                                        va_list arguments);
 /* Appends a size such as "512 B" or "1.5 MiB". */
 void text_add_size(struct text *text, uint64_t bytes);
 void text_truncate(struct text *text, size_t length);

@@ -29,6 +29,7 @@
 .endm
 #elif defined(__arm__)
 .arm
+.fpu vfp
 .macro stub next
     sub ip, pc, #8
     b \next

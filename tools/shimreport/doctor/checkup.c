@@ -5,6 +5,7 @@
 
 #include <unistd.h>
 
+G_GNUC_PRINTF(3, 0)
 static void add_line(struct pool *pool, GPtrArray *lines, const char *format, va_list arguments)
 {
     g_autofree char *text = g_strdup_vprintf(format, arguments);
