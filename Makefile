@@ -11,6 +11,7 @@ BUILD ?= build$(if $(SANITIZE),/sanitize-$(subst $(comma),-,$(SANITIZE)))
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
+LIBEXECDIR ?= $(PREFIX)/libexec
 DATADIR ?= $(PREFIX)/share
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
@@ -68,7 +69,7 @@ $(call objects,shim/repair/virtualise.c): kernels/virtual_ids.cl
 UNWINDER ?= -static-libgcc -Wl,--exclude-libs,ALL
 $(BUILD)/libgpushim.so: $(call objects,$(SHIM_SOURCES))
 	$(LINK) -shared -Wl,-soname,libgpushim.so,-z,nodelete,-z,now,--gc-sections,-Bsymbolic \
-	    $^ -o $@ $(UNWINDER) -ldl -pthread
+	    -Wl,--version-script=shim/exports.map $^ -o $@ $(UNWINDER) -ldl -pthread
 
 # The parts of the shim that call no driver, for the tools and the unit tests.
 $(BUILD)/libshared.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,base source rules repair))) \
@@ -82,7 +83,7 @@ REPORT_SOURCES := $(wildcard tools/shimreport/*.c tools/shimreport/*/*.c)
 REPORT_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REPORT_PACKAGES))) \
     -DIS_STATIC=$(if $(STATIC),1,0)
 REPORT_LIBRARIES = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(REPORT_PACKAGES)) \
-    $(if $(STATIC),-static -lzstd) -lstdc++ -ldl
+    $(if $(STATIC),-static -lzstd -Xlinker --wrap=dlopen) -lstdc++ -ldl
 $(call objects,$(REPORT_SOURCES)): PART_FLAGS = $(REPORT_FLAGS)
 
 $(call objects,tools/shimreport/analyse/suppress.c): tools/shimreport/analyse/known.suppress
@@ -92,11 +93,25 @@ $(call objects,tools/shimreport/doctor/opencl_probes.c): kernels/probes.cl
 $(BUILD)/shimreport: $(call objects,$(REPORT_SOURCES)) $(BUILD)/libshared.a
 	$(LINK) $^ -o $@ $(REPORT_LIBRARIES)
 
+# gpushim-fold, which is left out where there is no libclang, and in cross builds.
+
+LLVM_PREFIX ?= $(patsubst %/include/clang-c,%,$(lastword $(shell ls -dv /usr/lib/llvm-*/include/clang-c 2>/dev/null)))
+FOLD := $(if $(CROSS_COMPILE),,$(if $(LLVM_PREFIX),$(BUILD)/gpushim-fold))
+FOLD_SOURCES := $(wildcard tools/fold/*.c)
+FOLD_FLAGS = -isystem $(LLVM_PREFIX)/include \
+    -DCLANG_HEADERS=\"$(lastword $(wildcard $(LLVM_PREFIX)/lib/clang/*/include))\"
+$(call objects,$(FOLD_SOURCES)): PART_FLAGS = $(REPORT_FLAGS) $(FOLD_FLAGS)
+$(call objects,tools/fold/main.c): kernels/folded_ids.cl
+
+all: $(FOLD)
+$(BUILD)/gpushim-fold: $(call objects,$(FOLD_SOURCES) tools/shimreport/pool.c) $(BUILD)/libshared.a
+	$(LINK) $^ -o $@ -L$(LLVM_PREFIX)/lib -lclang $(shell $(PKG_CONFIG) --libs glib-2.0)
+
 include packaging/install.mk
 include tests/tests.mk
 
 lint:
-	scripts/lint $(LANGUAGE) $(REPORT_FLAGS)
+	scripts/lint $(LANGUAGE) $(REPORT_FLAGS) $(FOLD_FLAGS)
 
 clean:
 	rm -rf build

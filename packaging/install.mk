@@ -18,6 +18,7 @@ install-shim: shim
 
 install-tools: all
 	install -D -m 755 $(BUILD)/shimreport "$(DESTDIR)$(BINDIR)/shimreport"
+	$(if $(FOLD),install -D -m 755 $(FOLD) "$(DESTDIR)$(LIBEXECDIR)/gpushim-fold")
 	install -D -m 644 packaging/shimreport.bash "$(DESTDIR)$(COMPLETION)"
 
 install-manuals:
@@ -25,6 +26,7 @@ install-manuals:
 
 uninstall:
 	rm -f "$(DESTDIR)$(LIBDIR)/libgpushim.so" "$(DESTDIR)$(BINDIR)/shimreport" "$(DESTDIR)$(COMPLETION)" \
+	    "$(DESTDIR)$(LIBEXECDIR)/gpushim-fold" \
 	    $(foreach manual,$(MANUALS),"$(DESTDIR)$(call manual_path,$(manual))")
 	@$(REFRESH)
 

@@ -43,8 +43,9 @@ static void start(void)
     bool is_privileged = getauxval(AT_SECURE) != 0;
     settings_parse(is_privileged ? NULL : environ, &settings, &problems);
     keep_own_copy(&settings.trace);
+    keep_own_copy(&settings.fold);
     if (is_privileged)
-        settings.trace = "off";
+        settings.trace = settings.fold = "off";
     rules_activate(&problems);
     log_lines(text_string(&problems));
     trace_header();
@@ -56,6 +57,15 @@ void process_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
+}
+
+/* A program built with GCC's AddressSanitizer would stop at once on finding a library ahead of it.
+ */
+EXPORTED const char *asan_defaults(void) __asm__("__asan_default_options");
+
+UNSANITIZED const char *asan_defaults(void)
+{
+    return "verify_asan_link_order=0";
 }
 
 static void finish(int status, void *unused)

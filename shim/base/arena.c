@@ -76,6 +76,20 @@ char *arena_copy(struct arena *arena, const char *text, size_t length)
     return memcpy(arena_alloc(arena, length + 1), text, length);
 }
 
+const char *arena_adopt(struct arena *arena, struct text *text)
+{
+    size_t size = text->length + 1;
+    struct arena_block *block = text->failed ? NULL : malloc(sizeof *block + size);
+    if (block) {
+        *block = (struct arena_block){arena->blocks, size, size};
+        memcpy(block->bytes, text_string(text), size);
+        arena->blocks = block;
+        arena->total += size;
+    }
+    text_free(text);
+    return block ? block->bytes : NULL;
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
     va_list arguments;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/base.h"
+#include "base/text.h"
 
 #include <setjmp.h>
 
@@ -25,6 +25,10 @@ void *arena_alloc(struct arena *arena, size_t size);
 char *arena_copy(struct arena *arena, const char *text, size_t length);
 PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size);
+
+/* Moves a text from the heap into the arena, without ever failing the arena. NULL if that cannot be
+ * done. */
+const char *arena_adopt(struct arena *arena, struct text *text);
 
 /* Appends to a list, which is any struct with `items` and `count` that starts out zeroed. */
 #define ARENA_PUSH(arena, list, item)                                                             \

@@ -10,7 +10,7 @@ enum {
     READ_STEP = 16 * 1024
 };
 
-static int read_to_end(int descriptor, struct text *contents)
+int file_read_rest(int descriptor, struct text *contents)
 {
     for (;;) {
         size_t length = contents->length;
@@ -42,10 +42,18 @@ bool file_read(const char *path, struct text *contents, struct stat *status)
     else if (status->st_size > LARGEST_FILE)
         error = EFBIG;
     else
-        error = read_to_end(descriptor, contents);
+        error = file_read_rest(descriptor, contents);
     close(descriptor);
     errno = error;
     return error == 0;
+}
+
+const char *file_read_into(struct arena *arena, const char *path, struct stat *status)
+{
+    struct text contents = {0};
+    if (!file_read(path, &contents, status) || strlen(text_string(&contents)) != contents.length)
+        contents.failed = true;
+    return arena_adopt(arena, &contents);
 }
 
 static int write_all(int descriptor, const char *data, size_t size)

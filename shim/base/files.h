@@ -1,6 +1,7 @@
 /* File access that cannot hurt the host: no signal, no blocking on a FIFO, no kept descriptor. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/text.h"
 
 #include <glob.h>
@@ -8,6 +9,11 @@
 
 /* Appends a regular file to `contents`. `status` may be NULL. Sets errno on failure. */
 bool file_read(const char *path, struct text *contents, struct stat *status);
+
+/* Appends what is left to read. Returns 0 or an error number. */
+int file_read_rest(int descriptor, struct text *contents);
+/* A file of text, in an arena. NULL if it cannot be read, or holds a NUL. */
+const char *file_read_into(struct arena *arena, const char *path, struct stat *status);
 
 /* Writes everything, without raising SIGPIPE or SIGXFSZ. */
 bool file_write(int descriptor, const void *data, size_t size);

@@ -48,22 +48,29 @@ typedef void *dlsym_function(void *handle, const char *name);
 __asm__(".pushsection .text\n .p2align 4\n .globl dlsym\n .type dlsym, %function\n"
         "dlsym:\n" TRAMPOLINE ".size dlsym, . - dlsym\n .popsection");
 
+UNSANITIZED static dlsym_function *libc_dlsym(void)
+{
+    static dlsym_function *_Atomic libc;
+    if (!libc)
+        libc = (dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", FIRST_DLSYM_VERSION);
+    return libc;
+}
+
+/* Not through another library's hook, which would make "next" relative to itself. */
+UNSANITIZED static void *find_after_shim(const char *name)
+{
+    /* The volatile forbids a tail call, which would do the same. */
+    void *volatile found = libc_dlsym()(RTLD_NEXT, name);
+    return found;
+}
+
 /* The C library's, or that of another preloaded library which hooks it too. */
 UNSANITIZED static dlsym_function *next_dlsym(void)
 {
     static dlsym_function *_Atomic next;
-    if (!next) {
-        dlsym_function *libc = (dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", FIRST_DLSYM_VERSION);
-        next = (dlsym_function *)libc(RTLD_NEXT, "dlsym");
-    }
+    if (!next)
+        next = (dlsym_function *)find_after_shim("dlsym");
     return next;
-}
-
-static void *find_after_shim(const char *name)
-{
-    /* The volatile forbids a tail call, after which "next" would be relative to someone else. */
-    void *volatile found = next_dlsym()(RTLD_NEXT, name);
-    return found;
 }
 
 static int next_dlclose(void *handle)
@@ -92,7 +99,7 @@ static void *find_in_dependencies(const char *name, uintptr_t caller)
     void *handle = dlopen(module.path, RTLD_LAZY | RTLD_NOLOAD);
     if (!handle)
         return NULL;
-    void *found = next_dlsym()(handle, name);
+    void *found = libc_dlsym()(handle, name);
     next_dlclose(handle);
     return found;
 }

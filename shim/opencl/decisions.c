@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "opencl/folding.h"
 #include "opencl/recovery.h"
 #include "opencl/variants.h"
 #include "rules/active.h"
@@ -110,7 +111,11 @@ static void deliberate(void *context)
     work->workshop = (struct workshop){work->launch->call, work->launch->kernel->program->context,
                                        &work->device, work->refusal.setting.options};
     work->refusal.compiler = (struct compiler){workshop_probe, &work->workshop};
+    work->refusal.folder = (struct folder){fold_with_tool};
     climb_until_it_fits(work);
+    if (work->plan.code_to_fold)
+        fold_defer(work->launch->kernel->name, work->refusal.subject.fingerprint,
+                   work->plan.code_to_fold, work->plan.standard);
     if (settings.repair == REPAIR_DRY_RUN && work->plan.rung != RUNG_REFUSE)
         work->plan = (struct plan){
             RUNG_REFUSE, .advice = "Unset GPUSHIM_REPAIR",

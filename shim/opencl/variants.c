@@ -201,10 +201,8 @@ static bool run_probe(const struct workshop *workshop, const char *probe, struct
 
 const char *workshop_probe(struct arena *arena, const char *probe, void *context)
 {
-    /* The names are all in the probe, so they fit in this. */
-    char *room = arena_alloc(arena, strlen(probe) + 1);
-    SCOPED_TEXT(names);
-    if (!run_probe(context, probe, &names) || names.length > strlen(probe))
-        return NULL;
-    return memcpy(room, text_string(&names), names.length);
+    struct text names = {0};
+    if (!run_probe(context, probe, &names))
+        names.failed = true;
+    return arena_adopt(arena, &names);
 }

@@ -167,12 +167,16 @@ static inline double as_ticket(const void *address)
     return ticket;
 }
 
-__attribute__((noinline)) static const struct library *route_slowly(size_t id, uintptr_t caller,
-                                                                    bool *is_drivers)
+/* NULL if the call is to pass straight through: it is the driver's own, or memory has run out. */
+__attribute__((noinline)) static const struct library *route_slowly(struct cl_call *call, size_t id,
+                                                                    uintptr_t caller)
 {
     struct destination to = route_afresh(&opencl_api, id, caller);
-    *is_drivers |= to.from_driver;
-    return to.library ? to.library : no_library();
+    call->real =
+        to.library ? to.library->real[id] : route_definition(functions[id].call.name, caller, NULL);
+    if (!call->real)
+        return no_library();
+    return to.from_driver ? NULL : to.library;
 }
 
 /* False, with only `real` set, if the call is the driver's own. */
@@ -186,8 +190,8 @@ enter_inline(struct cl_call *call, double ticket, size_t id, bool is_release, vo
     const struct library *library = slot < BINDINGS ? bindings[id][slot] : NULL;
     if (!library && !is_drivers)
         library = route_if_known(&opencl_api, id, from);
-    if (!library)
-        library = route_slowly(id, from, &is_drivers);
+    if (!library && !(library = route_slowly(call, id, from)))
+        return false;
     call->real = library->real[id];
     if (is_drivers)
         return false;

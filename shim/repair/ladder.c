@@ -7,11 +7,12 @@
 
 #include <inttypes.h>
 
-const char *const rung_names[] = {"resize", "virtualise", "rebuild"};
+const char *const rung_names[] = {"resize", "virtualise", "rebuild", "fold"};
 
 struct climb {
     const struct refusal *refusal;
     const char *source; /* with its headers */
+    struct tokens code; /* preprocessed */
     struct behaviour behaviour;
     bool is_forced;
     struct plan plan;
@@ -24,9 +25,9 @@ static void study_source(void *context)
     if (!refusal->source)
         arena_fail(refusal->arena, "%s", refusal->why_no_source);
     climb->source = includes_flatten(refusal->arena, refusal->source, &refusal->setting);
-    struct tokens code =
+    climb->code =
         preprocess(refusal->arena, climb->source, refusal->setting.options, refusal->compiler);
-    climb->behaviour = behaviour_of(refusal->arena, code, refusal->subject.kernel);
+    climb->behaviour = behaviour_of(refusal->arena, climb->code, refusal->subject.kernel);
 }
 
 static void check_can_rebuild(const struct climb *climb)
@@ -50,6 +51,8 @@ static bool applies(const struct climb *climb, enum rung rung)
         return awareness == AWARE_OF_NOTHING && refusal->limits.required[0] == 0;
     if (rung == RUNG_VIRTUALISE)
         return awareness <= AWARE_OF_IDS;
+    if (rung == RUNG_FOLD)
+        return climb->is_forced ? climb->code.count > 0 : awareness == AWARE_OF_PEERS;
     return rules_last(&refusal->subject, RULE_GROUP_SIZE) != NULL;
 }
 
@@ -69,6 +72,8 @@ static void plan_rung(void *context)
         plan_virtualise(refusal, climb->source, plan);
     if (plan->rung == RUNG_REBUILD)
         plan_rebuild(refusal, climb->source, rules_last(&refusal->subject, RULE_GROUP_SIZE), plan);
+    if (plan->rung == RUNG_FOLD)
+        plan_fold(refusal, climb->code, plan);
 }
 
 static const char *advice_for(const struct refusal *refusal)
@@ -115,10 +120,18 @@ struct plan ladder_climb(const struct refusal *refusal)
             !applies(&climb, rung))
             continue;
         climb.plan = (struct plan){.rung = rung};
-        if (arena_try(arena, plan_rung, &climb))
+        if (!arena_try(arena, plan_rung, &climb))
+            reason = arena_printf(arena, "%s", arena->problem);
+        else if (!climb.plan.code_to_fold)
             return climb.plan;
-        reason = arena_printf(arena, "%s", arena->problem);
     }
+    if (climb.plan.code_to_fold)
+        return (struct plan){
+            RUNG_REFUSE,
+            .reason = arena_printf(arena, "%s, and " FOLD_TOOL " is not at hand", reason),
+            .advice = "Run shimreport fold on this trace on a workstation, and copy what it writes "
+                      "to this machine",
+            .code_to_fold = climb.plan.code_to_fold, .standard = climb.plan.standard};
     return refuse(reason, advice_for(refusal));
 }
 

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "repair/fold.h"
 #include "repair/geometry.h"
 #include "rules/match.h"
 #include "source/options.h"
@@ -11,6 +12,7 @@ enum rung {
     RUNG_RESIZE,
     RUNG_VIRTUALISE,
     RUNG_REBUILD,
+    RUNG_FOLD,
     RUNG_REFUSE,
 };
 
@@ -30,6 +32,7 @@ struct refusal {
     const char *why_no_rebuild; /* NULL if a rebuilt kernel could be given the arguments */
     struct build_setting setting;
     struct compiler compiler;
+    struct folder folder;
 };
 
 struct plan {
@@ -40,6 +43,8 @@ struct plan {
     const char *options;
     const char *reason; /* with `advice`, for RUNG_REFUSE */
     const char *advice;
+    const char *code_to_fold; /* with `standard`, if only the lack of the tool stands in the way */
+    const char *standard;
 };
 
 /* Must be called under arena_try(). */

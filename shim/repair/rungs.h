@@ -8,3 +8,11 @@
 void plan_virtualise(const struct refusal *refusal, const char *source, struct plan *plan);
 void plan_rebuild(const struct refusal *refusal, const char *source, const struct section *rule,
                   struct plan *plan);
+
+enum {
+    /* No device has larger groups, and each item's turns take private memory. */
+    MOST_FOLDED_ITEMS = 8192
+};
+
+/* With no tool and no rule, it sets only `code_to_fold`. */
+void plan_fold(const struct refusal *refusal, struct tokens preprocessed, struct plan *plan);

@@ -40,7 +40,7 @@ static void edit_source(void *context)
     struct edit *edit = context;
     const struct section *replacing = rules_last(edit->subject, RULE_SOURCE_FILE);
     if (replacing) {
-        const char *path = rule_source_path(&edit->arena, replacing);
+        const char *path = rule_path(&edit->arena, replacing, RULE_SOURCE_FILE);
         if (!file_read(path, &edit->file, NULL))
             arena_fail(&edit->arena, "cannot read %s: %s", path, strerror(errno));
         edit->text = text_string(&edit->file);

@@ -20,9 +20,9 @@ const char *rule_value(const struct section *rule, enum rule_key key)
     return values.count > 0 ? values.items[values.count - 1] : NULL;
 }
 
-const char *rule_source_path(struct arena *arena, const struct section *rule)
+const char *rule_path(struct arena *arena, const struct section *rule, enum rule_key key)
 {
-    const char *name = rule_value(rule, RULE_SOURCE_FILE);
+    const char *name = rule_value(rule, key);
     int folder_length = name[0] == '/' ? 0 : (int)(base_name(rule->file) - rule->file);
     return arena_printf(arena, "%.*s%s", folder_length, rule->file, name);
 }
@@ -54,12 +54,12 @@ static void check_switch(struct arena *arena, struct strings items)
 static void check_forced(struct arena *arena, struct strings items)
 {
     check_single(arena, items);
-    check_choices(arena, items, " resize virtualise rebuild ");
+    check_choices(arena, items, " resize virtualise rebuild fold ");
 }
 
 static void check_forbidden(struct arena *arena, struct strings items)
 {
-    check_choices(arena, items, " resize virtualise rebuild all ");
+    check_choices(arena, items, " resize virtualise rebuild fold all ");
 }
 
 static void check_keep(struct arena *arena, struct strings items)
@@ -138,8 +138,10 @@ static void check_rule(struct arena *arena, const struct section *rule)
         arena_fail(arena, "it has no action");
     if (rule_value(rule, RULE_SOURCE_FILE) && !is_about_code)
         arena_fail(arena, "source-file needs kernel or source, or it would replace every program");
-    if (rule_value(rule, RULE_SOURCE_FILE) && access(rule_source_path(arena, rule), R_OK) != 0)
-        arena_fail(arena, "cannot read %s: %s", rule_source_path(arena, rule), strerror(errno));
+    for (enum rule_key key = RULE_SOURCE_FILE; key <= RULE_FOLDED; key++) {
+        if (rule_value(rule, key) && access(rule_path(arena, rule, key), R_OK) != 0)
+            arena_fail(arena, "cannot read %s: %s", rule_path(arena, rule, key), strerror(errno));
+    }
     check_recipe(arena, rule);
 }
 

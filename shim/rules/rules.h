@@ -20,5 +20,5 @@ void rules_load(struct sections *rules, const char *extra, struct text *problems
 const char *rule_value(const struct section *rule, enum rule_key key);
 /* A whole number from 1 to 2^32 - 1; otherwise 0. */
 size_t rule_number(const char *text);
-/* The file that a rule's source-file names, which is relative to the rule's own. */
-const char *rule_source_path(struct arena *arena, const struct section *rule);
+/* The file that a key names, which is relative to the rule's own. */
+const char *rule_path(struct arena *arena, const struct section *rule, enum rule_key key);

@@ -106,6 +106,10 @@ struct declarations declarations_of(struct arena *arena, struct tokens code)
 {
     struct declarations declarations = {0};
     while (code.count > 0) {
+        if (code.items[0].kind == TOKEN_PRAGMA) {
+            code = (struct tokens){code.items + 1, code.count - 1};
+            continue;
+        }
         struct declaration declaration = read_declaration(arena, code);
         ARENA_PUSH(arena, declarations, declaration);
         code.items += declaration.tokens.count;

@@ -35,14 +35,8 @@ static bool read_header(struct arena *arena, const char *folder, const char *nam
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
-    /* The room comes first: the arena may not fail while the heap holds the contents. */
-    char *room = arena_alloc(arena, (size_t)status.st_size + 1);
-    SCOPED_TEXT(contents);
-    bool is_whole = file_read(path, &contents, &header->status) &&
-                    contents.length == (size_t)status.st_size &&
-                    strlen(text_string(&contents)) == contents.length;
     header->path = path;
-    header->text = is_whole ? memcpy(room, text_string(&contents), contents.length) : NULL;
+    header->text = file_read_into(arena, path, &header->status);
     return true;
 }
 

@@ -156,7 +156,7 @@ static void paste(struct arena *arena, struct tokens *output, struct tokens righ
 static struct tokens substitute(struct macros *macros, const struct macro *macro,
                                 struct arguments arguments)
 {
-    static struct token string = {.text = "\"\"", .kind = TOKEN_LITERAL};
+    static struct token string = {.text = "\"\"", .kind = TOKEN_STRINGIFIED};
     struct tokens body = macro->body;
     struct tokens result = {0};
     size_t operand_start = 0;
@@ -204,6 +204,8 @@ void macros_expand(struct macros *macros, struct tokens input, struct tokens *ou
             arguments = collect_arguments(macros, macro, &stream);
         struct stream *inner = arena_alloc(macros->arena, sizeof *inner);
         *inner = (struct stream){stream, substitute(macros, macro, arguments), macro};
+        for (size_t i = 0; i < inner->rest.count; i++)
+            inner->rest.items[i].line = token.line;
         macro->is_expanding = true;
         stream = inner;
     }

@@ -12,16 +12,6 @@ static bool begins_branch(const char *directive)
     return word_is_among(directive, OPENS) || word_is_among(directive, CONTINUES);
 }
 
-static const char *spell(struct arena *arena, struct tokens tokens, size_t from)
-{
-    struct arena_text text = {0};
-    for (size_t i = from; i < tokens.count; i++) {
-        arena_add(arena, &text, i > from && tokens.items[i].follows_space ? " " : "");
-        arena_add(arena, &text, tokens.items[i].text);
-    }
-    return arena_string(&text);
-}
-
 /* The probe has other lines and files than the program. */
 static void check_position_is_unused(struct arena *arena, struct tokens tokens)
 {
@@ -45,7 +35,7 @@ static const char *write_probe(struct arena *arena, struct tokens tokens, size_t
               tokens_have(tokens, i + 2, "OPENCL")))
             continue;
         arena_add(arena, &probe,
-                  arena_printf(arena, "#%s\n", spell(arena, tokens_directive(tokens, i), 0)));
+                  arena_printf(arena, "#%s\n", tokens_spelled(arena, tokens_directive(tokens, i))));
         if (begins_branch(name))
             arena_add(arena, &probe,
                       arena_printf(arena, "#define gpushim_branch_%zu\n", (*branches)++));
@@ -104,10 +94,16 @@ static void obey(struct preprocessor *state, struct tokens directive)
     if (word_is_among(name, " define undef ")) {
         expand_so_far(state);
         macros_apply(&state->macros, directive);
+    } else if (is_harmless_pragma && tokens_have(directive, 1, "OPENCL")) {
+        struct token pragma = {tokens_spelled(arena, directive), .kind = TOKEN_PRAGMA};
+        ARENA_PUSH(arena, state->unexpanded, pragma);
     } else if (strcmp(name, "error") == 0) {
-        arena_fail(arena, "%s", spell(arena, directive, 1));
+        arena_fail(
+            arena, "%s",
+            tokens_spelled(arena, (struct tokens){directive.items + 1, directive.count - 1}));
     } else if (*name && !is_harmless_pragma && !word_is_among(name, " line warning ")) {
-        arena_fail(arena, "the effect of its #%.60s is not known", spell(arena, directive, 0));
+        arena_fail(arena, "the effect of its #%.60s is not known",
+                   tokens_spelled(arena, directive));
     }
 }
 

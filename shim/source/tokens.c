@@ -209,6 +209,16 @@ struct tokens tokens_directive(struct tokens tokens, size_t position)
     return directive;
 }
 
+const char *tokens_spelled(struct arena *arena, struct tokens tokens)
+{
+    struct arena_text text = {0};
+    for (size_t i = 0; i < tokens.count; i++) {
+        arena_add(arena, &text, i > 0 && tokens.items[i].follows_space ? " " : "");
+        arena_add(arena, &text, tokens.items[i].text);
+    }
+    return arena_string(&text);
+}
+
 bool word_is_among(const char *word, const char *list)
 {
     size_t length = strlen(word);

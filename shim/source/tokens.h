@@ -10,6 +10,9 @@ enum token_kind {
     TOKEN_MARK,
     TOKEN_DIRECTIVE,     /* the # that opens one */
     TOKEN_DIRECTIVE_END, /* has no text */
+    /* These two come only from preprocessing. */
+    TOKEN_PRAGMA,      /* a whole #pragma OPENCL, without its # */
+    TOKEN_STRINGIFIED, /* the result of #, whose text is not kept */
 };
 
 struct token {
@@ -48,6 +51,9 @@ static inline bool tokens_have(struct tokens tokens, size_t position, const char
 
 /* The tokens between the # at `position` and the end of its directive. */
 struct tokens tokens_directive(struct tokens tokens, size_t position);
+
+/* The tokens on one line, with a space where they had any. */
+const char *tokens_spelled(struct arena *arena, struct tokens tokens);
 
 /* Whether `word` is in a list that has a space before and after each word. */
 bool word_is_among(const char *word, const char *list);

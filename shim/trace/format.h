@@ -69,6 +69,7 @@ enum trace_type {
     TRACE_COUNTER,
     TRACE_CALLS,
     TRACE_STEP,
+    TRACE_CODE,
 };
 
 struct trace_record {
@@ -345,12 +346,24 @@ struct trace_step {
     uint64_t checksum;
 };
 
-_Static_assert(sizeof(struct trace_header) == 96 && sizeof(struct trace_module) == 64 &&
-                   sizeof(struct trace_frame) == 16 && sizeof(struct trace_site) == 152 &&
-                   sizeof(struct trace_unfreed) == 32 && sizeof(struct trace_failure) == 104 &&
-                   sizeof(struct trace_misuse) == 88 && sizeof(struct trace_build) == 96 &&
-                   sizeof(struct trace_device) == 40 && sizeof(struct trace_kernel) == 80 &&
-                   sizeof(struct trace_counter) == 32 && sizeof(struct trace_calls) == 64016 &&
-                   sizeof(struct trace_step) == 48 && sizeof(struct trace_repair) == 104 &&
-                   sizeof(struct trace_timeline) == 8208,
+/* A piece of the preprocessed source of a kernel that needs folding, on a machine without the tool.
+ */
+struct trace_code {
+    struct trace_record head;
+    uint64_t identity;
+    uint64_t fingerprint;
+    trace_ref kernel;
+    trace_ref standard; /* its -cl-std option */
+    trace_ref text;
+    uint32_t part;
+};
+
+_Static_assert(sizeof(struct trace_code) == 40 && sizeof(struct trace_header) == 96 &&
+                   sizeof(struct trace_module) == 64 && sizeof(struct trace_frame) == 16 &&
+                   sizeof(struct trace_site) == 152 && sizeof(struct trace_unfreed) == 32 &&
+                   sizeof(struct trace_failure) == 104 && sizeof(struct trace_misuse) == 88 &&
+                   sizeof(struct trace_build) == 96 && sizeof(struct trace_device) == 40 &&
+                   sizeof(struct trace_kernel) == 80 && sizeof(struct trace_counter) == 32 &&
+                   sizeof(struct trace_calls) == 64016 && sizeof(struct trace_step) == 48 &&
+                   sizeof(struct trace_repair) == 104 && sizeof(struct trace_timeline) == 8208,
                "the layout of a released format cannot change");

@@ -11,10 +11,12 @@ from harness import PYTHON, SOURCES
 PYTHONS = os.environ.get("OPENCV_PYTHONS", PYTHON).split(":")
 
 
-def run_suite(user, python, board, shim):
+def run_suite(user, python, board, shim, **variables):
     """For each operation, its result and the kernels that ran."""
     output = user.folder / "results.npz"
-    result = user.run(python, SOURCES / "opencv_suite.py", output, SIMBOARD=board, shim=shim)
+    result = user.run(
+        python, SOURCES / "opencv_suite.py", output, SIMBOARD=board, shim=shim, **variables
+    )
     with np.load(output) as saved:
         names = [name for name in saved.files if not name.endswith(" log")]
         logs = {name: str(saved[name + " log"]).splitlines() for name in names}
@@ -54,12 +56,12 @@ def test_every_operation_at_256(user, python):
 
 @pytest.mark.parametrize("python", PYTHONS)
 @pytest.mark.unsanitized  # for time
-def test_none_is_wrong_at_lower_limits(user, python):
+def test_none_is_wrong_without_the_fold_tool(user, python):
     _, reference = run_suite(user, python, "coral,units=4,unrestricted=1", shim=False)
     for limit in (224, 64, 12):
         board = f"coral,units=4,limit={limit}"
         _, unaided = run_suite(user, python, board, shim=False)
-        _, repaired = run_suite(user, python, board, shim=True)
+        _, repaired = run_suite(user, python, board, shim=True, GPUSHIM_FOLD="off")
         refused = off_the_device(repaired, reference)
         print(limit, "refused:", len(off_the_device(unaided, reference)), "then", refused)
         assert len(refused) <= 12
@@ -72,3 +74,17 @@ def test_none_is_wrong_at_lower_limits(user, python):
                 for other in (unaided, reference)
                 if repaired[name][0].shape == other[name][0].shape
             ), (limit, name)
+
+
+@pytest.mark.unsanitized  # for time
+@pytest.mark.parametrize("limit", [224, 128, 12])
+@pytest.mark.parametrize("python", PYTHONS)
+def test_every_operation_at_lower_limits(user, python, limit):
+    _, reference = run_suite(user, python, "coral,units=4,unrestricted=1", shim=False)
+    for cache in ("warm", "cold"):
+        result, repaired = run_suite(user, python, f"coral,units=4,limit={limit}", shim=True)
+        assert "Not repaired" not in result.stderr, cache
+        assert off_the_device(repaired, reference) == [], cache
+        assert_equal_on_device(repaired, reference)
+        shutil.rmtree(user.home / "cache")
+        (user.home / "cache").mkdir()

@@ -20,7 +20,7 @@ def launches(user, seed, *arguments, **options):
 def compare(reference, unaided, repaired):
     cured = 0
     for expected, before, after in zip(reference, unaided, repaired):
-        is_curable = after["sight"] == "nothing" or (after["sight"] == "ids" and after["is_even"])
+        is_curable = after["sight"] == "nothing" or after["is_even"]
         assert after["is_in_bounds"], after
         if before["code"] != 0 and is_curable:
             assert (after["code"], after["digest"]) == (0, expected["digest"]), after
@@ -41,7 +41,8 @@ def test_right_or_refused(user, seed, board):
         launches(user, seed, SIMBOARD=board),
     )
     for repair in user.report()["repairs"]:
-        assert repair["strategy"] == ("virtualise" if "ids" in repair["kernel"] else "resize")
+        rungs = {"nothing": "resize", "ids": "virtualise", "peers": "fold"}
+        assert repair["strategy"] == rungs[repair["kernel"].rstrip("0123456789")]
 
 
 @pytest.fixture

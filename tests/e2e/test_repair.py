@@ -29,7 +29,8 @@ def assert_refused(k, size=(2048,), local=(1024,), code=-54):
 
 
 def play(user, script, **options):
-    return user.python(OPENING + textwrap.dedent(script), **options)
+    """Without the fold tool, which test_fold.py covers."""
+    return user.python(OPENING + textwrap.dedent(script), **{"GPUSHIM_FOLD": "off", **options})
 
 
 def repairs(user):
@@ -221,8 +222,8 @@ def test_a_refusal_gets_one_line(user):
     assert refusal["count"] == 5
     assert [line for line in shim_lines(result) if "k " in line] == [
         "gpushim: k asks for groups of 1024, but the kernel allows 256. Not repaired: it uses "
-        f"__local. Write a rule for source = {refusal['source']}, "
-        "or try GPUSHIM_MAX_WORK_GROUP=256."
+        "__local, and gpushim-fold is not at hand. Run shimreport fold on this trace on a "
+        "workstation, and copy what it writes to this machine."
     ]
 
 

@@ -321,7 +321,7 @@ def test_ten_thousand_sites(user):
 
 
 @pytest.mark.parametrize(
-    "command", ["", "run", "watch", "diff", "calls", "doctor", "archs", "rules"]
+    "command", ["", "run", "watch", "diff", "calls", "doctor", "archs", "rules", "fold"]
 )
 def test_help(user, command):
     text = user.shimreport(*command.split(), "--help").stdout

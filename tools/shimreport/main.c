@@ -16,6 +16,7 @@ static const struct command {
     {"calls", command_calls, "Print the log of calls, or write it for Perfetto"},
     {"doctor", command_doctor, "Find and test this machine's GPUs"},
     {"archs", command_archs, "List the CUDA architectures in a binary"},
+    {"fold", command_fold, "Fold a trace's refused kernels, for a board"},
     {"rules", command_rules, "List, check and suggest rules"},
 };
 

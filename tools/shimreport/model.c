@@ -16,6 +16,7 @@ struct report *report_new(void)
                            &report->builds,
                            &report->repairs,
                            &report->kernels,
+                           &report->unfolded,
                            &report->warnings,
                            &report->leaks,
                            &report->suppressed_leaks,

@@ -175,6 +175,16 @@ struct repair {
     uint64_t count;
 };
 
+/* A kernel that a machine without gpushim-fold left for shimreport fold. */
+struct unfolded {
+    const char *name;
+    const char *standard;
+    uint64_t identity;
+    uint64_t fingerprint;
+    uint32_t parts;
+    GString *code;
+};
+
 struct kernel {
     const char *name;
     uint64_t launches;
@@ -228,6 +238,7 @@ struct report {
     GPtrArray *builds;
     GPtrArray *repairs;
     GPtrArray *kernels;
+    GPtrArray *unfolded;
     GPtrArray *warnings; /* strings: what the report cannot tell, and why */
     struct counter counters[COUNTER_KINDS];
     bool has_merged_sites;

@@ -18,6 +18,7 @@ int command_watch(int count, char **arguments);
 int command_diff(int count, char **arguments);
 int command_calls(int count, char **arguments);
 int command_doctor(int count, char **arguments);
+int command_fold(int count, char **arguments);
 int command_archs(int count, char **arguments);
 
 /* Takes the options out of the arguments, and frees the context. Complains if it returns false. */

@@ -314,6 +314,28 @@ static void read_step(struct reader *reader, const void *raw)
     g_ptr_array_add(reader->process->steps, step);
 }
 
+static void free_code(void *code)
+{
+    g_string_free(code, TRUE);
+}
+
+static void read_code(struct reader *reader, const void *raw)
+{
+    const struct trace_code *record = raw;
+    const char *piece = trace_string(reader->trace, record->text);
+    struct unfolded model = {text(reader, record->kernel), text(reader, record->standard),
+                             record->identity, .fingerprint = record->fingerprint};
+    if (!model.name || !piece)
+        return;
+    struct unfolded *kernel = MERGE(reader, unfolded, model, "%" PRIx64, model.identity);
+    if (!kernel->code)
+        kernel->code = pool_keep(reader->report->pool, g_string_new(NULL), free_code);
+    if (record->part == kernel->parts) {
+        g_string_append(kernel->code, piece);
+        kernel->parts++;
+    }
+}
+
 static struct process *read_process(struct reader *reader)
 {
     const struct trace *trace = reader->trace;
@@ -351,6 +373,7 @@ void reader_add(struct reader *reader, const struct trace *trace)
         {TRACE_KERNEL, read_kernel},     {TRACE_REPAIR, read_repair},
         {TRACE_TIMELINE, read_timeline}, {TRACE_COUNTER, read_counter},
         {TRACE_CALLS, read_calls},       {TRACE_STEP, read_step},
+        {TRACE_CODE, read_code},
     };
     struct report *report = reader->report;
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);

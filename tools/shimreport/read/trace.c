@@ -24,6 +24,7 @@ static size_t least_size(unsigned type)
         [TRACE_TIMELINE] = sizeof(struct trace_timeline),
         [TRACE_COUNTER] = sizeof(struct trace_counter),
         [TRACE_CALLS] = sizeof(struct trace_calls),
+        [TRACE_CODE] = sizeof(struct trace_code),
         [TRACE_STEP] = sizeof(struct trace_step),
     };
     return MAX(type < COUNT_OF(sizes) ? sizes[type] : 0, sizeof(struct trace_record));

@@ -1,0 +1,81 @@
+#include "opencl/folding.h"
+
+#include "base/cache.h"
+#include "base/files.h"
+#include "base/helper.h"
+#include "base/modules.h"
+#include "base/settings.h"
+#include "trace/writer.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* From the kernel, since the name that it was loaded by may be relative to some earlier folder. */
+static void add_own_folder(struct text *path)
+{
+    SCOPED_TEXT(maps);
+    file_read("/proc/self/maps", &maps, NULL);
+    for (const char *line = text_string(&maps); *line; line += *line == '\n') {
+        const char *end = strchrnul(line, '\n');
+        const char *file = memchr(line, '/', (size_t)(end - line));
+        if (file && strtoull(line, NULL, 16) == module_self()->start)
+            text_append(path, file,
+                        (size_t)((const char *)memrchr(file, '/', (size_t)(end - file)) - file));
+        line = end;
+    }
+}
+
+static const char *find_tool(struct arena *arena)
+{
+    static const char *const places[] = {"", "../libexec/", "../../libexec/"};
+    if (*settings.fold)
+        return same_word(settings.fold, "off") || settings.fold[0] != '/' ? NULL : settings.fold;
+    struct text own = {0};
+    add_own_folder(&own);
+    const char *folder = arena_adopt(arena, &own);
+    for (size_t i = 0; folder && *folder && i < COUNT_OF(places); i++) {
+        const char *tool = arena_printf(arena, "%s/%s" FOLD_TOOL, folder, places[i]);
+        if (access(tool, X_OK) == 0)
+            return tool;
+    }
+    return NULL;
+}
+
+static void ask_tool(const char *const *command, const struct stat *tool, const char *code,
+                     struct text *answer)
+{
+    SCOPED_TEXT(key);
+    text_printf(&key, "%lld %lld %s %s\n%s", (long long)tool->st_mtime, (long long)tool->st_size,
+                command[1], command[2] ? command[2] : "", code);
+    if (cache_load("fold", &key, answer))
+        return;
+    helper_run(command, code, (unsigned)settings.fold_seconds, answer);
+    if (strstr(text_string(answer), FOLD_ENDING) || starts_with(text_string(answer), FOLD_DECLINED))
+        cache_store("fold", &key, answer);
+}
+
+const char *fold_with_tool(struct arena *arena, const char *kernel, const char *code,
+                           const char *standard)
+{
+    const char *command[] = {find_tool(arena), kernel, standard, NULL};
+    struct stat status;
+    if (!command[0] || stat(command[0], &status) != 0)
+        return NULL;
+    struct text answer = {0};
+    ask_tool(command, &status, code, &answer);
+    const char *kept = arena_adopt(arena, &answer);
+    return kept ? kept : "";
+}
+
+void fold_defer(const char *kernel, uint64_t fingerprint, const char *code, const char *standard)
+{
+    struct trace_code model = {TRACE_HEAD(TRACE_CODE, trace_code), fold_identity(kernel, code),
+                               fingerprint, trace_text(kernel), .standard = trace_text(standard)};
+    for (size_t left = strlen(code); left > 0; model.part++) {
+        size_t length = SMALLER(left, TRACE_MAX_TEXT);
+        model.text = trace_bytes(code, length);
+        trace_intern(&model.head, sizeof model, NULL);
+        code += length;
+        left -= length;
+    }
+}
