@@ -38,7 +38,8 @@ static const char *const function_families[] = {
 };
 
 static const char attributes[] =
-    " aligned packed always_inline noinline unused const pure endian nosvm vec_type_hint "
+    " __aligned__ __packed__ __always_inline__ max_constant_size aligned packed always_inline "
+    "noinline unused const pure endian nosvm vec_type_hint "
     "work_group_size_hint reqd_work_group_size opencl_unroll_hint ext_vector_type ";
 
 enum awareness builtin_awareness(const char *word)

@@ -158,7 +158,51 @@ def reports(user):
             )
 
 
-TABLES = {table.__name__: table for table in (calls, programs, bystander, reports)}
+FOLDED = {
+    "transpose": "cv2.transpose(image)",
+    "Gaussian blur": "cv2.GaussianBlur(image, (7, 7), 1.5)",
+    "median": "cv2.medianBlur(image, 3)",
+    "erode": "cv2.erode(image, None)",
+    "pyrDown": "cv2.pyrDown(image)",
+    "CLAHE": "cv2.createCLAHE().apply(image)",
+    "Harris": "cv2.cornerHarris(image, 2, 3, 0.04)",
+}
+ON_AN_IMAGE = """import cv2, numpy as np
+image = cv2.UMat(np.random.RandomState(0).randint(0, 256, (768, 1024)).astype(np.uint8))
+def step():
+    {}
+    cv2.ocl.finish()
+"""
+
+
+def folds(user):
+    heading("ms on PoCL, 1024x768", "Groups of 256", "Folded to 128", "Folded to 12")
+    user.env.update(SIMBOARD_LOG="/nowhere/", POCL_WORK_GROUP_SPECIALIZATION="1")
+    for name, operation in FOLDED.items():
+        script = ON_AN_IMAGE.format(operation) + LOOP.format(repeats=3)
+        whole, *folded = (
+            float(user.python(script, SIMBOARD=f"coral,limit={limit}").stdout)
+            for limit in (1024, 128, 12)
+        )
+        row(
+            name,
+            f"{1000 * whole:.2f}",
+            *(f"{1000 * each:.2f} ({each / whole:.2f})" for each in folded),
+        )
+
+    user.python(
+        ON_AN_IMAGE.format("; ".join(FOLDED.values())) + "step()",
+        SIMBOARD="coral,limit=128",
+        GPUSHIM_FOLD="off",
+    )
+    start = time.perf_counter()
+    count = user.shimreport("fold").stdout.count("folded ") - 1
+    print(
+        f"\nOne fold takes {(time.perf_counter() - start) / count:.2f} s, the mean of {count} kernels."
+    )
+
+
+TABLES = {table.__name__: table for table in (calls, programs, bystander, folds, reports)}
 for chosen in sys.argv[1:] or TABLES:
     with tempfile.TemporaryDirectory() as home:
         TABLES[chosen](User(Path(home)))

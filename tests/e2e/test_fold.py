@@ -135,3 +135,19 @@ def test_folding_for_a_board_without_the_tool(user):
         "assert_refused(kernel(PEERS, options='-D get_global_id=get_group_id'))",
         **on_the_board,
     )
+
+
+@pytest.mark.unsanitized  # for time
+@pytest.mark.parametrize("library", ["pyopencl", "clblast", "clfft"])
+def test_libraries_that_it_was_not_developed_on(user, library):
+    """The board reports a limit of 256, so the libraries do not adapt, and takes only 32."""
+    command = (PYTHON, SOURCES / "other_libraries.py", library)
+    reference = json.loads(user.run(*command, SIMBOARD="pocl,unrestricted=1", shim=False).stdout)
+    results = json.loads(user.run(*command, SIMBOARD="pocl,real_limit=32").stdout)
+    report = user.report()
+    folded = {repair["kernel"] for repair in report["repairs"] if repair["strategy"] == "fold"}
+    declined = {refusal["kernel"]: refusal["reason"] for refusal in report["refusals"]}
+    print(library, len(results), "routines; folded", sorted(folded), "declined", declined)
+    assert "refused" not in reference.values()
+    assert all(results[name] in (reference[name], "refused") for name in reference)
+    assert folded
