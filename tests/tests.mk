@@ -1,6 +1,6 @@
 # The test drivers, the programs that tests run, and the targets that run the tests.
 
-.PHONY: test-programs test test-unit test-e2e test-release test-gpu test-wheels test-pythons fuzz bench
+.PHONY: test-programs test test-unit test-e2e test-extra test-release test-gpu test-wheels test-pythons fuzz bench
 
 PYTHON ?= /usr/bin/python3
 DRIVERS := $(BUILD)/drivers
@@ -78,6 +78,9 @@ test-e2e: test-programs
 test-release: dist $(DRIVERS)/libsimboard.so
 	PYTHONPATH=tests/e2e $(PYTHON) -m pytest -n auto tests/release $(PYTEST_FLAGS)
 
+test-extra:
+	$(MAKE) test-e2e PYTEST_FLAGS="-m extra -rP"
+
 # shimreport is a bonus here: a machine with a card may lack its libraries.
 test-gpu: shim
 	-@$(PKG_CONFIG) --exists $(REPORT_PACKAGES) && $(MAKE) $(BUILD)/shimreport
@@ -116,7 +119,7 @@ run-fuzzer-%: $(BUILD)/fuzzer-%
 
 # These two download what they test, into build/.
 test-wheels: test-programs
-	OPENCV_PYTHONS=$$(scripts/fetch-pythons opencv) $(PYTHON) -m pytest -n auto -rP \
+	OPENCV_PYTHONS=$$(scripts/fetch-pythons opencv) $(PYTHON) -m pytest -n auto -rP -m "" \
 	    tests/e2e/test_opencv_suite.py
 
 test-pythons: test-programs

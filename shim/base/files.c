@@ -139,3 +139,17 @@ void file_command_line(struct text *command)
             command->data[i] = ' ';
     }
 }
+
+void file_mapped_at(struct text *path, uintptr_t address)
+{
+    SCOPED_TEXT(maps);
+    file_read("/proc/self/maps", &maps, NULL);
+    for (const char *line = text_string(&maps); *line; line += *line == '\n') {
+        const char *end = strchrnul(line, '\n');
+        const char *file = memchr(line, '/', (size_t)(end - line));
+        char *dash;
+        if (file && strtoull(line, &dash, 16) <= address && address < strtoull(dash + 1, NULL, 16))
+            text_append(path, file, (size_t)(end - file));
+        line = end;
+    }
+}

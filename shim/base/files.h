@@ -29,3 +29,7 @@ void file_absolute_path(struct text *path, const char *name);
 
 /* The command line of this process, with spaces between the arguments. */
 void file_command_line(struct text *command);
+
+/* Appends the path of the file that is mapped at an address. The name that it was loaded by may be
+ * relative. */
+void file_mapped_at(struct text *path, uintptr_t address);

@@ -1,5 +1,6 @@
 #include "ledger/code.h"
 
+#include "base/files.h"
 #include "base/hash.h"
 #include "ledger/python.h"
 #include "trace/writer.h"
@@ -49,13 +50,29 @@ uintptr_t code_stack_end(const struct code_cache *cache, uintptr_t pointer)
     return pointer >= cache->stack_start && pointer < cache->stack_end ? cache->stack_end : 0;
 }
 
+/* For the executable, or a library loaded by a relative name. The answer is kept in the trace. */
+static const char *real_name(const struct module *module)
+{
+    static PER_THREAD struct {
+        uintptr_t start;
+        unsigned epoch;
+        trace_ref name;
+    } last;
+    if (last.start != module->start || last.epoch != modules_epoch) {
+        SCOPED_TEXT(path);
+        last.start = module->start;
+        last.epoch = modules_epoch;
+        file_mapped_at(&path, module->start);
+        last.name = trace_text(path.length > 0 ? path.data : module->path);
+    }
+    return trace_text_at(last.name);
+}
+
 static trace_ref record_module(const struct module *module)
 {
     struct trace_module model = {TRACE_HEAD(TRACE_MODULE, trace_module)};
-    const char *name = module->path[0] ? module->path : "/proc/self/exe";
-    char *resolved = name[0] == '/' && module->path[0] ? NULL : realpath(name, NULL);
-    model.path = trace_text(resolved ? resolved : name);
-    free(resolved);
+    const char *name = module->path[0] == '/' ? module->path : real_name(module);
+    model.path = trace_text(name);
     model.build_id_size = (uint32_t)module_build_id(module, model.build_id, sizeof model.build_id);
     struct stat status;
     if (model.build_id_size == 0 && stat(name, &status) == 0) {

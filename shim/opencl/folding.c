@@ -10,31 +10,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* From the kernel, since the name that it was loaded by may be relative to some earlier folder. */
-static void add_own_folder(struct text *path)
-{
-    SCOPED_TEXT(maps);
-    file_read("/proc/self/maps", &maps, NULL);
-    for (const char *line = text_string(&maps); *line; line += *line == '\n') {
-        const char *end = strchrnul(line, '\n');
-        const char *file = memchr(line, '/', (size_t)(end - line));
-        if (file && strtoull(line, NULL, 16) == module_self()->start)
-            text_append(path, file,
-                        (size_t)((const char *)memrchr(file, '/', (size_t)(end - file)) - file));
-        line = end;
-    }
-}
-
 static const char *find_tool(struct arena *arena)
 {
     static const char *const places[] = {"", "../libexec/", "../../libexec/"};
     if (*settings.fold)
         return same_word(settings.fold, "off") || settings.fold[0] != '/' ? NULL : settings.fold;
     struct text own = {0};
-    add_own_folder(&own);
+    file_mapped_at(&own, module_self()->start);
+    text_truncate(&own, (size_t)(base_name(text_string(&own)) - text_string(&own)));
     const char *folder = arena_adopt(arena, &own);
     for (size_t i = 0; folder && *folder && i < COUNT_OF(places); i++) {
-        const char *tool = arena_printf(arena, "%s/%s" FOLD_TOOL, folder, places[i]);
+        const char *tool = arena_printf(arena, "%s%s" FOLD_TOOL, folder, places[i]);
         if (access(tool, X_OK) == 0)
             return tool;
     }

@@ -36,6 +36,7 @@ def assert_equal_on_device(results, reference):
 
 
 @pytest.mark.parametrize("python", PYTHONS)
+@pytest.mark.unsanitized  # for time
 def test_every_operation_at_256(user, python):
     _, reference = run_suite(user, python, "coral,unrestricted=1", shim=False)
     assert sum(bool(kernels) for _, kernels in reference.values()) >= 30
@@ -55,7 +56,7 @@ def test_every_operation_at_256(user, python):
 
 
 @pytest.mark.parametrize("python", PYTHONS)
-@pytest.mark.unsanitized  # for time
+@pytest.mark.extra
 def test_none_is_wrong_without_the_fold_tool(user, python):
     _, reference = run_suite(user, python, "coral,units=4,unrestricted=1", shim=False)
     for limit in (224, 64, 12):
