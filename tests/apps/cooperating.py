@@ -1,6 +1,6 @@
 """Launches seeded random kernels that use barriers and local memory, and have no race.
 
-Usage: cooperating.py SEED KERNELS. It prints each launch's code and a digest of its results as JSON.
+Usage: cooperating.py SEED KERNELS. It prints each launch's code and result digest as JSON.
 """
 
 import hashlib
@@ -28,7 +28,8 @@ uint swap(__local uint *t, uint v, const uint by)
 void bump(__local uint *t, uint *p, uint list[3]) {{ *p += swap(t, *p, 1); list[1] += *p; }}
 uint me(void)
 {{
-    return get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
+    return get_local_id(0) +
+           get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
 }}
 """
 OPENING = """__kernel void k(__global uint *out, uint n, __local uint *t)
@@ -58,7 +59,8 @@ class Kernel:
         return self.rng.choice([*simple, "get_group_id(0)", "get_local_id(1)"])
 
     def uniform(self, counter):
-        return f"({counter} + get_group_id(0) + {self.rng.randrange(9)}) % {self.rng.randint(2, 3)} == 0"
+        shift, period = self.rng.randrange(9), self.rng.randint(2, 3)
+        return f"({counter} + get_group_id(0) + {shift}) % {period} == 0"
 
     def plain(self):
         a, b = self.value(), self.value()
@@ -71,7 +73,8 @@ class Kernel:
                 f"r.f = r.f * 0.7f + ({a} & 255); r.a++;",
                 f"q.xy = q.yx + (uint2)({a});",
                 f"p = {a} & 1 ? &w : &r.a;",
-                f"for (uint j = 0;; j++) {{ if (j > {a} % 4) break; if (j & 1) continue; w += j; }}",
+                f"for (uint j = 0;; j++) {{ if (j > {a} % 4) break; "
+                "if (j & 1) continue; w += j; }",
                 f"switch ({a} % 3) {{ case 0: v++; break; case 1: w++; default: v ^= 5; }}",
                 "{ uint v = w + 1; list[0] += v; }",
             ]
@@ -82,12 +85,14 @@ class Kernel:
         name, a = f"x{self.names}", self.value()
         return self.rng.choice(
             [
-                f"t[me()] = {a}; {SYNC} const uint {name} = t[size() - 1 - me()]; {SYNC} v += {name};",
+                f"t[me()] = {a}; {SYNC} const uint {name} = t[size() - 1 - me()]; "
+                f"{SYNC} v += {name};",
                 f"uint {name} = {a}, *{name}p = &{name}; {SYNC} v ^= *{name}p;",
                 f"v += 2 * swap(t, {a}, {self.rng.randrange(7)});",
                 f"uint {name} = swap(t, swap(t, {a}, 2), steps); w += {name};",
                 "bump(t, &v, list);",
-                f"if (me() == 0) total = 0; {SYNC} atomic_add(&total, {a}); {SYNC} w += total; {SYNC}",
+                f"if (me() == 0) total = 0; {SYNC} atomic_add(&total, {a}); "
+                f"{SYNC} w += total; {SYNC}",
             ]
         )
 

@@ -176,7 +176,7 @@ DEFINE(calls_from_everywhere)
     cl_mem buffer = NEW_BUFFER(gpu, 100);
     CHECK(clSetMemObjectDestructorCallback(buffer, on_freed, NULL));
     errno = EDOM;
-    dlsym(RTLD_DEFAULT, "no_such_symbol");
+    REQUIRE(!dlsym(RTLD_DEFAULT, "no_such_symbol"));
     CHECK(clReleaseMemObject(buffer));
     REQUIRE(errno == EDOM && strstr(dlerror(), "no_such_symbol"));
     CHECK(clReleaseProgram(program));

@@ -1,4 +1,4 @@
-"""Runs routines of a library that folding was not developed on, and prints a digest or error for each.
+"""Runs a library that folding was not developed on, and prints each routine's digest or error.
 
 Usage: other_libraries.py pyopencl|clblast|clfft
 """

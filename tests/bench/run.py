@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import APPS, BUILD, FAKE_CUDA, PYTHON, SHIM, SHIMREPORT, User
+from harness import APPS, BUILD, FAKE_CUDA, SHIM, SHIMREPORT, User
 
 PEER = os.environ.get("PEER")
 NULL = {"OCL_ICD_VENDORS": BUILD / "drivers/libnullicd.so", "LD_LIBRARY_PATH": FAKE_CUDA}
@@ -86,7 +86,8 @@ def step():
     cv2.countNonZero(cv2.Canny(cv2.GaussianBlur(small, (7, 7), 2), 20, 60))
 """
     + LOOP.format(repeats=4),
-    "pyopencl: upload, two array operations and download, 1M floats": """import lab, numpy as np, pyopencl.array as array
+    "pyopencl: upload, two array operations and download, 1M floats": """
+import lab, numpy as np, pyopencl.array as array
 data = np.ones(1 << 20, np.float32)
 def step():
     (array.to_device(lab.queue, data) * 2 + 1).get()
@@ -198,7 +199,8 @@ def folds(user):
     start = time.perf_counter()
     count = user.shimreport("fold").stdout.count("folded ") - 1
     print(
-        f"\nOne fold takes {(time.perf_counter() - start) / count:.2f} s, the mean of {count} kernels."
+        f"\nOne fold takes {(time.perf_counter() - start) / count:.2f} s, "
+        f"the mean of {count} kernels."
     )
 
 

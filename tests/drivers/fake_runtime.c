@@ -33,6 +33,11 @@ static int use_device(int ordinal)
     return driver.cuCtxSetCurrent(context);
 }
 
+static int version_to_ask(int since)
+{
+    return SMALLER(since, VERSION);
+}
+
 static int connect_to_driver(void)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
@@ -42,7 +47,7 @@ static int connect_to_driver(void)
         return GPU_INSUFFICIENT_DRIVER;
     look_up("cuGetProcAddress", (void **)&look_up, 12000, 0, NULL);
 #define FETCH(name, variant, since, ...) \
-    look_up(#name, (void **)&driver.name##variant, SMALLER(since, VERSION), 0, NULL);
+    look_up(#name, (void **)&driver.name##variant, version_to_ask(since), 0, NULL);
     DRIVER_FUNCTIONS(FETCH)
     int version;
     driver.cuDriverGetVersion(&version);

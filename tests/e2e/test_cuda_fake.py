@@ -181,7 +181,8 @@ def test_a_module_for_another_gpu(user):
 def test_two_runtimes_keep_their_own_callers(user):
     source = user.write(
         "version.c",
-        "int cudaRuntimeGetVersion(int *); int ask(void) { int v; cudaRuntimeGetVersion(&v); return v; }",
+        "int cudaRuntimeGetVersion(int *); "
+        "int ask(void) { int v; cudaRuntimeGetVersion(&v); return v; }",
     )
     for major in (11, 12):
         runtime = FAKE_CUDA / f"runtime/libcudart.so.{major}"

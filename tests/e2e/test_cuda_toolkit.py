@@ -111,8 +111,8 @@ def test_too_many_resources(user, on_fakes):
     user.run(on_fakes, 1024)
     summary = unwrapped(user.shimreport().stdout)
     assert (
-        "1024 threads with 35 registers each (given as 40) need 40,960, and the device allows 32,768"
-        in summary
+        "1024 threads with 35 registers each (given as 40) need 40,960, "
+        "and the device allows 32,768" in summary
     )
     assert "at most 800 threads" in summary
     assert "-maxrregcount=32" in summary
@@ -140,7 +140,8 @@ def test_a_linked_program_that_makes_no_call_leaves_nothing(user):
 
 def test_rules_for_nvrtc(user):
     script = f"""from ctypes import *
-nvrtc, program, ptx = CDLL({str(toolkit_file("lib/libnvrtc.so"))!r}), c_void_p(), create_string_buffer(9999)
+nvrtc = CDLL({str(toolkit_file("lib/libnvrtc.so"))!r})
+program, ptx = c_void_p(), create_string_buffer(9999)
 source = b"__global__ void k(float *p) {{ *p = sqrtf(*p) * SCALE; }}"
 nvrtc.nvrtcCreateProgram(byref(program), source, b"k.cu", 0, None, None)
 status = nvrtc.nvrtcCompileProgram(program, 1, (c_char_p * 1)(b"--use_fast_math"))

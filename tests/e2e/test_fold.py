@@ -62,11 +62,17 @@ def test_the_fewest_turns_that_fit(user, board, used):
         ("if (o[1]) goto end; barrier(1); end: o[0] = 1;", "it uses goto"),
         ("wait_group_events(0, (event_t *)0);", "it uses wait_group_events"),
         ("o[0] = o[1] && waits();", "it reaches a barrier in the middle of an expression"),
-        ("volatile __local uint *v = t; v[0] = 1; atomic_inc(o); o[1] = v[1];", "it passes values through volatile memory without a barrier"),
+        ("volatile __local uint *v = t; v[0] = 1; atomic_inc(o); o[1] = v[1];",
+         "it passes values through volatile memory without a barrier"),
     ],
 )  # fmt: skip
 def test_what_cannot_be_exact_is_declined_by_name_and_line(user, statement, why):
-    source = f"int waits(void) {{ barrier(1); return 1; }}\n__kernel void k(__global uint *o) {{\n__local uint t[2];\n\n{statement}\n}}"
+    source = f"""int waits(void) {{ barrier(1); return 1; }}
+        __kernel void k(__global uint *o) {{
+            __local uint t[2];
+
+            {statement}
+        }}"""
     fold(user, f"assert_refused(kernel({source!r}))")
     assert reason(user) == f"it cannot be folded, as {why}, on line 5"
 

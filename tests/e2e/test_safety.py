@@ -57,7 +57,8 @@ def test_fork_while_other_threads_are_in_calls(user):
 def test_multiprocessing(user, method):
     script = f"""import ctypes, multiprocessing
 def make(size):
-    ctypes.CDLL({str(NULL_DRIVER)!r}).clCreateBuffer(None, ctypes.c_size_t(0), ctypes.c_size_t(size), None, None)
+    ctypes.CDLL({str(NULL_DRIVER)!r}).clCreateBuffer(
+        None, ctypes.c_size_t(0), ctypes.c_size_t(size), None, None)
 if __name__ == "__main__":
     make(1000)
     with multiprocessing.get_context({method!r}).Pool(3) as pool:
@@ -100,7 +101,8 @@ def test_a_file_size_limit(user, limit, warning):
 
 def test_a_full_disk(user):
     """A library that fails the reservation stands in for the disk, which would need a mount."""
-    source = "int posix_fallocate64(int file, long offset, long size) { return offset ? 28 : ftruncate(file, size); }"
+    source = """int posix_fallocate64(int file, long offset, long size)
+        { return offset ? 28 : ftruncate(file, size); }"""
     user.run(
         "cc",
         "-w",
@@ -200,7 +202,8 @@ def test_a_cpp_exception_thrown_through_the_shim(user):
         int main() {
             cl_mem buffer = clCreateBuffer(0, 0, 1, 0, 0);
             clSetMemObjectDestructorCallback(buffer, [](cl_mem, void *) { throw 7; }, 0);
-            try { clReleaseMemObject(buffer); } catch (int seven) { return !clCreateBuffer(0, 0, seven, 0, 0); }
+            try { clReleaseMemObject(buffer); }
+            catch (int seven) { return !clCreateBuffer(0, 0, seven, 0, 0); }
             return 1;
         }"""
     flags = (f"-I{ROOT}/shim", f"-Wl,-rpath,{NULL_DRIVER.parent}")

@@ -110,7 +110,8 @@ def test_usage_and_hidden_timing(user):
     script = """
         k, out = kernel(PLAIN), words(1000)
         k.set_arg(0, out)
-        for own in (queue, cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)):
+        profiling = cl.command_queue_properties.PROFILING_ENABLE
+        for own in (queue, cl.CommandQueue(context, properties=profiling)):
             event = cl.enqueue_nd_range_kernel(own, k, [1000], None)
             read(out, own)
             try:
@@ -255,9 +256,11 @@ def test_the_page_draws_sorts_and_zooms(user):
     user.run(APPS / "objects", "one_of_each", SIMBOARD="pocl")
     script = """
         const all = (selector) => [...document.querySelectorAll(selector)];
-        const click = (selector, text) => all(selector).find((e) => e.textContent.includes(text)).click();
+        const click = (selector, text) =>
+            all(selector).find((e) => e.textContent.includes(text)).click();
         const sizes = () => all("tbody tr").slice(0, 3).map((row) => row.cells[2].textContent);
-        const seen = [all("polyline").length, all(".finding").length > 3, all(".frame")[0].textContent];
+        const seen = [all("polyline").length, all(".finding").length > 3,
+                      all(".frame")[0].textContent];
         click("th button", "bytes"); seen.push(sizes());
         click("th button", "bytes"); seen.push(sizes()[0]);
         click(".frame", "clSVMAlloc"); seen.push(all(".frame").length);
@@ -285,7 +288,8 @@ __import__("os")._exit(0)
     user.write("app.py", script)
     result = user.run(PYTHON, "app.py", GPUSHIM_CALLS=99, GPUSHIM_TRACE="a.trace")
     user.run(APPS / "leaky", GPUSHIM_TRACE="other")
-    views = [[], ["--all"], ["--json"], ["--prometheus", "-"], ["calls"], ["calls", "--chrome", "-"], ["watch"], ["diff", "other", "a.trace"]]  # fmt: skip
+    views = [[], ["--all"], ["--json"], ["--prometheus", "-"], ["calls"],
+             ["calls", "--chrome", "-"], ["watch"], ["diff", "other", "a.trace"]]  # fmt: skip
     for view in views:
         output = subprocess.check_output(
             [SHIMREPORT, *view], cwd=user.folder, env=user.env

@@ -24,7 +24,8 @@ __global__ void mark(char *block) { block[threadIdx.x << 16] = 1; }
 int main()
 {
     int marked = 0;
-    for (char *block, byte = 0; marked < 8 && cudaMalloc(&block, 32 << 20) == cudaSuccess; marked += byte) {
+    for (char *block, byte = 0; marked < 8 && cudaMalloc(&block, 32 << 20) == cudaSuccess;
+         marked += byte) {
         mark<<<1, 512>>>(block);
         if (cudaMemcpy(&byte, block + (511 << 16), 1, cudaMemcpyDeviceToHost) || !byte)
             return 1;

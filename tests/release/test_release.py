@@ -118,8 +118,14 @@ def launcher(name, root, board, shim):
 
 @pytest.mark.parametrize(
     "name, has_old_glibc, flags",
-    [("x86_64", True, []), ("aarch64", True, []), ("aarch64", False, ["-mbranch-protection=standard"]), ("armhf", False, ["-funwind-tables"]), ("armhf", False, [])],
-)  # fmt: skip
+    [
+        ("x86_64", True, []),
+        ("aarch64", True, []),
+        ("aarch64", False, ["-mbranch-protection=standard"]),
+        ("armhf", False, ["-funwind-tables"]),
+        ("armhf", False, []),
+    ],
+)
 def test_on_a_board(user, name, has_old_glibc, flags):
     release = unpack(user, name)
     root = SYSROOTS / f"glibc-{name}/{name}-conda-linux-gnu/sysroot" if has_old_glibc else None
@@ -201,7 +207,8 @@ def test_from_a_fresh_clone_built_with_clang(user):
     assert "GPUSHIM_TRACE" in (prefix / "share/man/man7/gpushim.7").read_text()
     assert re.fullmatch(r"shimreport [\d.]+\n", output(prefix / "bin/shimreport", "--version"))
 
-    completing = f". {prefix}/share/bash-completion/completions/shimreport; COMP_WORDS=(shimreport archs --dev); COMP_CWORD=2; "
+    completing = f". {prefix}/share/bash-completion/completions/shimreport; "
+    completing += "COMP_WORDS=(shimreport archs --dev); COMP_CWORD=2; "
     assert (
         output("bash", "-c", completing + f"_shimreport {prefix}/bin/shimreport; echo $COMPREPLY")
         == "--device\n"

@@ -17,16 +17,16 @@ enum attribute {
 
 /* `usual` is what to tell programs instead, where nearly every GPU has the same. */
 static const struct {
-    enum attribute attribute;
     const char *constant;
     const char *words;
+    enum attribute attribute;
     int usual;
 } never_zero[] = {
-    {CU_GLOBAL_MEMORY_BUS_WIDTH, "GLOBAL_MEMORY_BUS_WIDTH", "a memory bus width of 0", 0},
-    {CU_MAX_REGISTERS_PER_BLOCK, "MAX_REGISTERS_PER_BLOCK", "0 registers for a block", 65536},
-    {CU_MAX_THREADS_PER_BLOCK, "MAX_THREADS_PER_BLOCK", "0 threads for a block", 1024},
-    {CU_MULTIPROCESSOR_COUNT, "MULTIPROCESSOR_COUNT", "0 multiprocessors", 0},
-    {CU_WARP_SIZE, "WARP_SIZE", "a warp size of 0", 32},
+    {"GLOBAL_MEMORY_BUS_WIDTH", "a memory bus width of 0", CU_GLOBAL_MEMORY_BUS_WIDTH, 0},
+    {"MAX_REGISTERS_PER_BLOCK", "0 registers for a block", CU_MAX_REGISTERS_PER_BLOCK, 65536},
+    {"MAX_THREADS_PER_BLOCK", "0 threads for a block", CU_MAX_THREADS_PER_BLOCK, 1024},
+    {"MULTIPROCESSOR_COUNT", "0 multiprocessors", CU_MULTIPROCESSOR_COUNT, 0},
+    {"WARP_SIZE", "a warp size of 0", CU_WARP_SIZE, 32},
 };
 
 /* Every argument here is an int or a pointer. */

@@ -91,7 +91,7 @@ static const char *read_any(int descriptor, Elf *elf, GArray *codes)
         return read_archive(descriptor, elf, codes);
     if (bytes && size >= 4 && memcmp(bytes, "\x50\xED\x55\xBA", 4) == 0)
         return read_fatbin(bytes, size, codes);
-    return !elf || (size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0)
+    return !elf || (bytes && size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0)
                ? DAMAGED " or cut short"
                : "not a program, library or fat binary";
 }
