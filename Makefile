@@ -52,11 +52,14 @@ SHIM_FLAGS := -fPIC -fvisibility=hidden -fno-lto -ffunction-sections -fasynchron
 $(call objects,$(SHIM_SOURCES)): PART_FLAGS = $(SHIM_FLAGS)
 
 # Only what runs on every call is built for speed. The rest is built for size.
-HOT_SOURCES := shim/base/table.c shim/base/locks.c shim/trace/writer.c shim/cuda/call.c \
-    $(patsubst %,shim/ledger/%.c,calls counters ledger origin paths python sites timeline) \
-    $(patsubst %,shim/opencl/%.c,arguments kernels launch objects)
+HOT_SOURCES := shim/base/table.c shim/base/locks.c shim/repair/geometry.c shim/trace/writer.c shim/cuda/call.c \
+    $(patsubst %,shim/ledger/%.c,calls counters lanes ledger origin paths peak python sites timeline) \
+    $(patsubst %,shim/opencl/%.c,arguments busy entry kernels launch objects)
+# At -Os, GCC for x86 would copy small structs with string instructions, which are slow to start.
+FOR_SIZE := -Os $(shell $(CC) -Werror -mstringop-strategy=libcall -E -x c /dev/null >/dev/null 2>&1 \
+    && echo -mstringop-strategy=libcall)
 $(call objects,$(filter-out $(HOT_SOURCES),$(SHIM_SOURCES))): PART_FLAGS += \
-    $(if $(filter -O2 -O3,$(CFLAGS)),-Os)
+    $(if $(filter -O2 -O3,$(CFLAGS)),$(FOR_SIZE))
 
 # No stack is ever walked through these.
 $(call objects,$(wildcard $(patsubst %,shim/%/*.c,source rules repair))): PART_FLAGS += \

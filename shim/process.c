@@ -5,6 +5,7 @@
 #include "cuda/bindings.h"
 #include "hook/call.h"
 #include "hook/dlsym.h"
+#include "ledger/peak.h"
 #include "ledger/released.h"
 #include "ledger/summary.h"
 #include "opencl/api.h"
@@ -35,6 +36,7 @@ static void start_afresh_in_child(void)
 {
     modules_epoch++;
     released_forget_all();
+    peak_forget();
 }
 
 static void start(void)

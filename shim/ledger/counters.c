@@ -1,21 +1,13 @@
 #include "ledger/counters.h"
 
+#include "ledger/lanes.h"
 #include "ledger/timeline.h"
 #include "trace/writer.h"
 
 enum {
     /* A program that generates endless sources must not fill the trace. */
     MAX_BUILD_RECORDS = 10000,
-    LANES = 8,
 };
-
-static uint32_t lane_of_thread(void)
-{
-    static _Atomic uint32_t threads;
-    static PER_THREAD uint32_t number;
-    number = number ? number : ++threads;
-    return number % LANES;
-}
 
 bool counter_add(enum trace_counter_kind kind, uint64_t amount)
 {
@@ -30,17 +22,26 @@ bool counter_add(enum trace_counter_kind kind, uint64_t amount)
     return ADD(record->count, 1) == 1;
 }
 
-void counter_add_launch(struct trace_kernel **record, const char *name)
+bool counter_add_known_launch(struct trace_kernel **record)
 {
     struct trace_kernel *known = __atomic_load_n(record, __ATOMIC_ACQUIRE);
-    if (!known || known->head.type != TRACE_KERNEL) {
-        struct trace_kernel model = {TRACE_HEAD(TRACE_KERNEL, trace_kernel),
-                                     .name = trace_text(name), .lane = lane_of_thread()};
-        known = trace_intern(&model.head, offsetof(struct trace_kernel, launches), NULL);
-        __atomic_store_n(record, known, __ATOMIC_RELEASE);
-    }
+    if (!known || known->head.type != TRACE_KERNEL)
+        return false;
     ADD(known->launches, 1);
     timeline_note_work();
+    return true;
+}
+
+void counter_add_launch(struct trace_kernel **record, const char *name)
+{
+    if (counter_add_known_launch(record))
+        return;
+    struct trace_kernel model = {TRACE_HEAD(TRACE_KERNEL, trace_kernel), .name = trace_text(name),
+                                 .lane = lane_of_thread()};
+    struct trace_kernel *known =
+        trace_intern(&model.head, offsetof(struct trace_kernel, launches), NULL);
+    __atomic_store_n(record, known, __ATOMIC_RELEASE);
+    counter_add_known_launch(record);
 }
 
 void counter_add_build(struct origin *origin, uint64_t source_hash, const char *options,

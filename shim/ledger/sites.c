@@ -1,5 +1,6 @@
 #include "ledger/sites.h"
 
+#include "ledger/peak.h"
 #include "ledger/timeline.h"
 #include "trace/writer.h"
 
@@ -86,17 +87,8 @@ void site_add_object(struct trace_site *site, uint64_t bytes)
     ADD(site->objects, 1);
     if (bytes == 0)
         return;
-    struct trace_header *header = trace_header();
     change_bytes(site, bytes);
-    uint64_t total = ADD(header->bytes, bytes);
-    uint64_t peak = LOAD(header->peak_bytes);
-    while (total > peak) {
-        if (__atomic_compare_exchange_n(&header->peak_bytes, &peak, total, false, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED)) {
-            STORE(header->peak_ns, LOAD(header->last_work_ns));
-            break;
-        }
-    }
+    peak_add_bytes(bytes);
 }
 
 void site_drop_object(struct trace_site *site, uint64_t bytes)
@@ -105,7 +97,7 @@ void site_drop_object(struct trace_site *site, uint64_t bytes)
     if (bytes == 0)
         return;
     change_bytes(site, -bytes);
-    ADD(trace_header()->bytes, -bytes);
+    peak_drop_bytes(bytes);
 }
 
 void site_move_object(struct trace_site *from, struct trace_site *to, uint64_t bytes)

@@ -22,12 +22,14 @@ static uint64_t resident_bytes(void)
     return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
-static uint64_t objects_held(void)
+static struct trace_sample take_sample(uint64_t now)
 {
-    uint64_t objects = 0;
-    for (struct trace_site *site = NULL; (site = trace_next(TRACE_SITE, site));)
-        objects += LOAD(site->objects);
-    return objects;
+    struct trace_sample sample = {now, 0, 0, resident_bytes()};
+    for (struct trace_site *site = NULL; (site = trace_next(TRACE_SITE, site));) {
+        sample.objects += LOAD(site->objects);
+        sample.bytes += LOAD(site->bytes);
+    }
+    return sample;
 }
 
 static struct trace_timeline *find_timeline(void)
@@ -38,8 +40,9 @@ static struct trace_timeline *find_timeline(void)
     return trace_intern(&model.head, sizeof model.head, NULL);
 }
 
-static void sample_if_due(struct trace_header *header, uint64_t now)
+__attribute__((noinline)) static void sample_if_due(uint64_t now)
 {
+    KEEP_ERRNO;
     HOLD(LOCK_TIMELINE);
     struct trace_timeline *timeline = find_timeline();
     if (timeline->head.type != TRACE_TIMELINE)
@@ -53,8 +56,7 @@ static void sample_if_due(struct trace_header *header, uint64_t now)
         timeline->count = TRACE_MAX_SAMPLES / 2;
         timeline->times_thinned++;
     }
-    timeline->samples[timeline->count] =
-        (struct trace_sample){now, objects_held(), LOAD(header->bytes), resident_bytes()};
+    timeline->samples[timeline->count] = take_sample(now);
     __atomic_store_n(&timeline->count, timeline->count + 1, __ATOMIC_RELEASE);
 }
 
@@ -66,5 +68,5 @@ void timeline_note_work(void)
     if (now <= LOAD(header->last_work_ns))
         return;
     STORE(header->last_work_ns, now);
-    sample_if_due(header, now);
+    sample_if_due(now);
 }

@@ -79,14 +79,6 @@ cl_int arguments_replay(const struct arguments *arguments, cl_kernel kernel)
     return status;
 }
 
-const void *argument_as_handle(const struct argument *argument)
-{
-    const void *handle = NULL;
-    if (argument->form == ARGUMENT_VALUE && argument->size == sizeof handle)
-        memcpy(&handle, argument->small, sizeof handle);
-    return handle;
-}
-
 void arguments_free(struct arguments *arguments)
 {
     for (size_t i = 0; i < arguments->count; i++)

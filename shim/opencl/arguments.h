@@ -31,8 +31,8 @@ struct arguments {
 /* `value` is the pointer itself for ARGUMENT_POINTER. */
 void arguments_set(struct arguments *arguments, size_t position, struct argument argument,
                    const void *value);
-/* The usual case, quickly: a small value in place of another of its size. False if it is not that.
- */
+
+/* The usual case, quickly: a small value in place of another of its size. False otherwise. */
 static inline bool arguments_update(struct arguments *arguments, size_t position, size_t size,
                                     const void *value)
 {
@@ -51,6 +51,13 @@ static inline bool arguments_update(struct arguments *arguments, size_t position
 size_t arguments_position(const struct arguments *arguments, cl_uint key);
 void arguments_copy(struct arguments *to, const struct arguments *from);
 cl_int arguments_replay(const struct arguments *arguments, cl_kernel kernel);
-/* The value, if it has the size of a handle; otherwise NULL. */
-const void *argument_as_handle(const struct argument *argument);
 void arguments_free(struct arguments *arguments);
+
+/* The value, if it has the size of a handle; otherwise NULL. */
+static inline const void *argument_as_handle(const struct argument *argument)
+{
+    const void *handle = NULL;
+    if (argument->form == ARGUMENT_VALUE && argument->size == sizeof handle)
+        memcpy(&handle, argument->small, sizeof handle);
+    return handle;
+}

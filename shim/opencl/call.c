@@ -2,6 +2,7 @@
 
 #include "ledger/calls.h"
 #include "ledger/failures.h"
+#include "opencl/entry.h"
 #include "opencl/errors.h"
 #include "opencl/kernels.h"
 

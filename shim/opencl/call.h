@@ -12,6 +12,7 @@ struct cl_call {
     struct call base;
     void *real;
     cl_int status;
+    bool is_answered;  /* busy.c has made the program's call already, and `status` is the answer */
     uint64_t start_ns; /* 0 unless calls are being logged */
 
     /* Picked out of the arguments by their types. */
@@ -41,27 +42,6 @@ struct cl_call {
 
 /* Makes a call of the shim's own, to the library that the program is calling. */
 #define OWN(call, name) CL((call)->base.library, name)
-
-/* Field by field: compilers clear a struct of this size with a slow string instruction. */
-static inline void cl_call_begin(struct cl_call *call, bool is_release)
-{
-    call->status = CL_SUCCESS;
-    call->last_count = call->wait_count = 0;
-    call->wait_list = call->event = NULL;
-    call->memory[0] = call->memory[1] = NULL;
-    call->released = NULL;
-    call->is_release = is_release;
-    call->is_explained = false;
-    call->subject = call->detail = NULL;
-    call->launched = NULL;
-    call->start_ns = calls_begin();
-}
-
-static inline void cl_call_note_handle(struct cl_call *call, const void *handle)
-{
-    if (is_released(handle))
-        call->released = handle;
-}
 
 /* Reports `released` at once if that is certain, as the driver may well crash on it. */
 void cl_call_check_released(struct cl_call *call);

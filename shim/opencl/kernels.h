@@ -34,13 +34,22 @@ extern PER_THREAD struct kernel *kernel_shortcuts[1 << SHORTCUT_BITS];
 
 struct kernel *kernel_look_up(cl_kernel handle);
 
+static inline struct kernel **kernel_shortcut(cl_kernel handle)
+{
+    return &kernel_shortcuts[hash_mix(0, (uintptr_t)handle) >> (64 - SHORTCUT_BITS)];
+}
+
+/* NULL unless this thread has found it lately. */
+static inline struct kernel *kernel_if_recent(cl_kernel handle)
+{
+    struct kernel *kernel = *kernel_shortcut(handle);
+    return handle && kernel && kernel->live_handle == handle ? kernel : NULL;
+}
+
 static inline struct kernel *kernel_find(cl_kernel handle)
 {
-    struct kernel **shortcut =
-        &kernel_shortcuts[hash_mix(0, (uintptr_t)handle) >> (64 - SHORTCUT_BITS)];
-    if (!handle || !*shortcut || (*shortcut)->live_handle != handle)
-        *shortcut = kernel_look_up(handle);
-    return *shortcut;
+    struct kernel *kernel = kernel_if_recent(handle);
+    return kernel ? kernel : (*kernel_shortcut(handle) = kernel_look_up(handle));
 }
 
 /* Removes the record, which must then be discarded. */

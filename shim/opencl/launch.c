@@ -9,6 +9,8 @@
 #include "opencl/variants.h"
 #include "rules/active.h"
 
+#include <stdatomic.h>
+
 static cl_int enqueue(const struct launch *launch, cl_kernel kernel, const size_t *global,
                       const size_t *local)
 {
@@ -42,8 +44,10 @@ static bool examine(struct launch *launch)
     if (!launch->kernel || !launch->kernel->program || !launch->global || launch->dimensions < 1 ||
         launch->dimensions > DIMENSIONS)
         return false;
-    launch->shape = shape_of(launch->dimensions, launch->offset, launch->global, launch->local);
+    struct shape shape =
+        shape_of(launch->dimensions, launch->offset, launch->global, launch->local);
     launch->device = device_of_queue(launch->call, launch->queue);
+    launch->shape = shape; /* copying it at once would wait for its stores to land */
     return launch->device != NULL;
 }
 
@@ -104,7 +108,7 @@ static cl_int enqueue_variant(const struct launch *launch, const struct variant 
         status = arguments_replay(&launch->kernel->execution_info, stand_in->handle);
     if (status == CL_SUCCESS)
         status = enqueue(launch, stand_in->handle, global, local);
-    stand_in->is_busy = false;
+    atomic_store_explicit(&stand_in->is_busy, false, memory_order_release);
     return status;
 }
 
@@ -132,19 +136,24 @@ static cl_int follow(const struct launch *launch, struct decision *decision)
     return status;
 }
 
+static cl_int repair_if_refused(struct launch *launch, cl_int status)
+{
+    bool is_refused = status != CL_SUCCESS && is_refusal(launch, status);
+    return is_refused ? follow(launch, decision_make(launch, SIZE_MAX)) : status;
+}
+
 static cl_int run(struct launch *launch)
 {
+    if (launch->call->is_answered)
+        return repair_if_refused(launch, launch->call->status);
     const struct program *program = launch->kernel ? launch->kernel->program : NULL;
     struct decision *known =
         program && program->decisions && examine(launch) ? decision_find(launch) : NULL;
     if (known)
         return follow(launch, known);
-    if (!fails_early_check(launch)) {
-        cl_int status = enqueue_as_asked(launch);
-        if (status == CL_SUCCESS || !is_refusal(launch, status))
-            return status;
-    }
-    return follow(launch, decision_make(launch, SIZE_MAX));
+    if (fails_early_check(launch))
+        return follow(launch, decision_make(launch, SIZE_MAX));
+    return repair_if_refused(launch, enqueue_as_asked(launch));
 }
 
 static void finish_if_ruled(struct cl_call *call, cl_command_queue queue,

@@ -1,4 +1,4 @@
-/* For each function, the four entry points that are handed out by pointer. See wrappers.c. */
+/* For each function, the four entry points that are handed out by pointer. See entry.h. */
 #include "hook/stub.inc"
 
 .macro bound wrapper
@@ -11,5 +11,5 @@
 .globl opencl_stubs
 .hidden opencl_stubs
 opencl_stubs:
-#define API(name, ...) bound name##_wrapper
+#define API(name, ...) bound name##_entry
 #include "opencl/api.def"

@@ -47,7 +47,6 @@ struct trace_header {
     uint64_t process_id;     /* tells apart processes with one pid; survives exec */
     uint64_t started_unix_s; /* the first GPU call; other times are nanoseconds since */
     uint64_t last_work_ns;   /* the last time that something was made or launched */
-    uint64_t bytes;
     uint64_t peak_bytes;
     uint64_t peak_ns;
 };
@@ -358,7 +357,7 @@ struct trace_code {
     uint32_t part;
 };
 
-_Static_assert(sizeof(struct trace_code) == 40 && sizeof(struct trace_header) == 96 &&
+_Static_assert(sizeof(struct trace_code) == 40 && sizeof(struct trace_header) == 88 &&
                    sizeof(struct trace_module) == 64 && sizeof(struct trace_frame) == 16 &&
                    sizeof(struct trace_site) == 152 && sizeof(struct trace_unfreed) == 32 &&
                    sizeof(struct trace_failure) == 104 && sizeof(struct trace_misuse) == 88 &&

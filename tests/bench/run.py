@@ -24,9 +24,14 @@ def heading(*cells):
     row(*["---"] * len(cells))
 
 
-def nanoseconds(user, work, threads, **options):
-    runs = (user.run(BUILD / "bench/calls", work, threads, **NULL, **options) for _ in range(5))
-    return statistics.median(float(run.stdout) for run in runs)
+def nanoseconds(user, cases):
+    """The best time for each (work, threads, options). They take turns, and so share the noise."""
+
+    def once(work, threads, options):
+        return float(user.run(BUILD / "bench/calls", work, threads, **NULL, **options).stdout)
+
+    rounds = [[once(*case) for case in cases] for _ in range(15)]
+    return [min(times) for times in zip(*rounds)]
 
 
 def calls(user):
@@ -50,21 +55,22 @@ def calls(user):
         "Set argument",
         "Create + release",
     )
-    bare = {}
-    for name, options in setups.items():
-        cells = []
-        for work in works:
-            one, two = (nanoseconds(user, work, threads, **options) for threads in (1, 2))
-            cells.append(f"{one:.1f} / {two:.1f} ({one / bare.setdefault(work, one):.1f})")
-        row(name, *cells)
+    columns = [
+        nanoseconds(user, [(work, threads, each) for each in setups.values() for threads in (1, 2)])
+        for work in works
+    ]
+    for index, name in enumerate(setups):
+        cells = [(*times[2 * index : 2 * index + 2], times[0]) for times in columns]
+        row(name, *(f"{one:.1f} / {two:.1f} ({one / bare:.1f})" for one, two, bare in cells))
 
     heading("ns a call, on one thread", "Without", "With")
-    row(
-        "A launch, and a virtualised one",
-        *(f"{nanoseconds(user, work, 1):.0f}" for work in ("launch", "repaired")),
-    )
-    for name, work in {"CUDA allocate + free": "cuda_pair", "CUDA launch": "cuda_launches"}.items():
-        row(name, *(f"{nanoseconds(user, work, 1, shim=shim):.0f}" for shim in (False, True)))
+    alone = {"shim": False}
+    for name, cases in {
+        "A launch under the shim, and its repair": [("launch", 1, {}), ("repaired", 1, {})],
+        "CUDA allocate + free": [("cuda_pair", 1, alone), ("cuda_pair", 1, {})],
+        "CUDA launch": [("cuda_launches", 1, alone), ("cuda_launches", 1, {})],
+    }.items():
+        row(name, *(f"{each:.0f}" for each in nanoseconds(user, cases)))
 
 
 LOOP = """
