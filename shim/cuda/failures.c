@@ -13,8 +13,26 @@ static const char *name_of(const struct cuda_call *call, int status)
         ((int (*)(int, const char **))getter)(status, &name);
     else if (getter)
         name = ((const char *(*)(int))getter)(status);
-    /* The stub answers every call with this, even the one that asks for its name. */
+    /* Every call fails with these two, even the one that asks for their names. */
+    if (!name && status == GPU_UNLOADING && binding->layer == LAYER_DRIVER)
+        return "CUDA_ERROR_DEINITIALIZED";
     return !name && status == GPU_STUB_LIBRARY ? "CUDA_ERROR_STUB_LIBRARY" : name;
+}
+
+/* Runtimes ask these questions of the driver, and tidy up at exit after it has shut down. */
+static bool is_routine(const struct binding *binding, int status)
+{
+    static const struct {
+        short status;
+        char part_of_name[14];
+    } routine[] = {{GPU_NOT_FOUND, "GetProcAddr"}, {GPU_NO_CONTEXT, "CtxGetDevice"},
+                   {GPU_UNLOADING, "Release"},     {GPU_UNLOADING, "Unload"},
+                   {GPU_UNLOADING, "Destroy"},     {GPU_UNLOADING, "Free"}};
+    for (size_t i = 0; binding->layer == LAYER_DRIVER && i < COUNT_OF(routine); i++) {
+        if (routine[i].status == status && strstr(binding->call.name, routine[i].part_of_name))
+            return true;
+    }
+    return false;
 }
 
 static void add_facts(struct cuda_call *call, int status)
@@ -47,6 +65,8 @@ void cuda_record_failure(struct cuda_call *call, int status)
 {
     const char *function = call->binding->call.name;
     bool is_nvrtc = call->binding->layer == LAYER_NVRTC;
+    if (is_routine(call->binding, status))
+        return;
     if (!is_nvrtc)
         add_facts(call, status);
     struct failure failure = {
@@ -61,7 +81,5 @@ void cuda_record_failure(struct cuda_call *call, int status)
         .is_quiet = strstr(function, "LastError") || (status == GPU_UNLOADING && !is_nvrtc) ||
                     (strstr(function, "GetAttribute") && call->binding->layer == LAYER_DRIVER),
     };
-    bool is_absent_function = status == GPU_NOT_FOUND && starts_with(function, "cuGetProcAddress");
-    if (!is_absent_function)
-        failure_record(&call->origin, &failure);
+    failure_record(&call->origin, &failure);
 }

@@ -94,18 +94,22 @@ int cuda_load_module(void **module, const void *image)
     return status;
 }
 
-static void add_register_facts(struct cuda_call *call, void *function, struct dim3 block)
+static void add_block_facts(struct cuda_call *call, void *sound_function, struct dim3 block)
 {
     word device = (word)cuda_place(call).device;
     int registers = 0;
-    int limit = 0;
-    if (ASK_DRIVER(call, "cuFuncGetAttribute", (word)&registers, FUNCTION_REGISTERS,
-                   (word)function) != GPU_SUCCESS)
+    int most_registers = 0;
+    int most_threads = 0;
+    if (sound_function && ASK_DRIVER(call, "cuFuncGetAttribute", (word)&registers,
+                                     FUNCTION_REGISTERS, (word)sound_function) != GPU_SUCCESS)
         ASK_DRIVER(call, "cuKernelGetAttribute", (word)&registers, FUNCTION_REGISTERS,
-                   (word)function, device);
-    ASK_DRIVER(call, "cuDeviceGetAttribute", (word)&limit, ATTRIBUTE_REGISTERS_PER_BLOCK, device);
-    text_printf(&call->facts, "threads=%u\nregisters=%d\nblock-registers=%d\n",
-                block.x * block.y * block.z, registers, limit);
+                   (word)sound_function, device);
+    ASK_DRIVER(call, "cuDeviceGetAttribute", (word)&most_registers, ATTRIBUTE_REGISTERS_PER_BLOCK,
+               device);
+    ASK_DRIVER(call, "cuDeviceGetAttribute", (word)&most_threads, ATTRIBUTE_THREADS_PER_BLOCK,
+               device);
+    text_printf(&call->facts, "threads=%u\nblock-threads=%d\nregisters=%d\nblock-registers=%d\n",
+                block.x * block.y * block.z, most_threads, registers, most_registers);
 }
 
 static int launch(void *function, struct dim3 block)
@@ -123,7 +127,9 @@ static int launch(void *function, struct dim3 block)
     if (named)
         call->subject = named->name;
     if (status == GPU_TOO_MANY_RESOURCES && is_driver)
-        add_register_facts(call, function, block);
+        add_block_facts(call, function, block);
+    if (status == GPU_INVALID_VALUE && !call->outer)
+        add_block_facts(call, NULL, block);
     if (status == GPU_SUCCESS && !call->outer)
         counter_add_launch(named ? &named->record : &(struct trace_kernel *){NULL},
                            call->subject ? call->subject : "?");

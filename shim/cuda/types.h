@@ -8,11 +8,13 @@
 /* The driver, the runtime since 10.1, and HIP share these numbers. */
 enum {
     GPU_SUCCESS = 0,
+    GPU_INVALID_VALUE = 1,
     GPU_OUT_OF_MEMORY = 2,
     GPU_UNLOADING = 4,
     GPU_STUB_LIBRARY = 34,
     GPU_INSUFFICIENT_DRIVER = 35,
     GPU_INVALID_DEVICE = 101,
+    GPU_NO_CONTEXT = 201,
     GPU_NO_KERNEL_IMAGE = 209,
     GPU_UNSUPPORTED_PTX = 222,
     GPU_NOT_FOUND = 500,
@@ -22,6 +24,7 @@ enum {
 };
 
 enum {
+    ATTRIBUTE_THREADS_PER_BLOCK = 1,
     ATTRIBUTE_REGISTERS_PER_BLOCK = 12,
     ATTRIBUTE_MAJOR = 75,
     ATTRIBUTE_MINOR = 76,

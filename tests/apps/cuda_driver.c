@@ -92,10 +92,28 @@ DEFINE(loads_ptx)
     REQUIRE(cuModuleLoadData(&made, ".version 8.0\n.target sm_90a\n") != GPU_SUCCESS);
 }
 
+static void tidy_up(void)
+{
+    char last;
+    REQUIRE(cuMemcpyDtoH_v2(&last, made, 1) == GPU_UNLOADING);
+    REQUIRE(cuMemFree_v2(made) == GPU_UNLOADING);
+    REQUIRE(cuDevicePrimaryCtxRelease(0) == GPU_UNLOADING);
+}
+
+/* What a real runtime does before its first context, and after the driver's end. */
+DEFINE(outlives_the_driver)
+{
+    int device;
+    REQUIRE(cuCtxGetDevice(&device) == GPU_NO_CONTEXT);
+    atexit(tidy_up);
+    CHECK(cuMemAlloc_v2(&made, 1));
+}
+
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {SCENARIO(contexts), SCENARIO(virtual_memory),
-                                                SCENARIO(lookups), SCENARIO(loads_ptx)};
+                                                SCENARIO(lookups), SCENARIO(loads_ptx),
+                                                SCENARIO(outlives_the_driver)};
     REQUIRE(count > 1);
     find_scenario(scenarios, COUNT_OF(scenarios), arguments[1])
         ->run((struct gpu){0}, count > 2 ? strtol(arguments[2], NULL, 10) : 0);

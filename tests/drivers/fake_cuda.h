@@ -9,7 +9,6 @@
 #include "cuda/types.h"
 
 enum {
-    FAKE_INVALID_VALUE = 1,
     FAKE_ILLEGAL_ADDRESS = 700,
     FAKE_CAPTURE_SPOILT = 901,
 };

@@ -24,9 +24,11 @@ static long option(const char *name, long otherwise)
 #define CAPABILITY OPTION("capability", 86)
 #define LOADS_LAZILY OPTION("lazy", 0)
 #define IS_ZLUDA OPTION("zluda", 0) /* no pitched memory or 2D copies, and some zero attributes */
+#define EXITS_FIRST OPTION("exits_first", 0) /* shuts down before the runtime, as 580 does */
 
 enum {
     KERNEL_REGISTERS = 35,
+    BLOCK_THREADS = 1024,
     BLOCK_REGISTERS = 32768,
     HEADER = 512,
 };
@@ -43,10 +45,17 @@ static int sticky;
 static void *capturing;
 static bool is_capture_spoilt;
 
+static void shut_down(void)
+{
+    sticky = GPU_UNLOADING;
+}
+
 static int make(void **handle, size_t size, size_t charged)
 {
+    if (EXITS_FIRST && !sticky)
+        atexit(shut_down);
     if (sticky || !handle)
-        return sticky ? sticky : FAKE_INVALID_VALUE;
+        return sticky ? sticky : GPU_INVALID_VALUE;
     if (used + charged > (size_t)MEMORY)
         return GPU_OUT_OF_MEMORY;
     size_t *block = aligned_alloc(HEADER, ROUND_UP(HEADER + size, HEADER));
@@ -58,7 +67,7 @@ static int make(void **handle, size_t size, size_t charged)
 static int unmake(void *handle)
 {
     if (sticky || !handle)
-        return sticky ? sticky : FAKE_INVALID_VALUE;
+        return sticky ? sticky : GPU_INVALID_VALUE;
     size_t *block = (size_t *)((char *)handle - HEADER);
     used -= *block;
     free(block);
@@ -75,7 +84,7 @@ static int unsafe(int status)
 static int copy(void *to, const void *from, size_t size)
 {
     if (sticky || !to || !from)
-        return sticky ? sticky : FAKE_INVALID_VALUE;
+        return sticky ? sticky : GPU_INVALID_VALUE;
     memcpy(to, from, size);
     return unsafe(GPU_SUCCESS);
 }
@@ -88,14 +97,14 @@ int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return ordinal < 
 int cuDeviceGetName(char *name, int size, int device) { snprintf(name, (size_t)size, "Fake GPU%s", IS_ZLUDA ? " [ZLUDA]" : ""); return 0; }
 int cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = (size_t)MEMORY; return 0; }
 int cuDevicePrimaryCtxRetain(void **context, int device) { *context = &primaries[device]; primaries[device].references++; return 0; }
-int cuDevicePrimaryCtxRelease(int device) { primaries[device].references--; return 0; }
+int cuDevicePrimaryCtxRelease(int device) { primaries[device].references--; return sticky == GPU_UNLOADING ? sticky : 0; }
 int cuDevicePrimaryCtxReset(int device) { used = 0; return sticky = 0; }
 int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *is_active) { *is_active = primaries[device].references > 0; return 0; }
 int cuCtxCreate_v2(void **context, unsigned flags, int device) { make(context, sizeof *current, 0); (current = *context)->device = device; return 0; }
 int cuCtxDestroy_v2(void *context) { current = NULL; return unmake(context); }
 int cuCtxSetCurrent(void *context) { current = context; return 0; }
 int cuCtxGetCurrent(void **context) { *context = current; return 0; }
-int cuCtxGetDevice(int *device) { return current ? (*device = current->device, 0) : 201; }
+int cuCtxGetDevice(int *device) { return current ? (*device = current->device, 0) : GPU_NO_CONTEXT; }
 int cuCtxSynchronize(void) { return unsafe(sticky); }
 int cuMemGetInfo_v2(size_t *available, size_t *total) { *available = (*total = (size_t)MEMORY) - used; return 0; }
 int cuMemAlloc(unsigned *pointer, unsigned size) { *pointer = size; return 0; }
@@ -138,6 +147,8 @@ int cuFuncGetAttribute(int *value, int attribute, void *function) { *value = KER
 int cuGetErrorName(int code, const char **name)
 {
     static char names[1000][24];
+    if (sticky == GPU_UNLOADING)
+        return sticky;
     snprintf(names[code % 1000], sizeof *names, "CUDA_ERROR_%d", code % 1000);
     *name = names[code % 1000];
     return GPU_SUCCESS;
@@ -149,6 +160,8 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
         *value = (int)(attribute == ATTRIBUTE_MAJOR ? CAPABILITY / 10 : CAPABILITY % 10);
     else if (attribute == ATTRIBUTE_REGISTERS_PER_BLOCK)
         *value = IS_ZLUDA ? 0 : BLOCK_REGISTERS;
+    else if (attribute == ATTRIBUTE_THREADS_PER_BLOCK)
+        *value = BLOCK_THREADS;
     else
         *value = IS_ZLUDA && attribute == 37 ? 0 : 32;
     return GPU_SUCCESS;
@@ -189,7 +202,9 @@ int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned gr
 {
     if (CAPABILITY < 75)
         return GPU_NO_KERNEL_IMAGE;
-    if (sticky || x * y * z * ROUND_UP(KERNEL_REGISTERS, 8) > BLOCK_REGISTERS)
+    if (x * y * z > BLOCK_THREADS)
+        return GPU_INVALID_VALUE;
+    if (sticky || ROUND_UP(x * y * z, 128) * ROUND_UP(KERNEL_REGISTERS, 8) > BLOCK_REGISTERS)
         return sticky ? sticky : GPU_TOO_MANY_RESOURCES;
     sticky = strstr(function, "crash") ? FAKE_ILLEGAL_ADDRESS : 0;
     return GPU_SUCCESS;

@@ -83,6 +83,15 @@ def test_lookups_give_the_right_variant(user):
     assert report["errors"] == []
 
 
+def test_a_runtimes_routine_refusals_are_no_failures(user):
+    result = user.run(DRIVER_APP, "outlives_the_driver", FAKECUDA="exits_first=1")
+    assert "failed with" not in result.stderr and "Failed calls: 1." in result.stderr
+    report = user.report("--fail-on", "leaks,errors")
+    assert [(error["call"], error["name"]) for error in report["suppressed_errors"]] == [
+        ("cuMemcpyDtoH", "CUDA_ERROR_DEINITIALIZED")
+    ]
+
+
 def test_a_capture_is_not_disturbed_and_not_ready_is_no_failure(user, app):
     settings = {"GPUSHIM_MEMORY_BUDGET": 1, "GPUSHIM_SPILL": "1M", "GPUSHIM_CHECKSUMS": 9}
     assert user.run(app, "captures", **settings).stdout == "0 0 600 "

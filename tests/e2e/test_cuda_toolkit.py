@@ -114,8 +114,18 @@ def test_too_many_resources(user, on_fakes):
         "1024 threads with 35 registers each (given as 40) need 40,960, "
         "and the device allows 32,768" in summary
     )
-    assert "at most 800 threads" in summary
+    assert "at most 768 threads" in summary
     assert "-maxrregcount=32" in summary
+    assert user.run(on_fakes, 768).stdout.endswith("error 0\n")
+    user.run(on_fakes, 769)
+    assert "769 threads (counted as 896)" in user.report()["findings"][0]["title"]
+
+
+def test_too_many_threads(user, on_fakes):
+    user.run(on_fakes, 2000)
+    assert "The block has 2000 threads, and the device allows 1024." in unwrapped(
+        user.shimreport().stdout
+    )
 
 
 def test_the_first_failure_is_set_apart(user, on_fakes):

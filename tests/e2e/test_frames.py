@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import APPS, NULL_DRIVER, PYTHON, ROOT, SOURCES, at, places
+from harness import APPS, FAKE_CUDA, NULL_DRIVER, PYTHON, ROOT, SOURCES, at, places
 
 # make test-pythons names other interpreters.
 PYTHONS = os.environ.get("OTHER_PYTHONS", PYTHON).split(":")
@@ -127,6 +127,16 @@ def test_position_independence(user, flag):
     )
     user.run("./a.out")
     assert places(only_leak(user))[:2] == [at("leaky.c", "scratch"), at("leaky.c", "loop")]
+
+
+def test_a_place_with_no_line_is_a_function_without_its_parameters(user):
+    source = """#include <dlfcn.h>
+        namespace pool { void grow(int (*allocate)(void **, long)) { void *p; allocate(&p, 8); } }
+        void *found = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemAlloc_v2");
+        int main() { pool::grow((int (*)(void **, long))found); }"""
+    user.run("c++", user.write("a.cpp", source), "-ldl", shim=False)
+    user.run("./a.out", LD_LIBRARY_PATH=FAKE_CUDA)
+    assert [leak["place"] for leak in user.report()["leaks"]] == ["pool::grow"]
 
 
 def test_stripped_libraries_and_separate_debug_files(user):

@@ -85,6 +85,18 @@ const char *say_frame(struct pool *pool, const struct frame *frame)
     return pool_printf(pool, "%s (%s)", frame->function, say_position(pool, frame));
 }
 
+/* They are the last brackets of a C++ or C# name, and may hold brackets of their own. */
+static const char *without_parameters(struct pool *pool, const char *function)
+{
+    int depth = 0;
+    for (const char *at = strrchr(function, ')'); at && at > function; at--) {
+        depth += (*at == ')') - (*at == '(');
+        if (depth == 0)
+            return pool_printf(pool, "%.*s", (int)(at - function) - (at[-1] == ' '), function);
+    }
+    return function;
+}
+
 const char *say_place(struct pool *pool, const struct stack *stack)
 {
     if (stack->count == 0)
@@ -92,11 +104,7 @@ const char *say_place(struct pool *pool, const struct stack *stack)
     const struct frame *frame = &stack->frames[stack_lead(stack)];
     if (!frame->function || frame->line)
         return say_position(pool, frame);
-    const char *parameters =
-        frame->kind == FRAME_GENERATED ? g_strrstr(frame->function, " (") : NULL;
-    return parameters
-               ? pool_printf(pool, "%.*s", (int)(parameters - frame->function), frame->function)
-               : frame->function;
+    return without_parameters(pool, frame->function);
 }
 
 const char *say_code(struct pool *pool, const struct error *error)

@@ -66,6 +66,7 @@ static const struct meaning {
     {715, STICKY, "A kernel ran an illegal instruction.", USE_SANITIZER},
     {716, STICKY, "A kernel used a misaligned address.", USE_SANITIZER},
     {719, STICKY, "A kernel crashed.", USE_SANITIZER},
+    {800, PASSING, "The process is not permitted to do that on this machine.", NULL},
     {801, PASSING, "This driver or device does not support the operation.",
      "On ZLUDA try another version, or build the program with HIP for ROCm."},
     {803, STICKY, "The driver's library and its kernel module are of different versions.",
@@ -120,7 +121,7 @@ bool error_follows_from(const struct error *later, const struct error *earlier)
     if (later->code == earlier->code)
         return strstr(later->call, "LastError") || (cause && cause->reach == STICKY);
     /* A failed allocation leaves a null pointer, and the copies to it fail next. */
-    return code_of(earlier) == GPU_OUT_OF_MEMORY && code_of(later) == 1 &&
+    return code_of(earlier) == GPU_OUT_OF_MEMORY && code_of(later) == GPU_INVALID_VALUE &&
            (strstr(later->call, "Memcpy") || strstr(later->call, "Memset"));
 }
 
@@ -150,26 +151,42 @@ static void explain_missing_code(struct pool *pool, struct error *error)
                                     is_ptx ? " Or update the driver." : "");
 }
 
-/* Registers are handed out to whole warps, and to each thread in eights. */
+/* The driver calls a launch of an impossible shape an invalid value. */
+static void explain_launch(struct pool *pool, struct error *error)
+{
+    long long threads = error_fact(error, "threads", 0);
+    long long limit = error_fact(error, "block-threads", 0);
+    error->explanation =
+        limit > 0 && threads > limit
+            ? pool_printf(pool, "The block has %lld threads, and the device allows %lld.", threads,
+                          limit)
+            : "The launch's grid or block is empty or too large, it asks for too much shared "
+              "memory, or an argument is missing.";
+    error->advice = "The kernel did not run. Check cudaGetLastError after each launch.";
+}
+
+/* Registers are handed out to each thread in eights, and to a block four warps at a time. */
 static void explain_registers(struct pool *pool, struct error *error)
 {
     long long registers = CLAMP(error_fact(error, "registers", 0), 0, 1 << 16);
     long long threads = CLAMP(error_fact(error, "threads", 0), 0, 1 << 24);
     long long limit = error_fact(error, "block-registers", 0);
     long long each = ROUND_UP(registers, 8);
-    long long needed = each * ROUND_UP(threads, 32);
+    long long places = ROUND_UP(threads, 128);
+    long long needed = each * places;
     if (needed == 0 || limit <= 0 || needed <= limit)
         return;
     const char *rounded = each == registers ? "" : pool_printf(pool, " (given as %lld)", each);
+    const char *counted = places == threads ? "" : pool_printf(pool, " (counted as %lld)", places);
     error->explanation = pool_printf(
-        pool, "%s %lld threads with %lld registers each%s need %s, and the device allows %s.",
-        error->explanation, threads, registers, rounded, say_number(pool, (uint64_t)needed),
-        say_number(pool, (uint64_t)limit));
+        pool, "%s %lld threads%s with %lld registers each%s need %s, and the device allows %s.",
+        error->explanation, threads, counted, registers, rounded,
+        say_number(pool, (uint64_t)needed), say_number(pool, (uint64_t)limit));
     error->advice =
         pool_printf(pool,
                     "Launch at most %lld threads to a block, or build with __launch_bounds__(%lld) "
                     "or -maxrregcount=%lld.",
-                    limit / each / 32 * 32, threads, limit / ROUND_UP(threads, 32) / 8 * 8);
+                    limit / each / 128 * 128, threads, limit / places / 8 * 8);
 }
 
 static void explain_driver(struct pool *pool, struct error *error)
@@ -227,6 +244,8 @@ void explain_cuda_error(const struct report *report, struct error *error)
         explain_missing_code(report->pool, error);
     } else if (meaning->code == GPU_TOO_MANY_RESOURCES) {
         explain_registers(report->pool, error);
+    } else if (meaning->code == GPU_INVALID_VALUE && error_fact(error, "threads", -1) >= 0) {
+        explain_launch(report->pool, error);
     } else if (meaning->code == GPU_INSUFFICIENT_DRIVER) {
         explain_driver(report->pool, error);
     }
