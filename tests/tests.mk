@@ -81,7 +81,9 @@ test-release: dist $(DRIVERS)/libsimboard.so
 test-extra:
 	$(MAKE) test-e2e PYTEST_FLAGS="-m extra -rP"
 
-# shimreport is a bonus here: a machine with a card may lack its libraries.
+# A machine with a card may have OpenCL's headers only in its CUDA toolkit, and may lack
+# shimreport's libraries.
+test-gpu: CPPFLAGS += $(addprefix -idirafter ,$(patsubst %/bin/nvcc,%/include,$(realpath $(shell command -v nvcc))))
 test-gpu: shim
 	-@$(PKG_CONFIG) --exists $(REPORT_PACKAGES) && $(MAKE) $(BUILD)/shimreport
 	BUILD=$(abspath $(BUILD)) python3 tests/gpu/test_on_a_card.py

@@ -39,11 +39,16 @@ def test_generated_kernels_under_oclgrind(user, oclgrind, seed, limit):  # noqa:
 
 
 @pytest.mark.parametrize(
-    "seed, board", enumerate(["coral,limit=100", "midgard,limit=64"], FIRST_SEED)
+    "seed, count, board",
+    [
+        (FIRST_SEED, PROGRAMS, "coral,limit=100"),
+        (201, 1, "coral,limit=100"),  # PoCL 3.1 gets this one wrong if the turns are unrolled
+        pytest.param(FIRST_SEED + 1, PROGRAMS, "midgard,limit=64", marks=pytest.mark.extra),
+    ],
 )
-def test_generated_kernels_on_pocl(user, seed, board):
-    reference = launches(user, seed, PROGRAMS, SIMBOARD="coral,unrestricted=1", shim=False)
-    assert_same(user, reference, launches(user, seed, PROGRAMS, SIMBOARD=board))
+def test_generated_kernels_on_pocl(user, seed, count, board):
+    reference = launches(user, seed, count, SIMBOARD="coral,unrestricted=1", shim=False)
+    assert_same(user, reference, launches(user, seed, count, SIMBOARD=board))
 
 
 @pytest.mark.parametrize(
@@ -145,7 +150,8 @@ def test_folding_for_a_board_without_the_tool(user):
 
 @pytest.mark.unsanitized  # for time
 @pytest.mark.parametrize(
-    "library", ["clblast", "clfft", pytest.param("pyopencl", marks=pytest.mark.extra)]
+    "library",
+    ["clfft", *(pytest.param(slow, marks=pytest.mark.extra) for slow in ("clblast", "pyopencl"))],
 )
 def test_libraries_that_it_was_not_developed_on(user, library):
     """The board reports a limit of 256, so the libraries do not adapt, and takes only 32."""

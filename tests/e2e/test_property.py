@@ -33,7 +33,15 @@ def compare(reference, unaided, repaired):
     )
 
 
-@pytest.mark.parametrize("seed, board", enumerate(BOARDS, FIRST_SEED))
+@pytest.mark.parametrize(
+    "seed, board",
+    [
+        pytest.param(
+            seed, board, marks=[pytest.mark.unsanitized] * (seed > FIRST_SEED + 1)
+        )  # for time
+        for seed, board in enumerate(BOARDS, FIRST_SEED)
+    ],
+)
 def test_right_or_refused(user, seed, board):
     compare(
         launches(user, seed, "reference", SIMBOARD=f"{board},unrestricted=1", shim=False),
