@@ -24,14 +24,26 @@ def heading(*cells):
     row(*["---"] * len(cells))
 
 
+def best_of(rounds, measure, cases):
+    """The least measure of each case. They take turns, and so share the noise."""
+    taken = [[measure(*case) for case in cases] for _ in range(rounds)]
+    return [min(each) for each in zip(*taken)]
+
+
+def seconds_a_step(user, rounds, script, setups):
+    def once(options):
+        return float(user.python(script, **options).stdout)
+
+    return best_of(rounds, once, [(options,) for options in setups])
+
+
 def nanoseconds(user, cases):
-    """The best time for each (work, threads, options). They take turns, and so share the noise."""
+    """For each (work, threads, options)."""
 
     def once(work, threads, options):
         return float(user.run(BUILD / "bench/calls", work, threads, **NULL, **options).stdout)
 
-    rounds = [[once(*case) for case in cases] for _ in range(15)]
-    return [min(times) for times in zip(*rounds)]
+    return best_of(15, once, cases)
 
 
 def calls(user):
@@ -114,11 +126,7 @@ def programs(user):
         MALLOC_MMAP_THRESHOLD_="1000000000",
     )
     for name, script in PROGRAMS.items():
-        pairs = [
-            [float(user.python(script, shim=shim).stdout) for shim in (False, True)]
-            for _ in range(7)
-        ]
-        without, under = (min(times) for times in zip(*pairs))
+        without, under = seconds_a_step(user, 7, script, [{"shim": False}, {}])
         row(name, f"{1000 * without:.3f}", f"{1000 * under:.3f}", f"{under / without:.3f}")
 
 
@@ -183,14 +191,12 @@ def step():
 
 
 def folds(user):
-    heading("ms on PoCL, 1024x768", "Groups of 256", "Folded to 128", "Folded to 12")
+    heading("ms on PoCL, 1024x768", "At full size", "Folded to 128", "Folded to 12")
     user.env.update(SIMBOARD_LOG="/nowhere/", POCL_WORK_GROUP_SPECIALIZATION="1")
     for name, operation in FOLDED.items():
         script = ON_AN_IMAGE.format(operation) + LOOP.format(repeats=3)
-        whole, *folded = (
-            float(user.python(script, SIMBOARD=f"coral,limit={limit}").stdout)
-            for limit in (1024, 128, 12)
-        )
+        boards = [{"SIMBOARD": f"coral,limit={limit}"} for limit in (1024, 128, 12)]
+        whole, *folded = seconds_a_step(user, 7, script, boards)
         row(
             name,
             f"{1000 * whole:.2f}",
