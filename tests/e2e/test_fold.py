@@ -148,11 +148,8 @@ def test_folding_for_a_board_without_the_tool(user):
     )
 
 
-@pytest.mark.unsanitized  # for time
-@pytest.mark.parametrize(
-    "library",
-    ["clfft", *(pytest.param(slow, marks=pytest.mark.extra) for slow in ("clblast", "pyopencl"))],
-)
+@pytest.mark.extra
+@pytest.mark.parametrize("library", ["clfft", "clblast", "pyopencl"])
 def test_libraries_that_it_was_not_developed_on(user, library):
     """The board reports a limit of 256, so the libraries do not adapt, and takes only 32."""
     command = (PYTHON, SOURCES / "other_libraries.py", library)

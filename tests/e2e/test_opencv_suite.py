@@ -78,7 +78,9 @@ def test_none_is_wrong_without_the_fold_tool(user, python):
 
 
 @pytest.mark.unsanitized  # for time
-@pytest.mark.parametrize("limit", [224, pytest.param(128, marks=pytest.mark.extra), 12])
+@pytest.mark.parametrize(
+    "limit", [12, *(pytest.param(limit, marks=pytest.mark.extra) for limit in (224, 128))]
+)
 @pytest.mark.parametrize("python", PYTHONS)
 def test_every_operation_at_lower_limits(user, python, limit):
     _, reference = run_suite(user, python, "coral,units=4,unrestricted=1", shim=False)

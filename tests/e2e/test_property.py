@@ -7,7 +7,15 @@ from pathlib import Path
 import pytest
 from harness import PYTHON, SOURCES
 
-BOARDS = ["vivante", "midgard", "adreno", "videocore", "coral,real_limit=100", "coral,limit=224"]
+# The marks are for time.
+BOARDS = {
+    "vivante": (),
+    "midgard": pytest.mark.unsanitized,
+    "adreno": pytest.mark.unsanitized,
+    "videocore": pytest.mark.extra,
+    "coral,real_limit=100": pytest.mark.unsanitized,
+    "coral,limit=224": pytest.mark.extra,
+}
 FIRST_SEED = int(os.environ.get("PROPERTY_SEED", "1"))
 PROGRAMS = int(os.environ.get("PROPERTY_PROGRAMS", "4"))
 
@@ -36,10 +44,8 @@ def compare(reference, unaided, repaired):
 @pytest.mark.parametrize(
     "seed, board",
     [
-        pytest.param(
-            seed, board, marks=[pytest.mark.unsanitized] * (seed > FIRST_SEED + 1)
-        )  # for time
-        for seed, board in enumerate(BOARDS, FIRST_SEED)
+        pytest.param(seed, board, marks=marks)
+        for seed, (board, marks) in enumerate(BOARDS.items(), FIRST_SEED)
     ],
 )
 def test_right_or_refused(user, seed, board):
