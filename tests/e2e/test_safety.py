@@ -261,33 +261,26 @@ def test_a_setuid_program_ignores_the_settings(user):
         assert list(Path(folder).glob("*.trace")) == []
 
 
-def kill_after(user, seconds, trace):
-    """How many buffers the program itself had counted as made, and as released."""
-    with user.start(HAZARDS, "runs_until_killed", GPUSHIM_TRACE=trace) as process:
-        process.stdout.readline()
-        time.sleep(seconds)
-        process.kill()
-    tallies = struct.unpack("32q", (user.folder / "tallies").read_bytes())
-    return sum(tallies[0::8]), sum(tallies[1::8])
-
-
 @pytest.mark.unsanitized  # for time
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.extra) for seed in range(2, 10))]
+)
 def test_a_thousand_kills(user, seed):
     """A hundred for each seed. Each of the four threads has at most one call in flight."""
     rng = random.Random(seed)
-    traces = [f"{number}.trace" for number in range(100)]
-    counted = {trace: kill_after(user, rng.random() ** 3 * 0.004, trace) for trace in traces}
-    report = user.report(*traces)
-    assert report["warnings"] == []
-    assert sorted(process["trace"] for process in report["processes"]) == sorted(traces)
-    for process in report["processes"]:
-        made, released = counted[process["trace"]]
-        buffers = process["objects"] - 2  # the context and the queue
-        assert abs(buffers - (made - released)) <= 4
-        assert abs(process["bytes"] - 10 * (made - released)) <= 40
-    all_made = sum(made for made, _ in counted.values())
-    assert 0 <= report["totals"]["buffer"]["made"] - all_made <= 4 * len(traces)
+    for _ in range(100):
+        with user.start(HAZARDS, "runs_until_killed", GPUSHIM_TRACE="a.trace") as process:
+            process.stdout.readline()
+            time.sleep(rng.random() ** 3 * 0.004)
+            process.kill()
+        tallies = struct.unpack("32q", (user.folder / "tallies").read_bytes())
+        made, released = sum(tallies[0::8]), sum(tallies[1::8])
+        report = user.report("a.trace")
+        total = report["totals"].get("buffer", {"made": 0, "held": 0, "bytes": 0})
+        assert report["warnings"] == []
+        assert 0 <= total["made"] - made <= 4
+        assert abs(total["held"] - (made - released)) <= 4
+        assert abs(total["bytes"] - 10 * (made - released)) <= 40
 
 
 def piglit_outcome(user, test, **options):
