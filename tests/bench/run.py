@@ -26,7 +26,7 @@ def heading(*cells):
 
 def best_of(rounds, measure, cases):
     """The least measure of each case. They take turns, and so share the noise."""
-    taken = [[measure(*case) for case in cases] for _ in range(rounds)]
+    taken = [[measure(case) for case in cases] for _ in range(rounds)]
     return [min(each) for each in zip(*taken)]
 
 
@@ -34,13 +34,14 @@ def seconds_a_step(user, rounds, script, setups):
     def once(options):
         return float(user.python(script, **options).stdout)
 
-    return best_of(rounds, once, [(options,) for options in setups])
+    return best_of(rounds, once, setups)
 
 
 def nanoseconds(user, cases):
     """For each (work, threads, options)."""
 
-    def once(work, threads, options):
+    def once(case):
+        work, threads, options = case
         return float(user.run(BUILD / "bench/calls", work, threads, **NULL, **options).stdout)
 
     return best_of(15, once, cases)
