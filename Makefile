@@ -47,26 +47,12 @@ $(BUILD)/obj/%.o: %.S
 
 # The shim
 
-SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.[cS])
+SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.[cS] shim/*/*/*.[cS])
 SHIM_FLAGS := -fPIC -fvisibility=hidden -fno-lto -ffunction-sections -fasynchronous-unwind-tables
 $(call objects,$(SHIM_SOURCES)): PART_FLAGS = $(SHIM_FLAGS)
 
-# Only what runs on every call is built for speed. The rest is built for size.
-HOT_SOURCES := shim/base/table.c shim/base/locks.c shim/repair/geometry.c shim/trace/writer.c shim/cuda/call.c \
-    $(patsubst %,shim/ledger/%.c,calls counters lanes ledger origin paths peak python sites timeline) \
-    $(patsubst %,shim/opencl/%.c,arguments busy entry kernels launch objects)
-# At -Os, GCC for x86 would copy small structs with string instructions, which are slow to start.
-FOR_SIZE := -Os $(shell $(CC) -Werror -mstringop-strategy=libcall -E -x c /dev/null >/dev/null 2>&1 \
-    && echo -mstringop-strategy=libcall)
-$(call objects,$(filter-out $(HOT_SOURCES),$(SHIM_SOURCES))): PART_FLAGS += \
-    $(if $(filter -O2 -O3,$(CFLAGS)),$(FOR_SIZE))
-
-# No stack is ever walked through these.
-$(call objects,$(wildcard $(patsubst %,shim/%/*.c,source rules repair))): PART_FLAGS += \
-    -fno-asynchronous-unwind-tables -fno-unwind-tables
-
 $(call objects,shim/rules/load.c): shim/rules/opencv.rules
-$(call objects,shim/repair/virtualise.c): kernels/virtual_ids.cl
+$(call objects,shim/plan/strategies/virtualise.c): kernels/virtual_ids.cl
 
 # nodelete: drivers keep pointers to our callbacks. The unwinder is a private, static copy.
 UNWINDER ?= -static-libgcc -Wl,--exclude-libs,ALL
@@ -75,8 +61,9 @@ $(BUILD)/libgpushim.so: $(call objects,$(SHIM_SOURCES))
 	    -Wl,--version-script=shim/exports.map $^ -o $@ $(UNWINDER) -ldl -pthread
 
 # The parts of the shim that call no driver, for the tools and the unit tests.
-$(BUILD)/libshared.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,base source rules repair))) \
-                      $(call objects,shim/cuda/fatbin.c)
+PURE_FOLDERS := base formats clc rules plan plan/strategies
+$(BUILD)/libshared.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,$(PURE_FOLDERS)))) \
+                      $(call objects,shim/runtime/settings.c)
 	rm -f $@ && $(AR) rcs $@ $^
 
 # shimreport. STATIC=1 gives one that runs on any board, but whose doctor cannot load a driver.

@@ -1,16 +1,16 @@
 /* The shim's start and end in a process. Until the first GPU call it does nothing at all. */
-#include "base/log.h"
-#include "base/modules.h"
-#include "base/settings.h"
 #include "cuda/bindings.h"
-#include "hook/call.h"
-#include "hook/dlsym.h"
+#include "intercept/call.h"
+#include "intercept/dlsym.h"
 #include "ledger/peak.h"
 #include "ledger/released.h"
-#include "ledger/summary.h"
-#include "opencl/api.h"
+#include "opencl/driver/api.h"
+#include "record/summary.h"
 #include "rules/active.h"
-#include "trace/writer.h"
+#include "runtime/log.h"
+#include "runtime/modules.h"
+#include "runtime/settings.h"
+#include "runtime/trace_writer.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -14,7 +14,7 @@ $(DRIVERS)/libsimboard.so: tests/drivers/simboard.c
 	$(CC) $(PLAIN) -fPIC -shared $< -o $@ -ldl
 
 $(DRIVERS)/libnullicd.so: NULL_FLAGS = -Wl,-Bsymbolic -fno-semantic-interposition
-$(DRIVERS)/libnullcl.so $(DRIVERS)/libnullicd.so: $(wildcard tests/drivers/null*) shim/opencl/api.def
+$(DRIVERS)/libnullcl.so $(DRIVERS)/libnullicd.so: $(wildcard tests/drivers/null*) shim/opencl/driver/api.def
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -fPIC -shared -Wl,-soname,$(@F) $(NULL_FLAGS) $(filter %.c,$^) -o $@
 

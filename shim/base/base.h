@@ -6,10 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/param.h> /* MIN and MAX */
 #include <time.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 #define ROUND_UP(value, step) (((value) + (step)-1) / (step) * (step))
 
 #define EXPORTED __attribute__((visibility("default")))

@@ -114,9 +114,9 @@ size_t edit_distance(const char *typed, const char *known)
         for (size_t column = 1; column <= width; column++) {
             bool differs = ascii_lower(*typed) != ascii_lower(known[column - 1]);
             size_t changed = diagonal + differs;
-            size_t shifted = SMALLER(row[column], row[column - 1]) + 1;
+            size_t shifted = MIN(row[column], row[column - 1]) + 1;
             diagonal = row[column];
-            row[column] = SMALLER(changed, shifted);
+            row[column] = MIN(changed, shifted);
         }
     }
     return row[width];

@@ -5,7 +5,7 @@
 static uint64_t bytes_of(struct extent extent, uint64_t element_bytes, unsigned levels)
 {
     uint64_t elements = 0;
-    for (unsigned level = 0; level < SMALLER(levels, 32); level++) {
+    for (unsigned level = 0; level < MIN(levels, 32); level++) {
         uint64_t count = 1;
         const size_t sizes[] = {extent.width >> level, extent.height >> level,
                                 extent.depth >> level};

@@ -1,9 +1,9 @@
 #include "cuda/bindings.h"
 
-#include "base/locks.h"
-#include "base/log.h"
 #include "cuda/hooks.h"
-#include "hook/routes.h"
+#include "intercept/routes.h"
+#include "runtime/locks.h"
+#include "runtime/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,7 +98,7 @@ static bool describe(struct binding *binding, const char *name, const struct hoo
     snprintf(binding->call.api, sizeof binding->call.api,
              binding->layer == LAYER_HIP ? "hip" : "cuda");
     memcpy(binding->call.name, name,
-           SMALLER(length_without_variant(name), sizeof binding->call.name - 1));
+           MIN(length_without_variant(name), sizeof binding->call.name - 1));
     return real && module_at((uintptr_t)real, &binding->module);
 }
 
@@ -152,7 +152,7 @@ static size_t find_spare(const struct binding *model)
 static void *bind_spare(const struct binding *model)
 {
     static bool warned;
-    HOLD(LOCK_ROUTES);
+    SCOPED_LOCK(LOCK_ROUTES);
     size_t slot = find_spare(model);
     /* The last few are kept for functions with hooks, without which leaks would be wrong. */
     bool has_room = slot < CUDA_SPARE_STUBS - (model->row ? 0 : COUNT_OF(rows) / 2);
@@ -225,7 +225,7 @@ static const struct binding *resolve_use(size_t number, uintptr_t stub, uintptr_
     if (!describe(room, name, row_named(name), route_definition(name, caller, NULL)))
         return NULL;
 
-    HOLD(LOCK_ROUTES);
+    SCOPED_LOCK(LOCK_ROUTES);
     struct use *use = uses[number];
     while (use && !(use->start == from.start && use->end == from.end))
         use = use->next;

@@ -1,8 +1,8 @@
 /* What each stub leads to. */
 #pragma once
 
-#include "base/modules.h"
-#include "trace/format.h"
+#include "formats/trace.h"
+#include "runtime/modules.h"
 
 enum layer {
     LAYER_DRIVER,

@@ -1,7 +1,7 @@
 #include "cuda/call.h"
 
-#include "hook/call.h"
-#include "ledger/calls.h"
+#include "intercept/call.h"
+#include "record/call_log.h"
 
 PER_THREAD struct cuda_call *cuda_current;
 

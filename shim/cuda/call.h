@@ -5,7 +5,7 @@
 #include "cuda/bindings.h"
 #include "cuda/stubs.h"
 #include "cuda/types.h"
-#include "ledger/origin.h"
+#include "stack/origin.h"
 
 /*
  * A shared runtime's calls to the driver are seen too, inside its own. Those get the workarounds,

@@ -1,9 +1,9 @@
 /* Copies and waits: their totals and checksums, and 2D copies on drivers that lack them. */
-#include "base/log.h"
-#include "base/settings.h"
 #include "cuda/hooks.h"
-#include "ledger/counters.h"
-#include "ledger/steps.h"
+#include "record/checksums.h"
+#include "record/counters.h"
+#include "runtime/log.h"
+#include "runtime/settings.h"
 
 static bool is_async(const struct cuda_call *call)
 {
@@ -109,7 +109,7 @@ int cuda_runtime_copy_2d(char *to, size_t to_pitch, char *from, size_t from_pitc
     bool had_error = cuda_has_pending_error(call);
     int status = cuda_proceed(call);
     if (status == GPU_NOT_SUPPORTED && settings.repair == REPAIR_ON &&
-        width <= SMALLER(to_pitch, from_pitch)) {
+        width <= MIN(to_pitch, from_pitch)) {
         status = GPU_SUCCESS;
         for (size_t row = 0; row < height && status == GPU_SUCCESS; row++)
             status = ASK_PEER(call, is_async(call) ? "MemcpyAsync" : "Memcpy",

@@ -1,12 +1,12 @@
 #include "cuda/devices.h"
 
-#include "base/settings.h"
 #include "cuda/hooks.h"
-#include "ledger/budget.h"
 #include "ledger/ledger.h"
+#include "policy/budget.h"
 #include "rules/active.h"
 #include "rules/device_queries.h"
-#include "trace/writer.h"
+#include "runtime/settings.h"
+#include "runtime/trace_writer.h"
 
 #include <stdio.h>
 
@@ -108,6 +108,6 @@ int cuda_get_free_memory(size_t *available, size_t *total)
 {
     int status = cuda_get_total_memory(total);
     if (status == GPU_SUCCESS && available && settings.memory_budget)
-        *available = (size_t)SMALLER(*available, budget_left(cuda_place(cuda_current).device));
+        *available = (size_t)MIN(*available, budget_left(cuda_place(cuda_current).device));
     return status;
 }

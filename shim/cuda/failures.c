@@ -1,5 +1,5 @@
 /* Records a failed call, with the facts that will be needed to explain it. */
-#include "ledger/failures.h"
+#include "record/failures.h"
 #include "cuda/devices.h"
 
 static const char *name_of(const struct cuda_call *call, int status)

@@ -1,10 +1,10 @@
 /* Kernels' names, and their launches. */
-#include "base/locks.h"
 #include "base/table.h"
 #include "cuda/devices.h"
-#include "cuda/fatbin.h"
 #include "cuda/hooks.h"
-#include "ledger/counters.h"
+#include "formats/fatbin.h"
+#include "record/counters.h"
+#include "runtime/locks.h"
 
 #include <stdlib.h>
 
@@ -24,14 +24,14 @@ static struct named *find(const void *handle)
     static PER_THREAD struct named *recent;
     if (recent && recent->entry.key == handle && !recent->is_replaced)
         return recent;
-    HOLD(LOCK_PROGRAMS);
+    SCOPED_LOCK(LOCK_PROGRAMS);
     return recent = (struct named *)table_find(&kernels, handle);
 }
 
 /* A library may register a hundred thousand names, which last as long as its handles do. */
 static void remember(const void *handle, const char *name, bool is_lasting)
 {
-    HOLD(LOCK_PROGRAMS);
+    SCOPED_LOCK(LOCK_PROGRAMS);
     struct named *old = (struct named *)table_find(&kernels, handle);
     if (old && (old->name == name || (old->name == old->copy && strcmp(old->name, name) == 0)))
         return;

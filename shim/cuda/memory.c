@@ -1,10 +1,10 @@
 /* Linear and pitched memory, with the fallbacks for when the driver will not give it. */
-#include "base/log.h"
-#include "base/settings.h"
 #include "cuda/hooks.h"
 #include "cuda/objects.h"
-#include "ledger/budget.h"
-#include "ledger/counters.h"
+#include "policy/budget.h"
+#include "record/counters.h"
+#include "runtime/log.h"
+#include "runtime/settings.h"
 
 enum {
     /* What NVIDIA's driver gives, and enough for any texture. */

@@ -1,7 +1,7 @@
 /* Compilation at run time: the rules that change its options, and its log. */
 #include "cuda/devices.h"
 #include "cuda/hooks.h"
-#include "ledger/counters.h"
+#include "record/counters.h"
 #include "rules/active.h"
 
 struct edit {

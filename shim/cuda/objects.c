@@ -1,9 +1,9 @@
 #include "cuda/objects.h"
 
-#include "base/settings.h"
 #include "cuda/hooks.h"
-#include "ledger/budget.h"
 #include "ledger/ledger.h"
+#include "policy/budget.h"
+#include "runtime/settings.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* See stubs.h. */
 #include "cuda/stubs.h"
-#include "hook/stub.inc"
+#include "intercept/stub.inc"
 
 .macro entries names:vararg
 .irp name, \names

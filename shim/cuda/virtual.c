@@ -1,9 +1,9 @@
 /* Memory from cuMemCreate(), which lasts until its handle is released and its last mapping is gone.
  */
-#include "base/locks.h"
 #include "base/table.h"
 #include "cuda/hooks.h"
 #include "cuda/objects.h"
+#include "runtime/locks.h"
 
 #include <stdlib.h>
 
@@ -25,7 +25,7 @@ static struct table mappings;
 
 static bool enlist(struct physical *physical, uint64_t handle)
 {
-    HOLD(LOCK_PROGRAMS);
+    SCOPED_LOCK(LOCK_PROGRAMS);
     *physical = (struct physical){.entry.key = (void *)(uintptr_t)handle, .references = 1};
     return table_insert(&physicals, &physical->entry);
 }
@@ -69,7 +69,7 @@ static void free_if_unused(struct physical *physical)
 int cuda_retain_physical(uint64_t *handle)
 {
     int status = cuda_proceed(cuda_current);
-    HOLD(LOCK_PROGRAMS);
+    SCOPED_LOCK(LOCK_PROGRAMS);
     struct physical *physical = status == GPU_SUCCESS ? find(*handle) : NULL;
     if (physical)
         physical->references++;
@@ -78,7 +78,7 @@ int cuda_retain_physical(uint64_t *handle)
 
 static void drop_reference(uint64_t handle)
 {
-    HOLD(LOCK_PROGRAMS);
+    SCOPED_LOCK(LOCK_PROGRAMS);
     struct physical *physical = find(handle);
     if (physical && physical->references > 0) {
         physical->references--;
@@ -96,7 +96,7 @@ int cuda_map_physical(char *address, size_t size, size_t offset, uint64_t handle
 {
     (void)offset;
     int status = cuda_proceed(cuda_current);
-    HOLD(LOCK_PROGRAMS);
+    SCOPED_LOCK(LOCK_PROGRAMS);
     struct physical *physical = status == GPU_SUCCESS ? find(handle) : NULL;
     struct mapping *mapping = physical ? malloc(sizeof *mapping) : NULL;
     if (mapping)
@@ -112,7 +112,7 @@ int cuda_map_physical(char *address, size_t size, size_t offset, uint64_t handle
 int cuda_unmap_physical(char *address, size_t size)
 {
     int status = cuda_proceed(cuda_current);
-    HOLD(LOCK_PROGRAMS);
+    SCOPED_LOCK(LOCK_PROGRAMS);
     for (size_t done = 0; cuda_has_freed(status) && done < size;) {
         struct mapping *mapping = (struct mapping *)table_find(&mappings, address + done);
         if (!mapping)

@@ -1,12 +1,12 @@
 #include "ledger/ledger.h"
 
 #include "base/hash.h"
-#include "base/locks.h"
-#include "base/log.h"
 #include "base/table.h"
 #include "ledger/released.h"
 #include "ledger/sites.h"
-#include "trace/writer.h"
+#include "runtime/locks.h"
+#include "runtime/log.h"
+#include "runtime/trace_writer.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -58,7 +58,7 @@ static size_t shard_of(const void *handle)
 
 #define HOLD_SHARD(shard, handle)                          \
     struct shard *const shard = &shards[shard_of(handle)]; \
-    HOLD(LOCK_OBJECTS + (shard - shards))
+    SCOPED_LOCK(LOCK_OBJECTS + (shard - shards))
 
 enum family ledger_family(enum trace_kind kind)
 {
@@ -369,7 +369,7 @@ static void evict_if_owned(struct table_entry *entry, void *owner)
 void ledger_release_owned(const void *owner)
 {
     for (size_t i = 0; i < OBJECT_SHARDS; i++) {
-        HOLD(LOCK_OBJECTS + i);
+        SCOPED_LOCK(LOCK_OBJECTS + i);
         table_visit(&shards[i].held, evict_if_owned, (void *)owner);
     }
 }

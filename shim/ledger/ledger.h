@@ -1,7 +1,7 @@
 /* The objects that the program holds, and the references that it holds them by. */
 #pragma once
 
-#include "ledger/origin.h"
+#include "stack/origin.h"
 
 /* Handles of different families may be equal: a mapping of an SVM allocation has its address. */
 enum family {

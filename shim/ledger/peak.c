@@ -4,9 +4,9 @@
  */
 #include "ledger/peak.h"
 
-#include "base/locks.h"
-#include "ledger/lanes.h"
-#include "trace/writer.h"
+#include "runtime/locks.h"
+#include "runtime/thread_shards.h"
+#include "runtime/trace_writer.h"
 
 #include <stdatomic.h>
 
@@ -31,7 +31,7 @@ void peak_add_bytes(uint64_t bytes)
     if (spend_credit(bytes))
         return;
     struct trace_header *header = trace_header();
-    HOLD(LOCK_PEAK);
+    SCOPED_LOCK(LOCK_PEAK);
     uint64_t peak = LOAD(header->peak_bytes);
     held_or_credited += bytes;
     for (size_t i = 0; i < LANES && held_or_credited > peak; i++)

@@ -1,7 +1,7 @@
 #include "ledger/released.h"
 
-#include "base/log.h"
-#include "trace/writer.h"
+#include "runtime/log.h"
+#include "runtime/trace_writer.h"
 
 struct released released_handles[1 << RELEASED_BITS];
 

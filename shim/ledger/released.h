@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "ledger/origin.h"
+#include "stack/origin.h"
 
 enum {
     RELEASED_BITS = 12

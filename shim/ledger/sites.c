@@ -2,7 +2,7 @@
 
 #include "ledger/peak.h"
 #include "ledger/timeline.h"
-#include "trace/writer.h"
+#include "runtime/trace_writer.h"
 
 /* What identifies a site, apart from its origin's call and stack. */
 struct identity {

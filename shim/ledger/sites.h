@@ -1,7 +1,7 @@
 /* The totals that the trace keeps for each call site. All of it is lock-free. */
 #pragma once
 
-#include "ledger/origin.h"
+#include "stack/origin.h"
 
 struct trace_site *site_of_creation(struct origin *origin, enum trace_kind kind, uint16_t device);
 /* `made_at` is NULL for an object whose creation was not seen. */

@@ -1,7 +1,7 @@
 #include "ledger/timeline.h"
 
-#include "base/locks.h"
-#include "trace/writer.h"
+#include "runtime/locks.h"
+#include "runtime/trace_writer.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -43,7 +43,7 @@ static struct trace_timeline *find_timeline(void)
 __attribute__((noinline)) static void sample_if_due(uint64_t now)
 {
     KEEP_ERRNO;
-    HOLD(LOCK_TIMELINE);
+    SCOPED_LOCK(LOCK_TIMELINE);
     struct trace_timeline *timeline = find_timeline();
     if (timeline->head.type != TRACE_TIMELINE)
         return;

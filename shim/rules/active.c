@@ -1,7 +1,7 @@
 #include "rules/active.h"
 
 #include "base/files.h"
-#include "base/settings.h"
+#include "runtime/settings.h"
 
 _Static_assert(RULE_KEY_COUNT <= 32, "each key has a bit in rules_mentioned");
 
@@ -61,6 +61,6 @@ size_t rules_group_limit(const struct subject *subject)
 {
     size_t limit = settings.max_work_group ? settings.max_work_group : SIZE_MAX;
     FOR_EACH_RULE (rule, subject, RULE_MAX_WORK_GROUP)
-        limit = SMALLER(limit, rule_number(rule_value(rule, RULE_MAX_WORK_GROUP)));
+        limit = MIN(limit, rule_number(rule_value(rule, RULE_MAX_WORK_GROUP)));
     return limit;
 }

@@ -1,9 +1,9 @@
 #include "rules/edits.h"
 
 #include "base/files.h"
-#include "base/log.h"
+#include "clc/options.h"
 #include "rules/active.h"
-#include "source/options.h"
+#include "runtime/log.h"
 
 struct edit {
     struct arena arena;

@@ -1,6 +1,6 @@
 #include "rules/match.h"
 
-#include "source/tokens.h"
+#include "clc/tokens.h"
 
 #include <stdlib.h>
 

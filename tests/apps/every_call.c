@@ -38,7 +38,7 @@ static void *look_up(const char *route, const char *name)
         if (FAILS_##shape(function(ARGUMENTS(__VA_ARGS__)))) \
             puts(#name); \
     }
-#include "opencl/api.def"
+#include "opencl/driver/api.def"
 #undef API
 /* clang-format on */
 
@@ -51,6 +51,6 @@ int main(int count, char **arguments)
         dlopen(arguments[1], RTLD_NOW | (strcmp(route, "default") == 0 ? RTLD_GLOBAL : RTLD_LOCAL));
     REQUIRE(library);
 #define API(name, ...) try_##name(route);
-#include "opencl/api.def"
+#include "opencl/driver/api.def"
     return 0;
 }

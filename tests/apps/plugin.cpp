@@ -1,5 +1,5 @@
 // A C++ plugin that leaks from an inlined method, and releases from a static destructor.
-#include "opencl/types.h"
+#include "opencl/driver/types.h"
 
 namespace vision
 {

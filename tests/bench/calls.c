@@ -86,7 +86,7 @@ static void *measure(void *context)
         uint64_t start_ns = clock_ns();
         work_at_depth(worker, CALLER_DEPTH);
         double each_ns = (double)(clock_ns() - start_ns) / REPEATS;
-        worker->best_ns = round == 0 ? each_ns : SMALLER(worker->best_ns, each_ns);
+        worker->best_ns = round == 0 ? each_ns : MIN(worker->best_ns, each_ns);
     }
     return NULL;
 }

@@ -35,7 +35,7 @@ static int use_device(int ordinal)
 
 static int version_to_ask(int since)
 {
-    return SMALLER(since, VERSION);
+    return MIN(since, VERSION);
 }
 
 static int connect_to_driver(void)

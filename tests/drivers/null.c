@@ -11,7 +11,7 @@ static size_t leak_size;
 #define ENTRY_EXTENSION(name)
 #define API(name, linkage, ...) ENTRY_##linkage(name)
 static const cl_icd_dispatch dispatch = {
-#include "opencl/api.def"
+#include "opencl/driver/api.def"
 };
 #undef API
 
@@ -264,7 +264,7 @@ void *clGetExtensionFunctionAddress(const char *name)
         void *address;
     } functions[] = {
         {"clIcdGetPlatformIDsKHR", clGetPlatformIDs},
-#include "opencl/api.def"
+#include "opencl/driver/api.def"
     };
     for (size_t i = 0; name && i < COUNT_OF(functions); i++) {
         if (strcmp(functions[i].name, name) == 0)

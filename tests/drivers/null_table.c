@@ -59,5 +59,5 @@ static void *finish_with_object(struct command command, cl_int *status)
         FOR_PARAMETERS(NOTE, ##__VA_ARGS__) \
         BODY_##hook(shape) \
     }
-#include "opencl/api.def"
+#include "opencl/driver/api.def"
 /* clang-format on */

@@ -6,7 +6,7 @@
 #include "base/base.h"
 #include "base/hash.h"
 #include "drivers/profiles.h"
-#include "opencl/types.h"
+#include "opencl/driver/types.h"
 
 #include <CL/cl_icd.h>
 #include <dlfcn.h>

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from harness import APPS, NULL_DRIVER, PRELOAD, PYTHON, ROOT, SANITIZE, SHIM, places, shim_lines
 
-TABLE = re.findall(r"^API\((\w+), (\w+)", (ROOT / "shim/opencl/api.def").read_text(), re.M)
+TABLE = re.findall(r"^API\((\w+), (\w+)", (ROOT / "shim/opencl/driver/api.def").read_text(), re.M)
 
 
 def exported(library):
@@ -93,7 +93,7 @@ def test_settings_are_checked(user):
 
 
 def test_the_manual_lists_every_setting(user):
-    table = (ROOT / "shim/base/settings.def").read_text()
+    table = (ROOT / "shim/runtime/settings.def").read_text()
     manual = (ROOT / "docs/settings.md").read_text()
     assert manual == user.run(ROOT / "scripts/settings-manual", shim=False).stdout
     for variable in re.findall(r'"(GPUSHIM_\w+)",', table):

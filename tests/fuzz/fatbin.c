@@ -1,4 +1,4 @@
-#include "cuda/fatbin.h"
+#include "formats/fatbin.h"
 #include "fuzz/fuzz.h"
 
 static void visit(const struct gpu_code *code, void *runnable)

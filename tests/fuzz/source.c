@@ -1,8 +1,8 @@
 /* The analysis of OpenCL C, which runs inside the host. */
 #include "base/text.h"
+#include "clc/behaviour.h"
+#include "clc/preprocess.h"
 #include "fuzz/fuzz.h"
-#include "source/behaviour.h"
-#include "source/preprocess.h"
 
 struct study {
     struct arena arena;

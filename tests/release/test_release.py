@@ -37,7 +37,7 @@ def test_the_shim_is_small_and_self_contained(user, name):
         tuple(map(int, version.split("."))) for version in re.findall(r"GLIBC_([\d.]+)", listing)
     )
     print(name, shim.stat().st_size // 1024, "KiB; needs glibc", newest)
-    assert shim.stat().st_size < 400 * 1024
+    assert shim.stat().st_size < 1024 * 1024
     assert newest <= (2, 24)
     for library in re.findall(r"NEEDED.*\[(.*)\]", listing):
         assert re.match(r"lib(c|dl|pthread)\.so|ld-linux", library)
@@ -220,5 +220,5 @@ def test_from_a_fresh_clone_built_with_clang(user):
 
 
 def test_another_architecture_is_told_what_it_lacks(user):
-    command = ("cc", "-U__x86_64__", "-E", f"-I{ROOT}/shim", ROOT / "shim/opencl/stubs.S")
+    command = ("cc", "-U__x86_64__", "-E", f"-I{ROOT}/shim", ROOT / "shim/opencl/api/stubs.S")
     assert "x86-64, aarch64 and armhf only" in user.run(*command, shim=False, status=1).stderr

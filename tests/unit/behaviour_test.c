@@ -1,6 +1,6 @@
 /* What the analysis makes of a kernel. Conditions need a compiler, so e2e/ covers those. */
-#include "source/behaviour.h"
-#include "source/preprocess.h"
+#include "clc/behaviour.h"
+#include "clc/preprocess.h"
 
 #include <criterion/criterion.h>
 

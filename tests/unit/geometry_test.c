@@ -1,4 +1,4 @@
-#include "repair/geometry.h"
+#include "plan/geometry.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

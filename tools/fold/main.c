@@ -4,12 +4,12 @@
  * Reads preprocessed OpenCL C, and prints the kernel folded so that each work-item runs several.
  * If that cannot be exact it prints "declined: " and why, and exits with 1. See docs/folding.md.
  */
+#include "clc/declarations.h"
+#include "clc/layout.h"
 #include "fold/rewrite.h"
 #include "fold/study.h"
 #include "fold/turns.h"
-#include "repair/fold.h"
-#include "source/declarations.h"
-#include "source/layout.h"
+#include "formats/fold.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "fold/study.h"
 
-#include "source/builtins.h"
-#include "source/tokens.h"
+#include "clc/builtins.h"
+#include "clc/tokens.h"
 
 static bool calls_built_in(const struct node *node, const char *names)
 {

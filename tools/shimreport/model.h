@@ -2,8 +2,8 @@
  * it. */
 #pragma once
 
+#include "formats/trace.h"
 #include "shimreport/pool.h"
-#include "trace/format.h"
 
 #include <stdbool.h>
 

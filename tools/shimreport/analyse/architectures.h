@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "cuda/fatbin.h"
+#include "formats/fatbin.h"
 #include "shimreport/pool.h"
 
 struct coverage {

@@ -73,7 +73,7 @@ static const char *log_excerpt(struct pool *pool, const char *log)
     const char *start = strstr(log, "error") ? strstr(log, "error") : log;
     while (start > log && start[-1] != '\n')
         start--;
-    return pool_printf(pool, "%.*s", (int)SMALLER(strcspn(start, "\n"), 300), start);
+    return pool_printf(pool, "%.*s", (int)MIN(strcspn(start, "\n"), 300), start);
 }
 
 static struct finding *finding_for(struct report *report, GHashTable *findings,

@@ -1,5 +1,5 @@
 /* shimreport fold: folds, on a workstation, the kernels that a board without the tool could not. */
-#include "repair/fold.h"
+#include "formats/fold.h"
 #include "base/helper.h"
 #include "shimreport/commands/reporting.h"
 #include "shimreport/render/terminal.h"

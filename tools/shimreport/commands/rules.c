@@ -1,10 +1,10 @@
 /* shimreport rules: lists, checks and suggests rules. */
 #include "rules/rules.h"
 #include "base/files.h"
+#include "clc/tokens.h"
 #include "shimreport/commands/reporting.h"
 #include "shimreport/render/terminal.h"
 #include "shimreport/words.h"
-#include "source/tokens.h"
 
 #include <inttypes.h>
 
@@ -17,7 +17,7 @@ static void print_values(const char *key, struct strings values, size_t per_line
 {
     for (size_t first = 0; first < values.count; first += per_line) {
         SCOPED_TEXT(line);
-        for (size_t i = first; i < SMALLER(values.count, first + per_line); i++) {
+        for (size_t i = first; i < MIN(values.count, first + per_line); i++) {
             text_add(&line, i == first ? " = " : ", ");
             item_write(&line, values.items[i]);
         }

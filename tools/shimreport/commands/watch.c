@@ -62,7 +62,7 @@ static void draw(const struct report *first, struct report *now)
                                        say_count(pool, process->failures, "failure", "failures")));
     GPtrArray *cells = pool_list(pool);
     ADD_ROW(cells, "held", "since watching", "a second", "call", "where");
-    for (guint i = 0; i < SMALLER(now->leaks->len, ROWS_SHOWN); i++) {
+    for (guint i = 0; i < MIN(now->leaks->len, ROWS_SHOWN); i++) {
         const struct site *site = now->leaks->pdata[i];
         ADD_ROW(cells, say_held(pool, site), say_change(pool, g_hash_table_lookup(changes, site)),
                 site->per_second > 0 ? pool_printf(pool, "%+.1f", site->per_second) : "",

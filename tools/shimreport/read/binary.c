@@ -59,7 +59,7 @@ static char *debug_file_of(const char *root, const struct trace_module *identity
 {
     GString *path = g_string_new(root);
     g_string_append(path, "/usr/lib/debug/.build-id/");
-    for (size_t i = 0; i < SMALLER(identity->build_id_size, sizeof identity->build_id); i++)
+    for (size_t i = 0; i < MIN(identity->build_id_size, sizeof identity->build_id); i++)
         g_string_append_printf(path, i == 0 ? "%02x/" : "%02x", identity->build_id[i]);
     return g_string_free(g_string_append(path, ".debug"), FALSE);
 }

@@ -1,7 +1,7 @@
 /* The CUDA code in a program, library, object, archive or bare fat binary. */
 #pragma once
 
-#include "cuda/fatbin.h"
+#include "formats/fatbin.h"
 #include "shimreport/pool.h"
 
 /* An empty list of struct gpu_code. */

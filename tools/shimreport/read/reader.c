@@ -259,7 +259,7 @@ static void read_timeline(struct reader *reader, const void *raw)
     struct trace_sample *samples =
         pool_keep(reader->report->pool, g_new(struct trace_sample, TRACE_MAX_SAMPLES), g_free);
     size_t count = 0;
-    for (size_t i = 0; i < SMALLER(record->count, TRACE_MAX_SAMPLES); i++) {
+    for (size_t i = 0; i < MIN(record->count, TRACE_MAX_SAMPLES); i++) {
         if (count == 0 || record->samples[i].time_ns > samples[count - 1].time_ns)
             samples[count++] = record->samples[i];
     }

@@ -172,7 +172,7 @@ static const struct stack *build(struct stacks *stacks, const struct trace_stack
 {
     size_t count = record ? (record->head.size - sizeof *record) / sizeof(struct trace_frame) : 0;
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
-    for (size_t i = 0; i < SMALLER(count, TRACE_MAX_FRAMES); i++) {
+    for (size_t i = 0; i < MIN(count, TRACE_MAX_FRAMES); i++) {
         GArray *known = g_hash_table_lookup(stacks->by_frame, &record->frames[i]);
         if (!known) {
             known = describe(stacks, &record->frames[i]);

@@ -43,7 +43,7 @@ const char *trace_parse(struct pool *pool, const char *bytes, size_t size, struc
     struct trace_header *header = &trace->header;
     if (size == 0)
         return "the file is empty";
-    if (memcmp(bytes, TRACE_MAGIC, SMALLER(size, sizeof header->magic)) != 0)
+    if (memcmp(bytes, TRACE_MAGIC, MIN(size, sizeof header->magic)) != 0)
         return "not a gpushim trace";
     if (size < sizeof *header)
         return "the trace is cut off inside its header";
@@ -58,7 +58,7 @@ const char *trace_parse(struct pool *pool, const char *bytes, size_t size, struc
     trace->bytes = bytes;
     trace->starts =
         pool_keep(pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
-    trace->end = SMALLER(header->end, size);
+    trace->end = MIN(header->end, size);
     trace->is_damaged = header->end > size || header->end < header->first;
     /* Each record holds its own offset, so the next sound one can be found after any damage. */
     for (size_t at = header->first; at < trace->end;) {
@@ -89,7 +89,7 @@ static const char *read_open_file(struct pool *pool, int descriptor, struct trac
     if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
         return "not a regular file";
     bool is_trace = memcmp(header.magic, TRACE_MAGIC, sizeof header.magic) == 0;
-    size_t size = is_trace ? SMALLER((uint64_t)status.st_size, header.end) : 0;
+    size_t size = is_trace ? MIN((uint64_t)status.st_size, header.end) : 0;
     size = MAX(size, header_size);
     char *bytes = pool_keep(pool, g_try_malloc(size + 1), g_free);
     if (!bytes)

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-#define NUMBER(value) ((json_int_t)SMALLER((uint64_t)(value), (uint64_t)INT64_MAX))
+#define NUMBER(value) ((json_int_t)MIN((uint64_t)(value), (uint64_t)INT64_MAX))
 
 typedef json_t *converter(const struct report *report, const void *entry);
 

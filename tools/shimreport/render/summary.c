@@ -156,7 +156,7 @@ static void print_findings(struct view *view, const char *none)
         print_heading(view, none);
     if (findings->len > shown)
         fputc('\n', view->terminal.file);
-    for (size_t i = shown; i < SMALLER(findings->len, shown + ROWS_SHOWN); i++)
+    for (size_t i = shown; i < MIN(findings->len, shown + ROWS_SHOWN); i++)
         print(view, pool_printf(view->pool, "%zu. ", i + 1),
               as_sentence(view, ((struct finding *)findings->pdata[i])->title));
     print_rest(view, "", findings->len, shown + ROWS_SHOWN);

@@ -1,0 +1,31 @@
+/* Splits preprocessed code into what it declares at file scope. */
+#pragma once
+
+#include "clc/tokens.h"
+
+enum declaration_kind {
+    DECLARES_FUNCTION,
+    DECLARES_PROTOTYPE,
+    DECLARES_TYPE,
+    DECLARES_CONSTANT,
+    DECLARES_VARIABLE, /* or anything that is not certainly one of the above */
+};
+
+struct declaration {
+    enum declaration_kind kind;
+    struct tokens tokens;
+    struct strings names; /* may hold more than it declares */
+    bool is_reached;
+};
+
+struct declarations {
+    struct declaration *items;
+    size_t count;
+};
+
+struct declarations declarations_of(struct arena *arena, struct tokens code);
+
+/* The position of the bracket that closes the one at `open`. */
+size_t closing_bracket(struct arena *arena, struct tokens tokens, size_t open);
+/* Whether anything keeps a value from one launch to the next. */
+bool declarations_have_state(struct declarations declarations);

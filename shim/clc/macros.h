@@ -1,0 +1,19 @@
+/* Macro definitions and their expansion. Whatever is not standard C fails the arena. */
+#pragma once
+
+#include "clc/tokens.h"
+
+enum {
+    MACRO_BUCKETS = 256
+};
+
+struct macros {
+    struct arena *arena;
+    struct macro *buckets[MACRO_BUCKETS];
+    unsigned depth;
+};
+
+/* `directive` starts with the word "define" or "undef". */
+void macros_apply(struct macros *macros, struct tokens directive);
+/* Appends the expansion of `input` to `output`. */
+void macros_expand(struct macros *macros, struct tokens input, struct tokens *output);

@@ -1,0 +1,13 @@
+/* The log of every call: a ring in the trace that keeps the last GPUSHIM_CALLS of them. */
+#pragma once
+
+#include "runtime/settings.h"
+
+/* The time, for calls_end(); or 0 if there is no log. */
+static inline uint64_t calls_begin(void)
+{
+    return settings.calls ? clock_ns() : 0;
+}
+
+/* `subject` may be NULL. */
+void calls_end(uint64_t start_ns, const char *name, const char *subject, int32_t status);

@@ -1,0 +1,48 @@
+#include "record/failures.h"
+
+#include "record/summary.h"
+#include "runtime/log.h"
+#include "runtime/trace_writer.h"
+
+#include <stdio.h>
+
+static void announce(const struct trace_failure *record, const struct failure *failure)
+{
+    char line[256];
+    snprintf(line, sizeof line, "%s%s%.80s failed with %s (%d)", record->call.name,
+             failure->subject ? " of " : "", failure->subject ? failure->subject : "",
+             failure->code_name ? failure->code_name : "an unknown error", (int)failure->code);
+    if (!trace_is_first(line))
+        return;
+    char place[128];
+    stack_describe(record->stack, place, sizeof place);
+    if (failure->is_quiet)
+        log_detail("%s at %s.", line, place);
+    else
+        log_line("%s at %s.", line, place);
+    if (failure->is_out_of_memory)
+        summary_print_holders();
+}
+
+void failure_record(struct origin *origin, const struct failure *failure)
+{
+    struct trace_failure model = {
+        TRACE_HEAD(TRACE_FAILURE, trace_failure),
+        .call = *origin->call,
+        .code = failure->code,
+        .code_name = trace_text(failure->code_name),
+        .stack = origin_stack(origin),
+        .subject = trace_text(failure->subject),
+        .first_ns = trace_now(),
+    };
+    bool added;
+    struct trace_failure *record =
+        trace_intern(&model.head, offsetof(struct trace_failure, detail), &added);
+    ADD(record->count, 1);
+    if (added) {
+        STORE(record->detail, trace_text(failure->detail));
+        STORE(record->facts, trace_text(failure->facts));
+    }
+    if (added || record->head.type != TRACE_FAILURE)
+        announce(&model, failure);
+}

@@ -1,0 +1,30 @@
+/*
+ * Every lock in the shim. They are listed in one place so that fork() can take them all. One may be
+ * taken while holding another only in the order below, and none is held across a call to a driver.
+ */
+#pragma once
+
+#include "base/base.h"
+
+enum {
+    OBJECT_SHARDS = 32
+};
+
+enum lock {
+    LOCK_ROUTES,
+    LOCK_MODULES,
+    LOCK_PROGRAMS,
+    LOCK_BUDGET,
+    LOCK_OBJECTS, /* the first of OBJECT_SHARDS */
+    LOCK_PEAK = LOCK_OBJECTS + OBJECT_SHARDS,
+    LOCK_TIMELINE,
+    LOCK_TRACE,
+    LOCK_COUNT
+};
+
+enum lock lock_take(enum lock lock);
+void lock_drop(const enum lock *lock);
+
+/* Holds a lock until the enclosing block ends. */
+#define SCOPED_LOCK(which) \
+    ON_SCOPE_EXIT(lock_drop) __attribute__((unused)) const enum lock held = lock_take(which)

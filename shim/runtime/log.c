@@ -1,0 +1,76 @@
+#include "runtime/log.h"
+
+#include "base/files.h"
+#include "runtime/settings.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static struct stat original_stderr;
+
+static void stat_stderr(void)
+{
+    KEEP_ERRNO;
+    fstat(STDERR_FILENO, &original_stderr);
+}
+
+__attribute__((constructor)) static void remember_stderr(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, stat_stderr);
+}
+
+/* A program that closed stderr may since have opened a file of its own as descriptor 2. */
+static bool stderr_is_unchanged(void)
+{
+    struct stat now;
+    remember_stderr();
+    return fstat(STDERR_FILENO, &now) == 0 && now.st_dev == original_stderr.st_dev &&
+           now.st_ino == original_stderr.st_ino;
+}
+
+/* No heap: the line may be about having run out of it. */
+__attribute__((format(printf, 1, 0))) static void print(const char *format, va_list arguments)
+{
+    KEEP_ERRNO;
+    char line[1024] = "gpushim: ";
+    size_t length = strlen(line);
+    vsnprintf(line + length, sizeof line - length, format, arguments);
+    for (; line[length]; length++) {
+        unsigned char byte = (unsigned char)line[length];
+        bool is_c1_control = (unsigned char)line[length - 1] == 0xC2 && byte >= 0x80 && byte < 0xA0;
+        if (byte < ' ' || byte == 0x7F || is_c1_control)
+            line[length] = '?';
+    }
+    line[length++] = '\n';
+    if (stderr_is_unchanged())
+        file_write(STDERR_FILENO, line, length);
+}
+
+void log_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (settings.log >= LOG_NORMAL)
+        print(format, arguments);
+    va_end(arguments);
+}
+
+void log_detail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (settings.log >= LOG_VERBOSE)
+        print(format, arguments);
+    va_end(arguments);
+}
+
+void log_lines(const char *lines)
+{
+    while (*lines) {
+        const char *end = strchrnul(lines, '\n');
+        log_line("%.*s", (int)(end - lines), lines);
+        lines = *end ? end + 1 : end;
+    }
+}

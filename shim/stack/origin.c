@@ -1,0 +1,128 @@
+#include "stack/origin.h"
+
+#include "runtime/settings.h"
+#include "runtime/trace_writer.h"
+#include "stack/python.h"
+#include "stack/stack_cache.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct stack {
+    struct trace_record head;
+    struct trace_frame frames[TRACE_MAX_FRAMES];
+    size_t count;
+};
+
+static void add_python_group(struct stack *stack, struct python_cursor *python)
+{
+    stack->count +=
+        python_next_group(python, stack->frames + stack->count, TRACE_MAX_FRAMES - stack->count);
+}
+
+/* Python frames take the place of the interpreter's own, which differ from call to call. */
+static void capture(struct stack *stack, const struct path *path)
+{
+    struct python_cursor python = path->python_end ? python_frames() : (struct python_cursor){NULL};
+    bool has_python = python.frame != NULL;
+    for (size_t i = 0; i < path->count && stack->count < TRACE_MAX_FRAMES; i++) {
+        if (path->frames[i].role == CODE_ORDINARY || !has_python)
+            stack->frames[stack->count++] = path->frames[i].frame;
+        else if (path->frames[i].role == CODE_EVALUATOR)
+            add_python_group(stack, &python);
+        /* A compiler may split the evaluator, so that not every call of it is recognised. */
+        while (i + 1 == path->python_end && python.frame && stack->count < TRACE_MAX_FRAMES)
+            add_python_group(stack, &python);
+    }
+}
+
+static trace_ref intern_stack(struct stack *stack)
+{
+    size_t size = sizeof stack->head + stack->count * sizeof(struct trace_frame);
+    stack->head = (struct trace_record){TRACE_STACK, (uint16_t)size, 0};
+    struct trace_header *header = trace_header();
+    const struct trace_record *record = trace_find(&stack->head, size);
+    if (record)
+        return record->ref;
+    if (LOAD(header->stack_count) >= settings.max_sites) {
+        __atomic_or_fetch(&header->flags, TRACE_MERGED, __ATOMIC_RELAXED);
+        size = stack->head.size = sizeof stack->head;
+    }
+    bool added;
+    record = trace_intern(&stack->head, size, &added);
+    if (added)
+        ADD(header->stack_count, 1);
+    return record->ref;
+}
+
+__attribute__((noinline)) static trace_ref stack_of(struct path *path)
+{
+    struct stack stack;
+    stack.count = 0;
+    if (path)
+        capture(&stack, path);
+    trace_ref ref = intern_stack(&stack);
+    if (path && !path->python_end)
+        path->stack = ref;
+    return ref;
+}
+
+trace_ref origin_stack(struct origin *origin)
+{
+    if (!origin->stack) {
+        struct path *path = settings.max_sites > 0 ? path_here(origin->caller) : NULL;
+        origin->stack = path && path->stack ? path->stack : stack_of(path);
+    }
+    return origin->stack;
+}
+
+static const struct trace_frame *frames_of(trace_ref ref, size_t *count)
+{
+    const struct trace_stack *stack = trace_at(ref);
+    *count = stack ? (stack->head.size - sizeof *stack) / sizeof(struct trace_frame) : 0;
+    return stack ? stack->frames : NULL;
+}
+
+size_t stacks_shared_depth(trace_ref first, trace_ref second)
+{
+    size_t count_a;
+    size_t count_b;
+    const struct trace_frame *a = frames_of(first, &count_a);
+    const struct trace_frame *b = frames_of(second, &count_b);
+    size_t depth = 0;
+    while (depth < count_a && depth < count_b &&
+           memcmp(&a[count_a - 1 - depth], &b[count_b - 1 - depth], sizeof *a) == 0)
+        depth++;
+    return depth;
+}
+
+bool stack_is_in_python_file(trace_ref stack, const char *name)
+{
+    size_t count;
+    const struct trace_frame *frames = frames_of(stack, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (frames[i].kind == FRAME_PYTHON)
+            return strstr(trace_text_at(frames[i].owner), name) != NULL;
+    }
+    return false;
+}
+
+void stack_describe(trace_ref stack, char *place, size_t size)
+{
+    size_t count;
+    const struct trace_frame *frames = frames_of(stack, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *file = frames[i].kind == FRAME_PYTHON ? trace_text_at(frames[i].owner) : NULL;
+        if (file && !strstr(file, "-packages/")) {
+            snprintf(place, size, "%s:%" PRIu64, base_name(file), frames[i].position);
+            return;
+        }
+    }
+    const struct trace_module *module =
+        count > 0 && frames[0].kind == FRAME_NATIVE ? trace_at(frames[0].owner) : NULL;
+    if (module)
+        snprintf(place, size, "%s+0x%" PRIx64, base_name(trace_text_at(module->path)),
+                 frames[0].position);
+    else
+        snprintf(place, size, count > 0 ? "generated code" : "an unrecorded place");
+}

@@ -1,0 +1,23 @@
+/* Who made a call: the API function, and the stack that it was called from. */
+#pragma once
+
+#include "base/base.h"
+#include "formats/trace.h"
+
+struct origin {
+    const struct trace_call *call;
+    uintptr_t caller; /* the return address into the program */
+    trace_ref stack;  /* 0 until it is needed */
+};
+
+/* The calling thread's stack, captured at most once for each origin. */
+trace_ref origin_stack(struct origin *origin);
+
+/* How many of their outermost frames two stacks have in common. */
+size_t stacks_shared_depth(trace_ref first, trace_ref second);
+
+/* Whether the innermost Python frame is in a file whose path holds `name`. */
+bool stack_is_in_python_file(trace_ref stack, const char *name);
+
+/* Writes a short name for the place, such as "app.py:42" or "libfoo.so+0x1a2b". */
+void stack_describe(trace_ref stack, char *place, size_t size);

@@ -1,0 +1,123 @@
+#include "stack/pc_cache.h"
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "runtime/trace_writer.h"
+#include "stack/python.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum {
+    SETS = 256,
+    WAYS = 2
+};
+
+struct code_cache {
+    unsigned epoch;
+    uintptr_t stack_start;
+    uintptr_t stack_end;
+    struct code sets[SETS][WAYS];
+};
+
+struct code_cache *code_cache_new(void)
+{
+    struct code_cache *cache = calloc(1, sizeof *cache);
+    pthread_attr_t attributes;
+    if (cache && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *start;
+        size_t size;
+        if (pthread_attr_getstack(&attributes, &start, &size) == 0) {
+            cache->stack_start = (uintptr_t)start;
+            cache->stack_end = (uintptr_t)start + size;
+        }
+        pthread_attr_destroy(&attributes);
+    }
+    return cache;
+}
+
+unsigned code_cache_refresh(struct code_cache *cache)
+{
+    unsigned epoch = modules_epoch;
+    if (cache->epoch != epoch)
+        memset(cache->sets, 0, sizeof cache->sets);
+    return cache->epoch = epoch;
+}
+
+uintptr_t code_stack_end(const struct code_cache *cache, uintptr_t pointer)
+{
+    return pointer >= cache->stack_start && pointer < cache->stack_end ? cache->stack_end : 0;
+}
+
+/* For the executable, or a library loaded by a relative name. The answer is kept in the trace. */
+static const char *real_name(const struct module *module)
+{
+    static PER_THREAD struct {
+        uintptr_t start;
+        unsigned epoch;
+        trace_ref name;
+    } last;
+    if (last.start != module->start || last.epoch != modules_epoch) {
+        SCOPED_TEXT(path);
+        last.start = module->start;
+        last.epoch = modules_epoch;
+        file_mapped_at(&path, module->start);
+        last.name = trace_text(path.length > 0 ? path.data : module->path);
+    }
+    return trace_text_at(last.name);
+}
+
+static trace_ref record_module(const struct module *module)
+{
+    struct trace_module model = {TRACE_HEAD(TRACE_MODULE, trace_module)};
+    const char *name = module->path[0] == '/' ? module->path : real_name(module);
+    model.path = trace_text(name);
+    model.build_id_size = (uint32_t)module_build_id(module, model.build_id, sizeof model.build_id);
+    struct stat status;
+    if (model.build_id_size == 0 && stat(name, &status) == 0) {
+        model.file_size = (uint64_t)status.st_size;
+        model.modified_unix_s = (uint64_t)status.st_mtime;
+    }
+    return ((struct trace_record *)trace_intern(&model.head, sizeof model, NULL))->ref;
+}
+
+static enum code_role role_of(const struct module *module, uintptr_t address, trace_ref record)
+{
+    if (module->start == module_self()->start)
+        return CODE_SHIM;
+    struct symbol evaluator = python_evaluator(module);
+    if (!evaluator.address || !record)
+        return CODE_ORDINARY;
+    if (address - (uintptr_t)evaluator.address < evaluator.size)
+        return CODE_EVALUATOR;
+    /* A program with the interpreter linked into it has frames of its own in that module. */
+    const char *path = trace_text_at(((struct trace_module *)trace_at(record))->path);
+    return strstr(base_name(path), "python") ? CODE_INTERPRETER : CODE_ORDINARY;
+}
+
+static struct code study(uintptr_t address)
+{
+    struct module module;
+    if (!module_at(address, &module))
+        return (struct code){.address = address, .frame = {FRAME_GENERATED, 0, address}};
+    trace_ref record = module.start == module_self()->start ? 0 : record_module(&module);
+    return (struct code){
+        .address = address,
+        .frame = {FRAME_NATIVE, record, address - module.bias},
+        .step = cfi_step_at(&module, address),
+        .role = role_of(&module, address, record),
+    };
+}
+
+const struct code *code_at(struct code_cache *cache, uintptr_t address)
+{
+    struct code *set = cache->sets[hash_mix(0, address) % SETS];
+    for (size_t way = 0; way < WAYS; way++) {
+        if (set[way].address == address)
+            return &set[way];
+    }
+    memmove(set + 1, set, (WAYS - 1) * sizeof *set);
+    set[0] = study(address);
+    return &set[0];
+}

@@ -1,0 +1,209 @@
+#include "stack/python.h"
+
+#include "runtime/log.h"
+#include "runtime/settings.h"
+#include "runtime/trace_writer.h"
+#include "stack/python_layouts.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+    WORD = sizeof(void *),
+    OBJECT_TYPE = WORD,
+    STRING_LENGTH = 2 * WORD,
+    STRING_STATE = 4 * WORD,
+    STATE_COMPACT = 1 << 5,
+    STATE_ASCII = 1 << 6,
+    /* From this owner up, a frame only marks where native code entered the interpreter. */
+    FIRST_MARKER_OWNER = 3,
+    POINTER_TAG_BITS = 3,
+    MAX_NAME = 512,
+};
+
+struct interpreter {
+    const struct python_layout *layout;
+    const void *code_type;
+    const void *string_type;
+    int (*is_initialised)(void);
+    const char *(*this_thread)(void);
+    int (*line_of)(const void *code, int offset);
+};
+
+/* The first that was recognised. Later ones, in the rare process with two, get native frames. */
+static const struct interpreter *_Atomic interpreter;
+
+static const char *pointer_at(const char *object, size_t offset)
+{
+    return *(const char *const *)(object + offset);
+}
+
+/* Since 3.13 an interpreter lists its own offsets for debuggers, though in no fixed order. */
+static bool confirms(struct symbol runtime, const struct python_layout *layout)
+{
+    const uint64_t *words = runtime.address;
+    const size_t free_threaded = 2;
+    const size_t table_words = 160;
+    if (runtime.size < table_words * sizeof *words || memcmp(words, "xdebugpy", 8) != 0 ||
+        words[free_threaded])
+        return false;
+    const size_t expected[] = {layout->thread_frame, layout->frame_position, layout->frame_owner,
+                               layout->code_file,    layout->code_bytecode,  layout->ascii_header};
+    size_t matched = 0;
+    for (size_t i = 0; i < table_words && matched < COUNT_OF(expected); i++)
+        matched += words[i] == expected[matched];
+    return matched == COUNT_OF(expected);
+}
+
+static int minor_version(const struct module *module)
+{
+    const unsigned long *number = module_symbol(module, "Py_Version").address;
+    if (number)
+        return *number >> 24 == 3 ? (int)(*number >> 16 & 0xFF) : 0;
+    const char *(*describe)(void) = module_symbol(module, "Py_GetVersion").address;
+    const char *text = describe ? describe() : "";
+    return starts_with(text, "3.") ? (int)strtol(text + 2, NULL, 10) : 0;
+}
+
+static const struct python_layout *layout_of(const struct module *module)
+{
+    int minor = minor_version(module);
+    /* Before 3.13, a build that traces references has a longer object header. */
+    if (minor < 13 && module_symbol(module, "_Py_ForgetReference").address)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(python_layouts); i++) {
+        const struct python_layout *layout = &python_layouts[i];
+        if (layout->minor == minor &&
+            (minor < 13 || confirms(module_symbol(module, "_PyRuntime"), layout)))
+            return layout;
+    }
+    return NULL;
+}
+
+static void recognise(const struct module *module)
+{
+    struct interpreter found = {
+        .layout = layout_of(module),
+        .code_type = module_symbol(module, "PyCode_Type").address,
+        .string_type = module_symbol(module, "PyUnicode_Type").address,
+        .is_initialised = module_symbol(module, "Py_IsInitialized").address,
+        .this_thread = module_symbol(module, "PyGILState_GetThisThreadState").address,
+        .line_of = module_symbol(module, "PyCode_Addr2Line").address,
+    };
+    if (!found.layout || !found.is_initialised || !found.this_thread || !found.line_of) {
+        if (trace_is_first("unknown Python"))
+            log_detail("this Python's frames cannot be read, so stacks show native frames only.");
+        return;
+    }
+    struct interpreter *kept = malloc(sizeof *kept);
+    const struct interpreter *none = NULL;
+    if (kept)
+        *kept = found;
+    if (!atomic_compare_exchange_strong(&interpreter, &none, kept))
+        free(kept);
+}
+
+struct symbol python_evaluator(const struct module *module)
+{
+    struct symbol evaluator = module_symbol(module, "_PyEval_EvalFrameDefault");
+    if (!evaluator.address || settings.python == SWITCH_OFF)
+        return (struct symbol){0};
+    if (!interpreter)
+        recognise(module);
+    if (!interpreter || !module_holds(module, (uintptr_t)interpreter->line_of))
+        return (struct symbol){0};
+    return evaluator;
+}
+
+struct python_cursor python_frames(void)
+{
+    const struct interpreter *python = interpreter;
+    const char *thread = python && python->is_initialised() ? python->this_thread() : NULL;
+    if (!thread)
+        return (struct python_cursor){NULL};
+    int minor = python->layout->minor;
+    const char *frame = pointer_at(thread, python->layout->thread_frame);
+    if (frame && (minor == 11 || minor == 12))
+        frame = pointer_at(frame, minor == 11 ? WORD : 0);
+    return (struct python_cursor){frame};
+}
+
+static char *encode_utf8(char *out, uint32_t character)
+{
+    /* Python keeps the bytes of a file name that is not UTF-8 as lone surrogates. */
+    if (character < 0x80 || (character >= 0xDC80 && character <= 0xDCFF)) {
+        *out++ = (char)character;
+        return out;
+    }
+    int continuations = 1 + (character >= 0x800) + (character >= 0x10000);
+    *out++ = (char)(0xFF80 >> continuations | character >> (6 * continuations));
+    while (continuations-- > 0)
+        *out++ = (char)(0x80 | (character >> (6 * continuations) & 0x3F));
+    return out;
+}
+
+/* Writes at most MAX_NAME bytes, a NUL included, and returns where they end. */
+static char *copy_string(const struct interpreter *python, const char *string, char *out)
+{
+    const char *last = out + MAX_NAME - 5;
+    bool is_string = string && pointer_at(string, OBJECT_TYPE) == python->string_type;
+    uint32_t state = is_string ? *(const uint32_t *)(string + STRING_STATE) : 0;
+    size_t length = state & STATE_COMPACT ? *(const size_t *)(string + STRING_LENGTH) : 0;
+    if (state & STATE_ASCII) {
+        out = mempcpy(out, string + python->layout->ascii_header, MIN(length, MAX_NAME - 1));
+    } else {
+        size_t width = state >> 2 & 7;
+        for (size_t i = 0; i < length && out < last && width <= sizeof(uint32_t); i++) {
+            uint32_t character = 0;
+            memcpy(&character, string + python->layout->compact_header + i * width, width);
+            out = encode_utf8(out, character);
+        }
+    }
+    *out = '\0';
+    return out + 1;
+}
+
+static int line_of(const struct interpreter *python, const char *frame, const char *code)
+{
+    const struct python_layout *layout = python->layout;
+    if (layout->minor >= 11) {
+        const char *bytecode = code + layout->code_bytecode;
+        return python->line_of(code, (int)(pointer_at(frame, layout->frame_position) - bytecode));
+    }
+    int index = *(const int *)(frame + layout->frame_position);
+    return python->line_of(code, layout->minor == 10 ? 2 * index : index);
+}
+
+static bool describe_frame(const struct interpreter *python, const char *frame,
+                           struct trace_frame *described)
+{
+    uintptr_t tagged = (uintptr_t)pointer_at(frame, python->layout->frame_code);
+    const char *code = (const char *)(tagged & ~(uintptr_t)POINTER_TAG_BITS);
+    if (!code || pointer_at(code, OBJECT_TYPE) != python->code_type)
+        return false;
+    char names[2 * MAX_NAME];
+    char *end = copy_string(python, pointer_at(code, python->layout->code_file), names);
+    end = copy_string(python, pointer_at(code, python->layout->code_file + WORD), end);
+    int line = line_of(python, frame, code);
+    *described = (struct trace_frame){FRAME_PYTHON, trace_bytes(names, (size_t)(end - 1 - names)),
+                                      line > 0 ? (uint64_t)line : 0};
+    return true;
+}
+
+size_t python_next_group(struct python_cursor *cursor, struct trace_frame *frames, size_t capacity)
+{
+    const struct interpreter *python = interpreter;
+    const struct python_layout *layout = python->layout;
+    size_t count = 0;
+    while (cursor->frame && count < capacity) {
+        const char *frame = cursor->frame;
+        cursor->frame = pointer_at(frame, layout->frame_previous);
+        if (layout->minor >= 12 && frame[layout->frame_owner] >= FIRST_MARKER_OWNER)
+            break;
+        count += describe_frame(python, frame, &frames[count]);
+        /* Up to 3.10 every frame has a native call; 3.11 has a flag just before the owner. */
+        if (layout->minor <= 10 || (layout->minor == 11 && frame[layout->frame_owner - 1]))
+            break;
+    }
+    return count;
+}
