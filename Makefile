@@ -1,5 +1,5 @@
 # make          the shim and the tools, in build/
-# make shim     the shim alone, which needs only the OpenCL headers
+# make shim     the shim alone, which needs only the OpenCL headers and uthash
 # make install  and uninstall, under $(DESTDIR)$(PREFIX). install-shim does the shim alone
 # make dist     tarballs for each architecture and a .deb, in build/dist
 # make test     and lint, bench and the others in docs/testing.md
@@ -69,7 +69,8 @@ $(BUILD)/libshared.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,$(PURE_F
 # shimreport. STATIC=1 gives one that runs on any board, but whose doctor cannot load a driver.
 
 REPORT_PACKAGES := glib-2.0 libdw libelf jansson
-REPORT_SOURCES := $(wildcard tools/shimreport/*.c tools/shimreport/*/*.c)
+COMMON_SOURCES := $(wildcard tools/common/*.c)
+REPORT_SOURCES := $(COMMON_SOURCES) $(wildcard tools/shimreport/*.c tools/shimreport/*/*.c)
 REPORT_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REPORT_PACKAGES))) \
     -DIS_STATIC=$(if $(STATIC),1,0)
 REPORT_LIBRARIES = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(REPORT_PACKAGES)) \
@@ -94,10 +95,10 @@ $(call objects,$(FOLD_SOURCES)): PART_FLAGS = $(REPORT_FLAGS) $(FOLD_FLAGS)
 $(call objects,tools/fold/main.c): kernels/folded_ids.cl
 
 all: $(FOLD)
-$(BUILD)/gpushim-fold: $(call objects,$(FOLD_SOURCES) tools/shimreport/pool.c) $(BUILD)/libshared.a
+$(BUILD)/gpushim-fold: $(call objects,$(FOLD_SOURCES) $(COMMON_SOURCES)) $(BUILD)/libshared.a
 	$(LINK) $^ -o $@ -L$(LLVM_PREFIX)/lib -lclang $(shell $(PKG_CONFIG) --libs glib-2.0)
 
-include packaging/install.mk
+include scripts/packaging/install.mk
 include tests/tests.mk
 
 lint:

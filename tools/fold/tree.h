@@ -1,7 +1,7 @@
 /* A program as clang parsed it, in a form that can be annotated. */
 #pragma once
 
-#include "shimreport/pool.h"
+#include "common/pool.h"
 
 #include <clang-c/Index.h>
 #include <stdbool.h>

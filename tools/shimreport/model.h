@@ -2,8 +2,8 @@
  * it. */
 #pragma once
 
+#include "common/pool.h"
 #include "formats/trace.h"
-#include "shimreport/pool.h"
 
 #include <stdbool.h>
 

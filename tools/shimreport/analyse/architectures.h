@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "common/pool.h"
 #include "formats/fatbin.h"
-#include "shimreport/pool.h"
 
 struct coverage {
     size_t parts;    /* source files, more or less */

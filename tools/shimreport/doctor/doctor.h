@@ -1,7 +1,7 @@
 /* What shimreport doctor learns about a machine. */
 #pragma once
 
-#include "shimreport/pool.h"
+#include "common/pool.h"
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* The CUDA code in a program, library, object, archive or bare fat binary. */
 #pragma once
 
+#include "common/pool.h"
 #include "formats/fatbin.h"
-#include "shimreport/pool.h"
 
 /* An empty list of struct gpu_code. */
 GArray *gpu_codes_new(struct pool *pool);

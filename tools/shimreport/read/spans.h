@@ -1,7 +1,7 @@
 /* Ranges of addresses, searched in logarithmic time. */
 #pragma once
 
-#include "shimreport/pool.h"
+#include "common/pool.h"
 
 struct span {
     uint64_t start;

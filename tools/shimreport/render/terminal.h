@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "shimreport/pool.h"
+#include "common/pool.h"
 
 #include <stdbool.h>
 #include <stdio.h>

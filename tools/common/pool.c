@@ -1,4 +1,4 @@
-#include "shimreport/pool.h"
+#include "common/pool.h"
 
 struct kept {
     void *thing;

@@ -19,7 +19,7 @@ install-shim: shim
 install-tools: all
 	install -D -m 755 $(BUILD)/shimreport "$(DESTDIR)$(BINDIR)/shimreport"
 	$(if $(FOLD),install -D -m 755 $(FOLD) "$(DESTDIR)$(LIBEXECDIR)/gpushim-fold")
-	install -D -m 644 packaging/shimreport.bash "$(DESTDIR)$(COMPLETION)"
+	install -D -m 644 scripts/packaging/shimreport.bash "$(DESTDIR)$(COMPLETION)"
 
 install-manuals:
 	@$(foreach manual,$(MANUALS),scripts/man-page $(subst :, ,$(manual)) "$(DESTDIR)$(call manual_path,$(manual))" &&) true
