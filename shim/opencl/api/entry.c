@@ -2,8 +2,6 @@
 
 library_slot opencl_bindings[OPENCL_FUNCTION_COUNT][BINDINGS];
 
-PER_THREAD struct handover cl_handover;
-
 struct api opencl_api = {.functions = opencl_functions,
                          .count = OPENCL_FUNCTION_COUNT,
                          .stubs = opencl_stubs,
@@ -22,7 +20,7 @@ static const struct library *no_library(void)
 }
 
 /* NULL if the call is to pass straight through: it is the driver's own, or memory has run out. */
-__attribute__((noinline)) static const struct library *route_slowly(struct cl_call *call, size_t id,
+static const struct library *route_slowly(struct cl_call *call, size_t id,
                                                                     uintptr_t caller)
 {
     struct destination to = route_afresh(&opencl_api, id, caller);
@@ -35,14 +33,7 @@ __attribute__((noinline)) static const struct library *route_slowly(struct cl_ca
 
 bool cl_call_enter(struct cl_call *call, double ticket, size_t id, bool is_release, void *caller)
 {
-    call->is_answered = false;
-    call->status = CL_SUCCESS;
-    if (cl_handover.caller) {
-        caller = cl_handover.caller;
-        call->is_answered = cl_handover.is_answered;
-        call->status = cl_handover.answer;
-        cl_handover.caller = NULL;
-    }
+    *call = (struct cl_call){.is_release = is_release};
     bool is_drivers = call_in_progress.library != NULL;
     const struct library *library = ticket_library(ticket, id);
     if (!library && !(library = route_slowly(call, id, ticket_address(ticket))))
@@ -52,16 +43,6 @@ bool cl_call_enter(struct cl_call *call, double ticket, size_t id, bool is_relea
         return false;
     call_enter(&call->base, library, &opencl_functions[id],
                ticket_stub(ticket, id) < BINDINGS ? (uintptr_t)caller : ticket_address(ticket));
-    /* Field by field: compilers clear a struct of this size with a slow string instruction. */
-
-    call->last_count = call->wait_count = 0;
-    call->wait_list = call->event = NULL;
-    call->memory[0] = call->memory[1] = NULL;
-    call->released = NULL;
-    call->is_release = is_release;
-    call->is_explained = false;
-    call->subject = call->detail = NULL;
-    call->launched = NULL;
     call->start_ns = calls_begin();
     return true;
 }

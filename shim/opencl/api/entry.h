@@ -9,13 +9,6 @@
 #include "intercept/routes.h"
 #include "opencl/driver/call.h"
 
-/* A function's entry is its wrapper, unless busy.c has one. */
-#define API(name, linkage, shape, type, hook, ...)                   \
-    type name##_wrapper(double ticket MORE_PARAMETERS(__VA_ARGS__)); \
-    type name##_entry(double ticket MORE_PARAMETERS(__VA_ARGS__));
-#include "opencl/driver/api.def"
-#undef API
-
 extern const struct function opencl_functions[OPENCL_FUNCTION_COUNT];
 extern const char opencl_stubs[] __attribute__((visibility("hidden")));
 extern library_slot opencl_bindings[OPENCL_FUNCTION_COUNT][BINDINGS]
@@ -50,15 +43,6 @@ static inline const struct library *ticket_library(double ticket, size_t id)
     return call_in_progress.library ? NULL
                                     : route_if_known(&opencl_api, id, ticket_address(ticket));
 }
-
-/* What an entry in busy.c leaves for the wrapper that it calls. */
-struct handover {
-    void *caller; /* NULL if there is nothing */
-    bool is_answered;
-    cl_int answer;
-};
-
-extern PER_THREAD struct handover cl_handover;
 
 /* False, with only `real` set, if the call is the driver's own. `caller` is the return address. */
 bool cl_call_enter(struct cl_call *call, double ticket, size_t id, bool is_release, void *caller);

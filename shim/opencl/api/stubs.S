@@ -11,5 +11,5 @@
 .globl opencl_stubs
 .hidden opencl_stubs
 opencl_stubs:
-#define API(name, ...) bound name##_entry
+#define API(name, ...) bound name##_wrapper
 #include "opencl/driver/api.def"

@@ -105,10 +105,11 @@ NOTING note_nothing(struct cl_call *call, const void *argument)
 #define EXPORT_CORE(name, type, ...) \
     EXPORTED type name(PARAMETERS(__VA_ARGS__)) \
     { \
-        return name##_entry(as_ticket(__builtin_return_address(0)) MORE_ARGUMENTS(__VA_ARGS__)); \
+        return name##_wrapper(as_ticket(__builtin_return_address(0)) MORE_ARGUMENTS(__VA_ARGS__)); \
     }
 
 #define API(name, linkage, shape, type, hook, ...) \
+    type name##_wrapper(double ticket MORE_PARAMETERS(__VA_ARGS__)); \
     type name##_wrapper(double ticket MORE_PARAMETERS(__VA_ARGS__)) \
     { \
         struct cl_call call; \
@@ -121,7 +122,6 @@ NOTING note_nothing(struct cl_call *call, const void *argument)
         cl_call_leave(&call); \
         return RESULT_OF_##shape; \
     } \
-    __typeof__(name##_wrapper) name##_entry __attribute__((weak, alias(#name "_wrapper"))); \
     DEFINE_MISSING_##shape(name, type, ##__VA_ARGS__) \
     EXPORT_##linkage(name, type, ##__VA_ARGS__)
 

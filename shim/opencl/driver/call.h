@@ -12,7 +12,6 @@ struct cl_call {
     struct call base;
     void *real;
     cl_int status;
-    bool is_answered;  /* busy.c has made the program's call already, and `status` is the answer */
     uint64_t start_ns; /* 0 unless calls are being logged */
 
     /* Picked out of the arguments by their types. */

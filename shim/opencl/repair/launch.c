@@ -145,8 +145,6 @@ static cl_int repair_if_refused(struct launch *launch, cl_int status)
 
 static cl_int run(struct launch *launch)
 {
-    if (launch->call->is_answered)
-        return repair_if_refused(launch, launch->call->status);
     const struct program *program = launch->kernel ? launch->kernel->program : NULL;
     struct decision *known =
         program && program->decisions && examine(launch) ? decision_find(launch) : NULL;

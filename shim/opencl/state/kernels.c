@@ -144,9 +144,7 @@ static struct kernel *after_setting(struct cl_call *call, cl_kernel handle, cl_i
 cl_int cl_set_argument(struct cl_call *call, cl_kernel handle, cl_uint index, size_t size,
                        const void *value)
 {
-    cl_int status = call->is_answered
-                        ? call->status
-                        : CALL_DRIVER(call, clSetKernelArg, handle, index, size, value);
+    cl_int status = CALL_DRIVER(call, clSetKernelArg, handle, index, size, value);
     struct kernel *kernel = after_setting(call, handle, status);
     if (kernel && !arguments_update(&kernel->arguments, index, size, value)) {
         struct argument argument = {call->real, index, value ? ARGUMENT_VALUE : ARGUMENT_SIZE_ONLY,
