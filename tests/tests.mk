@@ -1,6 +1,6 @@
 # The test drivers, the programs that tests run, and the targets that run the tests.
 
-.PHONY: test-programs test test-unit test-e2e test-extra test-release test-gpu test-wheels test-pythons fuzz bench
+.PHONY: test-programs test test-unit test-e2e test-extra test-drivers test-release test-gpu test-wheels test-pythons fuzz bench
 
 PYTHON ?= /usr/bin/python3
 DRIVERS := $(BUILD)/drivers
@@ -79,7 +79,11 @@ test-release: dist $(DRIVERS)/libsimboard.so
 	PYTHONPATH=tests/e2e $(PYTHON) -m pytest -n auto tests/release $(PYTEST_FLAGS)
 
 test-extra:
-	$(MAKE) test-e2e PYTEST_FLAGS="-m extra -rP"
+	$(MAKE) test-e2e PYTEST_FLAGS="-m 'extra and not other_drivers' -rP"
+
+test-drivers:
+	scripts/fetch-intel-runtime
+	$(MAKE) test-e2e PYTEST_FLAGS="-m other_drivers $(PYTEST_FLAGS)"
 
 # A machine with a card may have OpenCL's headers only in its CUDA toolkit, and may lack
 # shimreport's libraries.
