@@ -62,8 +62,7 @@ $(BUILD)/libgpushim.so: $(call objects,$(SHIM_SOURCES))
 
 # The parts of the shim that call no driver, for the tools and the unit tests.
 PURE_FOLDERS := base formats clc rules plan plan/strategies
-$(BUILD)/libshared.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,$(PURE_FOLDERS)))) \
-                      $(call objects,shim/runtime/settings.c)
+$(BUILD)/libshared.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,$(PURE_FOLDERS))))
 	rm -f $@ && $(AR) rcs $@ $^
 
 # shimreport. STATIC=1 gives one that runs on any board, but whose doctor cannot load a driver.

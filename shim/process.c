@@ -14,22 +14,12 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
-#include <unistd.h>
 
 const struct interceptor interceptors[] = {
     {opencl_claims, opencl_wrap_symbol}, {cuda_claims, cuda_wrap_symbol}, {0}};
 
 PER_THREAD struct thread_state call_in_progress;
 _Atomic bool process_is_started;
-
-/* The program is free to change its environment later. */
-static void keep_own_copy(setting_TEXT *value)
-{
-    char *copy = strdup(*value);
-    if (copy)
-        *value = copy;
-}
 
 /* A child starts a trace of its own, so what refers to the parent's must go. */
 static void start_afresh_in_child(void)
@@ -42,12 +32,7 @@ static void start_afresh_in_child(void)
 static void start(void)
 {
     SCOPED_TEXT(problems);
-    bool is_privileged = getauxval(AT_SECURE) != 0;
-    settings_parse(is_privileged ? NULL : environ, &settings, &problems);
-    keep_own_copy(&settings.trace);
-    keep_own_copy(&settings.fold);
-    if (is_privileged)
-        settings.trace = settings.fold = "off";
+    settings_load(&problems);
     rules_activate(&problems);
     log_lines(text_string(&problems));
     trace_header();

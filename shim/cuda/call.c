@@ -36,10 +36,10 @@ static int run(struct cuda_call *call)
     bool is_recorded = !call->outer && !binding->is_silent;
     if (!binding->is_silent && !process_is_started)
         process_start();
-    uint64_t start_ns = is_recorded ? calls_begin() : 0;
+    uint64_t start_ns = is_recorded ? call_log_begin() : 0;
     int status = binding->row ? invoke(binding->row->hook, &call->arguments) : cuda_proceed(call);
     if (start_ns)
-        calls_end(start_ns, binding->call.name, call->subject, status);
+        call_log_end(start_ns, binding->call.name, call->subject, status);
     if (status == GPU_STUB_LIBRARY && binding->layer == LAYER_DRIVER)
         text_printf(&call->facts, "library=%s\n", binding->module.path);
     if (is_recorded && status != GPU_SUCCESS && status != GPU_NOT_READY)

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cuda/bindings.h"
 #include "cuda/stubs.h"
-#include "cuda/types.h"
+#include "formats/cuda_types.h"
 #include "stack/origin.h"
 
 /*

@@ -19,12 +19,12 @@ static int note_copy(int status, int direction, struct rows rows, void *stream)
         return status;
     counter_add(direction == COPY_TO_HOST ? COUNTER_TO_HOST : COUNTER_TO_DEVICE,
                 (uint64_t)rows.width * rows.count);
-    if (direction != COPY_TO_HOST || !rows.first || !steps_are_wanted())
+    if (direction != COPY_TO_HOST || !rows.first || !checksums_are_wanted())
         return status;
     word own = !stream && call->binding->is_per_thread ? STREAM_PER_THREAD : (word)stream;
     if (!is_async(call) || (!cuda_is_capturing(call, stream) &&
                             ASK_DRIVER(call, "cuStreamSynchronize", own) == GPU_SUCCESS))
-        step_record(&call->origin, NULL, 0, rows);
+        checksum_record(&call->origin, NULL, 0, rows);
     return status;
 }
 

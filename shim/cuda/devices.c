@@ -107,7 +107,7 @@ int cuda_get_total_memory(size_t *total)
 int cuda_get_free_memory(size_t *available, size_t *total)
 {
     int status = cuda_get_total_memory(total);
-    if (status == GPU_SUCCESS && available && settings.memory_budget)
-        *available = (size_t)MIN(*available, budget_left(cuda_place(cuda_current).device));
+    if (status == GPU_SUCCESS && available && budget_is_set())
+        *available = (size_t)budget_lower_free(cuda_place(cuda_current).device, *available);
     return status;
 }

@@ -15,13 +15,12 @@ enum {
 static int spill(struct cuda_call *call, struct place place, void **pointer, size_t size,
                  int status)
 {
-    if (status != GPU_OUT_OF_MEMORY || !settings.spill || call->binding->layer != LAYER_DRIVER)
+    if (status != GPU_OUT_OF_MEMORY || call->binding->layer != LAYER_DRIVER)
         return status;
-    struct charge *charge = budget_charge(BUDGET_SPILL, size, place.owner);
-    bool is_spilled = charge && ASK_PEER(call, "MemAllocManaged", (word)pointer, size,
-                                         ATTACH_GLOBAL) == GPU_SUCCESS;
-    if (charge)
-        budget_settle(charge, is_spilled ? *pointer : NULL);
+    struct reservation reservation = budget_reserve_spill(size, place.owner);
+    bool is_spilled = reservation.is_granted && ASK_PEER(call, "MemAllocManaged", (word)pointer,
+                                                         size, ATTACH_GLOBAL) == GPU_SUCCESS;
+    budget_commit(reservation, is_spilled ? *pointer : NULL);
     return is_spilled ? GPU_SUCCESS : status;
 }
 
@@ -29,7 +28,7 @@ static int spill(struct cuda_call *call, struct place place, void **pointer, siz
 static struct place place_if_budgeted(const struct cuda_call *call)
 {
     bool is_needed =
-        (settings.memory_budget || settings.spill) && call->binding->layer == LAYER_DRIVER;
+        (budget_is_set() || budget_may_spill()) && call->binding->layer == LAYER_DRIVER;
     return is_needed ? cuda_place(call) : (struct place){0};
 }
 

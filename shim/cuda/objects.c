@@ -54,15 +54,15 @@ void cuda_untrack(struct cuda_call *call, const void *handle)
 int cuda_proceed_within_budget(struct cuda_call *call, struct place place, void *const *handle,
                                uint64_t bytes)
 {
-    if (!settings.memory_budget || call->binding->layer != LAYER_DRIVER)
+    if (call->binding->layer != LAYER_DRIVER)
         return cuda_proceed(call);
-    struct charge *charge = budget_charge(place.device, bytes, place.owner);
-    if (!charge) {
+    struct reservation reservation = budget_reserve(place.device, bytes, place.owner);
+    if (!reservation.is_granted) {
         text_printf(&call->facts, "budget=%llu\n", (unsigned long long)settings.memory_budget);
         return GPU_OUT_OF_MEMORY;
     }
     int status = cuda_proceed(call);
-    budget_settle(charge, status == GPU_SUCCESS ? *handle : NULL);
+    budget_commit(reservation, status == GPU_SUCCESS && handle ? *handle : NULL);
     return status;
 }
 

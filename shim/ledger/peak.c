@@ -12,13 +12,13 @@
 
 static struct {
     _Alignas(64) _Atomic uint64_t credit;
-} lanes[LANES];
+} lanes[THREAD_SHARDS];
 
 static uint64_t held_or_credited;
 
 static bool spend_credit(uint64_t bytes)
 {
-    _Atomic uint64_t *credit = &lanes[lane_of_thread()].credit;
+    _Atomic uint64_t *credit = &lanes[thread_shard()].credit;
     for (uint64_t known = *credit; known >= bytes;) {
         if (atomic_compare_exchange_weak(credit, &known, known - bytes))
             return true;
@@ -34,7 +34,7 @@ void peak_add_bytes(uint64_t bytes)
     SCOPED_LOCK(LOCK_PEAK);
     uint64_t peak = LOAD(header->peak_bytes);
     held_or_credited += bytes;
-    for (size_t i = 0; i < LANES && held_or_credited > peak; i++)
+    for (size_t i = 0; i < THREAD_SHARDS && held_or_credited > peak; i++)
         held_or_credited -= lanes[i].credit ? atomic_exchange(&lanes[i].credit, 0) : 0;
     if (held_or_credited > peak) {
         STORE(header->peak_bytes, held_or_credited);
@@ -44,12 +44,12 @@ void peak_add_bytes(uint64_t bytes)
 
 void peak_drop_bytes(uint64_t bytes)
 {
-    lanes[lane_of_thread()].credit += bytes;
+    lanes[thread_shard()].credit += bytes;
 }
 
 void peak_forget(void)
 {
     held_or_credited = 0;
-    for (size_t i = 0; i < LANES; i++)
+    for (size_t i = 0; i < THREAD_SHARDS; i++)
         lanes[i].credit = 0;
 }

@@ -1,6 +1,6 @@
 #include "policy/budget.h"
 
-#include "base/table.h"
+#include "base/hash_table.h"
 #include "record/counters.h"
 #include "runtime/locks.h"
 #include "runtime/log.h"
@@ -9,81 +9,114 @@
 #include <stdlib.h>
 
 struct charge {
-    struct table_entry entry;
-    uint64_t *used;
-    uint64_t bytes;
+    const void *handle;
     const void *owner;
+    uint64_t *account;
+    uint64_t bytes;
+    UT_hash_handle hh;
 };
 
-static uint64_t used[BUDGET_SPILL + 1];
-static struct table charges;
+/* LOCK_BUDGET guards all three. */
+static uint64_t device_accounts[BUDGET_OPENCL + 1];
+static uint64_t spill_account;
+static struct charge *charges;
 
-static uint64_t *account_of(int account)
+static uint64_t *account_of(int device)
 {
-    return &used[(unsigned)account % COUNT_OF(used)];
+    return &device_accounts[(unsigned)device % COUNT_OF(device_accounts)];
 }
 
-uint64_t budget_left(int account)
+bool budget_is_set(void)
 {
-    return (account == BUDGET_SPILL ? settings.spill : settings.memory_budget) -
-           LOAD(*account_of(account));
+    return settings.memory_budget > 0;
 }
 
-uint64_t budget_lower(uint64_t bytes)
+bool budget_may_spill(void)
 {
-    return settings.memory_budget ? MIN(bytes, settings.memory_budget) : bytes;
+    return settings.spill > 0;
 }
 
-struct charge *budget_charge(int account, uint64_t bytes, const void *owner)
+static struct reservation reserve(uint64_t *account, uint64_t limit, uint64_t bytes,
+                                  const void *owner)
 {
     SCOPED_LOCK(LOCK_BUDGET);
-    struct charge *charge = bytes <= budget_left(account) ? malloc(sizeof *charge) : NULL;
-    if (charge) {
-        *charge = (struct charge){.used = account_of(account), .bytes = bytes, .owner = owner};
-        ADD(*charge->used, bytes);
-    }
-    return charge;
+    struct charge *charge = bytes <= limit - *account ? malloc(sizeof *charge) : NULL;
+    if (!charge)
+        return (struct reservation){.is_granted = false};
+    *charge = (struct charge){.owner = owner, .account = account, .bytes = bytes};
+    *account += bytes;
+    return (struct reservation){.is_granted = true, .charge = charge};
+}
+
+struct reservation budget_reserve(int device, uint64_t bytes, const void *owner)
+{
+    if (!budget_is_set())
+        return (struct reservation){.is_granted = true};
+    return reserve(account_of(device), settings.memory_budget, bytes, owner);
+}
+
+struct reservation budget_reserve_spill(uint64_t bytes, const void *owner)
+{
+    if (!budget_may_spill())
+        return (struct reservation){.is_granted = false};
+    return reserve(&spill_account, settings.spill, bytes, owner);
 }
 
 static void give_back(struct charge *charge)
 {
-    ADD(*charge->used, -charge->bytes);
+    *charge->account -= charge->bytes;
     free(charge);
 }
 
-void budget_settle(struct charge *charge, const void *handle)
+static void refund(const void *handle)
 {
-    if (handle && charge->used == account_of(BUDGET_SPILL) &&
-        counter_add(COUNTER_SPILLED, charge->bytes))
+    struct charge *charge = TABLE_FIND(charges, handle, handle);
+    if (charge) {
+        TABLE_REMOVE(charges, charge);
+        give_back(charge);
+    }
+}
+
+void budget_commit(struct reservation reservation, const void *handle)
+{
+    struct charge *charge = reservation.charge;
+    if (!charge)
+        return;
+    if (handle && charge->account == &spill_account && counter_add(COUNTER_SPILLED, charge->bytes))
         log_line("the device is out of memory. Spilling to system memory, which is slower.");
     SCOPED_LOCK(LOCK_BUDGET);
-    charge->entry.key = handle;
-    if (!handle || !table_insert(&charges, &charge->entry))
+    /* If the driver has reused the handle, the old memory went by a route that we do not see. */
+    refund(handle);
+    charge->handle = handle;
+    if (!handle || !TABLE_ADD(charges, handle, charge))
         give_back(charge);
 }
 
 void budget_refund(const void *handle)
 {
-    if (!settings.memory_budget && !settings.spill)
+    if (!budget_is_set() && !budget_may_spill())
         return;
     SCOPED_LOCK(LOCK_BUDGET);
-    struct table_entry *entry = table_find(&charges, handle);
-    if (entry) {
-        table_remove(&charges, entry);
-        give_back((struct charge *)entry);
-    }
-}
-
-static void refund_if_owned(struct table_entry *entry, void *owner)
-{
-    if (((struct charge *)entry)->owner == owner) {
-        table_remove(&charges, entry);
-        give_back((struct charge *)entry);
-    }
+    refund(handle);
 }
 
 void budget_refund_owned(const void *owner)
 {
     SCOPED_LOCK(LOCK_BUDGET);
-    table_visit(&charges, refund_if_owned, (void *)owner);
+    TABLE_FOR_EACH (charges, charge) {
+        if (charge->owner == owner)
+            refund(charge->handle);
+    }
+}
+
+uint64_t budget_lower(uint64_t total)
+{
+    return budget_is_set() ? MIN(total, settings.memory_budget) : total;
+}
+
+uint64_t budget_lower_free(int device, uint64_t available)
+{
+    SCOPED_LOCK(LOCK_BUDGET);
+    return budget_is_set() ? MIN(available, settings.memory_budget - *account_of(device))
+                           : available;
 }

@@ -1,23 +1,36 @@
-/* The memory that GPUSHIM_MEMORY_BUDGET allows each device, and that GPUSHIM_SPILL allows beyond
- * it. */
+/*
+ * The memory that GPUSHIM_MEMORY_BUDGET allows each device, and that GPUSHIM_SPILL allows beyond
+ * it. Every API allocates in three steps: reserve, ask the driver if that was granted, and commit.
+ */
 #pragma once
 
 #include "base/base.h"
 
-/* An account is a CUDA device's number, or one of the last two. */
+/* A device is a CUDA or HIP device's number, or BUDGET_OPENCL, which all OpenCL devices share. */
 enum {
     BUDGET_DEVICES = 64,
     BUDGET_OPENCL = BUDGET_DEVICES,
-    BUDGET_SPILL,
 };
 
-/* Sets the bytes aside. NULL if they are not there. */
-struct charge *budget_charge(int account, uint64_t bytes, const void *owner);
-/* Ties the charge to what was made, or gives it back if `handle` is NULL. */
-void budget_settle(struct charge *charge, const void *handle);
+struct reservation {
+    bool is_granted;
+    struct charge *charge; /* NULL if there is nothing to count */
+};
+
+bool budget_is_set(void);
+bool budget_may_spill(void);
+
+/* Sets device memory aside. Always granted without a budget. `owner` may be NULL. */
+struct reservation budget_reserve(int device, uint64_t bytes, const void *owner);
+/* Sets system memory aside, for a device that is full. Never granted unless it may spill. */
+struct reservation budget_reserve_spill(uint64_t bytes, const void *owner);
+/* Ties the bytes to what was made, or gives them back if `handle` is NULL. */
+void budget_commit(struct reservation reservation, const void *handle);
+
+/* Call these before the driver frees the memory, and so before it can reuse the handle. */
 void budget_refund(const void *handle);
 void budget_refund_owned(const void *owner);
 
-uint64_t budget_left(int account);
-/* A device's memory as the program should be told it. */
-uint64_t budget_lower(uint64_t bytes);
+/* A device's total memory, and its free memory, as the program should be told them. */
+uint64_t budget_lower(uint64_t total);
+uint64_t budget_lower_free(int device, uint64_t available);

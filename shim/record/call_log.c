@@ -71,7 +71,7 @@ static size_t next_position(void)
     return position++;
 }
 
-void calls_end(uint64_t start_ns, const char *name, const char *subject, int32_t status)
+void call_log_end(uint64_t start_ns, const char *name, const char *subject, int32_t status)
 {
     uint64_t end_ns = clock_ns();
     const struct trace_header *header = trace_header();

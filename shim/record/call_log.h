@@ -3,11 +3,11 @@
 
 #include "runtime/settings.h"
 
-/* The time, for calls_end(); or 0 if there is no log. */
-static inline uint64_t calls_begin(void)
+/* The time, for call_log_end(); or 0 if there is no log. */
+static inline uint64_t call_log_begin(void)
 {
     return settings.calls ? clock_ns() : 0;
 }
 
 /* `subject` may be NULL. */
-void calls_end(uint64_t start_ns, const char *name, const char *subject, int32_t status);
+void call_log_end(uint64_t start_ns, const char *name, const char *subject, int32_t status);

@@ -6,12 +6,12 @@
 
 static _Atomic size_t taken;
 
-bool steps_are_wanted(void)
+bool checksums_are_wanted(void)
 {
     return settings.checksums > 0 && taken < settings.checksums;
 }
 
-void step_record(struct origin *origin, const char *kernel, uint32_t argument, struct rows data)
+void checksum_record(struct origin *origin, const char *kernel, uint32_t argument, struct rows data)
 {
     struct trace_step model = {
         TRACE_HEAD(TRACE_STEP, trace_step),

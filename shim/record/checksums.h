@@ -17,6 +17,7 @@ static inline struct rows one_row(const void *data, size_t size)
 }
 
 /* False once GPUSHIM_CHECKSUMS steps have been recorded. */
-bool steps_are_wanted(void);
+bool checksums_are_wanted(void);
 /* For a launch, `kernel` is its name and `argument` the buffer's position; otherwise NULL and 0. */
-void step_record(struct origin *origin, const char *kernel, uint32_t argument, struct rows data);
+void checksum_record(struct origin *origin, const char *kernel, uint32_t argument,
+                     struct rows data);

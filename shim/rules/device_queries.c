@@ -96,7 +96,7 @@ static const struct query {
     QUERY(CL_DRIVER_VERSION, STRING),
 /* CUDA's numbers are all below OpenCL's. */
 #define ATTRIBUTE(name, number) {"CU_DEVICE_ATTRIBUTE_" #name, number, UINT},
-#include "cuda/attributes.def"
+#include "formats/cuda_attributes.def"
 };
 
 const char *device_query_name(uint32_t query)

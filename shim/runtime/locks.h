@@ -22,9 +22,9 @@ enum lock {
     LOCK_COUNT
 };
 
-enum lock lock_take(enum lock lock);
-void lock_drop(const enum lock *lock);
+enum lock lock_acquire(enum lock lock);
+void lock_release(const enum lock *lock);
 
 /* Holds a lock until the enclosing block ends. */
 #define SCOPED_LOCK(which) \
-    ON_SCOPE_EXIT(lock_drop) __attribute__((unused)) const enum lock held = lock_take(which)
+    ON_SCOPE_EXIT(lock_release) __attribute__((unused)) const enum lock held = lock_acquire(which)

@@ -4,7 +4,7 @@
 #include "base/base.h"
 
 enum {
-    LANES = 8
+    THREAD_SHARDS = 8
 };
 
-uint32_t lane_of_thread(void);
+uint32_t thread_shard(void);

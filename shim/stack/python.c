@@ -106,7 +106,7 @@ static void recognise(const struct module *module)
 struct symbol python_evaluator(const struct module *module)
 {
     struct symbol evaluator = module_symbol(module, "_PyEval_EvalFrameDefault");
-    if (!evaluator.address || settings.python == SWITCH_OFF)
+    if (!evaluator.address || !settings.python)
         return (struct symbol){0};
     if (!interpreter)
         recognise(module);

@@ -1,5 +1,5 @@
 /* Someone else's LD_PRELOAD, which hooks dlsym() and one OpenCL function, and counts their uses. */
-#include "opencl/driver/types.h"
+#include "formats/opencl_types.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

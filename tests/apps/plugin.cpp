@@ -1,5 +1,5 @@
 // A C++ plugin that leaks from an inlined method, and releases from a static destructor.
-#include "opencl/driver/types.h"
+#include "formats/opencl_types.h"
 
 namespace vision
 {

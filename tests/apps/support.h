@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/base.h"
-#include "opencl/driver/types.h"
+#include "formats/opencl_types.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 
 namespace ours
 {
-#include "cuda/types.h"
+#include "formats/cuda_types.h"
 }
 
 #define SAME(a, b) static_assert((long)(a) == (long)(b), #a)
@@ -43,7 +43,7 @@ SAME(ours::COPY_TO_DEVICE, cudaMemcpyHostToDevice);
 SAME(ours::COPY_TO_HOST, cudaMemcpyDeviceToHost);
 
 #define ATTRIBUTE(name, number) SAME(number, CU_DEVICE_ATTRIBUTE_##name);
-#include "cuda/attributes.def"
+#include "formats/cuda_attributes.def"
 
 SAME(sizeof(ours::dim3), sizeof(dim3));
 SAME(sizeof(ours::extent), sizeof(cudaExtent));

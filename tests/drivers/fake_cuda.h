@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/base.h"
-#include "cuda/types.h"
+#include "formats/cuda_types.h"
 
 enum {
     FAKE_ILLEGAL_ADDRESS = 700,

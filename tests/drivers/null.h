@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/base.h"
-#include "opencl/driver/types.h"
+#include "formats/opencl_types.h"
 
 enum {
     NULL_KERNEL_LIMIT = 256

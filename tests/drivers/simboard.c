@@ -6,7 +6,7 @@
 #include "base/base.h"
 #include "base/hash.h"
 #include "drivers/profiles.h"
-#include "opencl/driver/types.h"
+#include "formats/opencl_types.h"
 
 #include <CL/cl_icd.h>
 #include <dlfcn.h>

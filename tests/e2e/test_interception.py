@@ -93,7 +93,7 @@ def test_settings_are_checked(user):
 
 
 def test_the_manual_lists_every_setting(user):
-    table = (ROOT / "shim/runtime/settings.def").read_text()
+    table = (ROOT / "shim/formats/settings.def").read_text()
     manual = (ROOT / "docs/settings.md").read_text()
     assert manual == user.run(ROOT / "scripts/settings-manual", shim=False).stdout
     for variable in re.findall(r'"(GPUSHIM_\w+)",', table):

@@ -198,7 +198,7 @@ def test_a_program_built_with_asan(user, compiler):
 
 
 def test_a_cpp_exception_thrown_through_the_shim(user):
-    source = """#include "opencl/driver/types.h"
+    source = """#include "formats/opencl_types.h"
         int main() {
             cl_mem buffer = clCreateBuffer(0, 0, 1, 0, 0);
             clSetMemObjectDestructorCallback(buffer, [](cl_mem, void *) { throw 7; }, 0);

@@ -20,8 +20,7 @@ static const struct library *no_library(void)
 }
 
 /* NULL if the call is to pass straight through: it is the driver's own, or memory has run out. */
-static const struct library *route_slowly(struct cl_call *call, size_t id,
-                                                                    uintptr_t caller)
+static const struct library *route_slowly(struct cl_call *call, size_t id, uintptr_t caller)
 {
     struct destination to = route_afresh(&opencl_api, id, caller);
     call->real = to.library ? to.library->real[id]
@@ -43,7 +42,7 @@ bool cl_call_enter(struct cl_call *call, double ticket, size_t id, bool is_relea
         return false;
     call_enter(&call->base, library, &opencl_functions[id],
                ticket_stub(ticket, id) < BINDINGS ? (uintptr_t)caller : ticket_address(ticket));
-    call->start_ns = calls_begin();
+    call->start_ns = call_log_begin();
     return true;
 }
 

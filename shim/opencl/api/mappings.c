@@ -77,13 +77,11 @@ cl_int cl_unmap_svm(struct cl_call *call, cl_command_queue queue, void *address,
 void *cl_allocate_svm(struct cl_call *call, cl_context context, cl_svm_mem_flags flags, size_t size,
                       cl_uint alignment)
 {
-    struct charge *charge =
-        settings.memory_budget ? budget_charge(BUDGET_OPENCL, size, NULL) : NULL;
-    void *address = charge || !settings.memory_budget
+    struct reservation reservation = budget_reserve(BUDGET_OPENCL, size, NULL);
+    void *address = reservation.is_granted
                         ? CALL_DRIVER(call, clSVMAlloc, context, flags, size, alignment)
                         : NULL;
-    if (charge)
-        budget_settle(charge, address);
+    budget_commit(reservation, address);
     if (address)
         ledger_add(&call->base.origin, (struct new_object){address, KIND_SVM, .bytes = size});
     else /* it gives no code; this is the usual cause */

@@ -43,15 +43,15 @@ struct object_link memory_made(struct cl_call *call, cl_mem memory)
 
 cl_mem memory_admit(struct cl_call *call, cl_mem memory, cl_int *status)
 {
-    if (memory && settings.memory_budget) {
-        struct charge *charge =
-            budget_charge(BUDGET_OPENCL, memory_describe(call, memory, NULL).bytes, NULL);
-        if (!charge) {
+    if (memory && budget_is_set()) {
+        struct reservation reservation =
+            budget_reserve(BUDGET_OPENCL, memory_describe(call, memory, NULL).bytes, NULL);
+        if (!reservation.is_granted) {
             DRIVER(call, clReleaseMemObject)(memory);
             *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
             return NULL;
         }
-        budget_settle(charge, memory);
+        budget_commit(reservation, memory);
     }
     if (memory)
         memory_made(call, memory);
@@ -93,7 +93,7 @@ static void zero_if_wanted(struct cl_call *call, cl_context context, cl_mem buff
     struct device device = {0};
     bool is_ruled = device_of_context(call, context, RULE_ZERO_BUFFERS, &device) &&
                     rules_say_yes(&(struct subject){.device = &device.identity}, RULE_ZERO_BUFFERS);
-    if (!is_ruled && !steps_are_wanted())
+    if (!is_ruled && !checksums_are_wanted())
         return;
     cl_int status;
     cl_command_queue queue = DRIVER(call, clCreateCommandQueue)(context, device.id, 0, &status);
@@ -125,15 +125,15 @@ static cl_mem ask_driver(const struct request *asked, cl_mem_flags flags)
                        asked->status);
 }
 
-static cl_mem ask_within(const struct request *asked, int account, cl_mem_flags flags)
+static cl_mem ask_within(const struct request *asked, struct reservation reservation,
+                         cl_mem_flags flags)
 {
-    struct charge *charge = budget_charge(account, asked->size, NULL);
-    if (!charge) {
+    if (!reservation.is_granted) {
         *asked->status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
         return NULL;
     }
     cl_mem buffer = ask_driver(asked, flags);
-    budget_settle(charge, buffer);
+    budget_commit(reservation, buffer);
     return buffer;
 }
 
@@ -141,13 +141,14 @@ static cl_mem obtain(const struct request *asked)
 {
     if (asked->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR))
         return ask_driver(asked, asked->flags);
-    cl_mem buffer = settings.memory_budget ? ask_within(asked, BUDGET_OPENCL, asked->flags)
-                                           : ask_driver(asked, asked->flags);
+    cl_mem buffer =
+        ask_within(asked, budget_reserve(BUDGET_OPENCL, asked->size, NULL), asked->flags);
     bool is_full =
         *asked->status == CL_MEM_OBJECT_ALLOCATION_FAILURE || *asked->status == CL_OUT_OF_RESOURCES;
-    if (buffer || !is_full || !settings.spill)
+    if (buffer || !is_full || !budget_may_spill())
         return buffer;
-    return ask_within(asked, BUDGET_SPILL, asked->flags | CL_MEM_ALLOC_HOST_PTR);
+    return ask_within(asked, budget_reserve_spill(asked->size, NULL),
+                      asked->flags | CL_MEM_ALLOC_HOST_PTR);
 }
 
 static cl_mem create_buffer(const struct request *asked)

@@ -16,7 +16,7 @@ void transfer_checksum_buffer(struct cl_call *call, cl_command_queue queue, cl_m
     if (data && DRIVER(call, clFinish)(queue) == CL_SUCCESS &&
         DRIVER(call, clEnqueueReadBuffer)(queue, buffer, CL_TRUE, 0, size, data, 0, NULL, NULL) ==
             CL_SUCCESS)
-        step_record(&call->base.origin, kernel, argument, one_row(data, size));
+        checksum_record(&call->base.origin, kernel, argument, one_row(data, size));
     free(data);
 }
 
@@ -49,8 +49,9 @@ static cl_int note_linear(struct cl_call *call, cl_int status, enum trace_counte
 {
     if (status == CL_SUCCESS)
         counter_add(direction, data.width);
-    if (status == CL_SUCCESS && steps_are_wanted() && DRIVER(call, clFinish)(queue) == CL_SUCCESS)
-        step_record(&call->base.origin, NULL, 0, data);
+    if (status == CL_SUCCESS && checksums_are_wanted() &&
+        DRIVER(call, clFinish)(queue) == CL_SUCCESS)
+        checksum_record(&call->base.origin, NULL, 0, data);
     return status;
 }
 
@@ -78,7 +79,7 @@ cl_int cl_copy_buffer(struct cl_call *call, cl_command_queue queue, cl_mem from,
 {
     cl_int status = CALL_DRIVER(call, clEnqueueCopyBuffer, queue, from, to, from_offset, to_offset,
                                 size, wait_count, wait_list, event);
-    if (status == CL_SUCCESS && steps_are_wanted())
+    if (status == CL_SUCCESS && checksums_are_wanted())
         transfer_checksum_buffer(call, queue, to, NULL, 0);
     return status;
 }
@@ -107,7 +108,7 @@ cl_int cl_write_rectangle(struct cl_call *call, cl_command_queue queue, cl_mem b
                                origin, host_origin, region, row_pitch, slice_pitch, host_row_pitch,
                                host_slice_pitch, host, wait_count, wait_list, event);
     bool is_read = starts_with(call->base.origin.call->name, "clEnqueueRead");
-    if (status == CL_SUCCESS && steps_are_wanted())
+    if (status == CL_SUCCESS && checksums_are_wanted())
         transfer_checksum_buffer(call, queue, buffer, NULL, 0);
     return note_region(call, status, is_read ? COUNTER_TO_HOST : COUNTER_TO_DEVICE, NULL, region);
 }

@@ -1,7 +1,7 @@
 #include "opencl/compile/folding.h"
 
 #include "base/files.h"
-#include "base/helper.h"
+#include "base/spawn.h"
 #include "runtime/cache.h"
 #include "runtime/modules.h"
 #include "runtime/settings.h"
@@ -35,7 +35,7 @@ static void ask_tool(const char *const *command, const struct stat *tool, const 
                 command[1], command[2] ? command[2] : "", code);
     if (cache_load("fold", &key, answer))
         return;
-    helper_run(command, code, (unsigned)settings.fold_seconds, answer);
+    spawn_and_wait(command, code, (unsigned)settings.fold_seconds, answer);
     if (strstr(text_string(answer), FOLD_ENDING) || starts_with(text_string(answer), FOLD_DECLINED))
         cache_store("fold", &key, answer);
 }

@@ -1,8 +1,8 @@
 /* The OpenCL functions, by number, and how the shim makes calls of its own. */
 #pragma once
 
+#include "formats/opencl_types.h"
 #include "intercept/api.h"
-#include "opencl/driver/types.h"
 
 enum {
 #define API(name, ...) ID_##name,

@@ -76,7 +76,7 @@ static void record_event(struct cl_call *call)
 void cl_call_complete(struct cl_call *call)
 {
     if (call->start_ns)
-        calls_end(call->start_ns, call->base.origin.call->name, call->subject, call->status);
+        call_log_end(call->start_ns, call->base.origin.call->name, call->subject, call->status);
     if (call->wait_list)
         check_wait_list(call);
     if (call->status != CL_SUCCESS)

@@ -1,7 +1,7 @@
 /* The names of OpenCL's error codes. */
 #pragma once
 
-#include "opencl/driver/types.h"
+#include "formats/opencl_types.h"
 
 /* NULL for a code that has none. */
 const char *cl_error_name(cl_int code);

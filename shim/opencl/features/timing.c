@@ -26,7 +26,7 @@ static cl_command_queue queue_made(struct cl_call *call, cl_command_queue queue,
 {
     if (queue)
         object_made(call, queue, KIND_QUEUE);
-    if (!queue || settings.timing == SWITCH_OFF)
+    if (!queue || !settings.timing)
         return queue;
     SCOPED_LOCK(LOCK_PROGRAMS);
     struct profiled *record = (struct profiled *)table_find(&queues, queue);
@@ -56,7 +56,7 @@ cl_command_queue cl_create_queue(struct cl_call *call, cl_context context, cl_de
                                  cl_command_queue_properties flags, cl_int *status)
 {
     cl_command_queue queue = NULL;
-    if (settings.timing == SWITCH_ON && !(flags & CL_QUEUE_PROFILING_ENABLE))
+    if (settings.timing && !(flags & CL_QUEUE_PROFILING_ENABLE))
         queue = CALL_DRIVER(call, clCreateCommandQueue, context, device,
                             flags | CL_QUEUE_PROFILING_ENABLE, status);
     if (queue)
@@ -94,7 +94,7 @@ cl_command_queue cl_create_queue_with_properties(struct cl_call *call, cl_contex
     struct profiled record = {.count = 0};
     cl_queue_properties changed[MAX_PROPERTIES] = {0};
     cl_command_queue queue = NULL;
-    if (settings.timing == SWITCH_ON && add_profiling(asked, &record, changed))
+    if (settings.timing && add_profiling(asked, &record, changed))
         queue =
             CALL_DRIVER(call, clCreateCommandQueueWithProperties, context, device, changed, status);
     if (queue)
@@ -108,7 +108,7 @@ cl_int cl_get_queue_info(struct cl_call *call, cl_command_queue queue, cl_comman
                          size_t size, void *value, size_t *needed)
 {
     struct profiled record;
-    bool hides = settings.timing == SWITCH_ON && is_hidden(queue, &record);
+    bool hides = settings.timing && is_hidden(queue, &record);
     if (hides && name == CL_QUEUE_PROPERTIES_ARRAY &&
         DRIVER(call, clGetCommandQueueInfo)(queue, name, 0, NULL, &(size_t){0}) == CL_SUCCESS)
         return answer_with(
@@ -126,7 +126,7 @@ cl_int cl_get_profiling_info(struct cl_call *call, cl_event event, cl_profiling_
 {
     cl_command_queue queue = NULL;
     struct profiled record;
-    if (settings.timing == SWITCH_ON)
+    if (settings.timing)
         DRIVER(call, clGetEventInfo)
     (event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, NULL);
     if (queue && is_hidden(queue, &record))

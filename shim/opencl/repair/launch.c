@@ -168,7 +168,7 @@ static void finish_if_ruled(struct cl_call *call, cl_command_queue queue,
 static void checksum_buffers(const struct launch *launch)
 {
     const struct kernel *kernel = launch->kernel;
-    for (cl_uint i = 0; i < kernel->arguments.count && steps_are_wanted(); i++) {
+    for (cl_uint i = 0; i < kernel->arguments.count && checksums_are_wanted(); i++) {
         const void *handle = argument_as_handle(&kernel->arguments.items[i]);
         if (handle && ledger_kind_of(handle) == KIND_BUFFER)
             transfer_checksum_buffer(launch->call, launch->queue, (cl_mem)handle, kernel->name, i);
@@ -184,7 +184,7 @@ static cl_int conclude(const struct launch *launch, cl_int status)
     if (status != CL_SUCCESS || !kernel)
         return status;
     counter_add_launch(&kernel->record, kernel->name);
-    if (settings.timing == SWITCH_ON && launch->event)
+    if (settings.timing && launch->event)
         timing_watch(call, *launch->event, LOAD(kernel->record));
     if (settings.checksums)
         checksum_buffers(launch);
@@ -199,7 +199,7 @@ cl_int cl_enqueue_kernel(struct cl_call *call, cl_command_queue queue, cl_kernel
                          cl_event *event)
 {
     cl_event own_event = NULL;
-    if (!event && settings.timing == SWITCH_ON)
+    if (!event && settings.timing)
         event = &own_event;
     struct launch launch; /* its shape is left until it is needed, since clearing it takes time */
     launch.call = call;

@@ -1,7 +1,7 @@
 /* A copy of what has been set on a kernel, so that it can be set on a rebuilt one. */
 #pragma once
 
-#include "opencl/driver/types.h"
+#include "formats/opencl_types.h"
 
 #include <stdbool.h>
 #include <string.h>

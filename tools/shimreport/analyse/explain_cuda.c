@@ -1,5 +1,5 @@
 /* What CUDA's and HIP's errors mean, using the facts that the shim gathered with them. */
-#include "cuda/types.h"
+#include "formats/cuda_types.h"
 #include "shimreport/analyse/architectures.h"
 #include "shimreport/analyse/explain.h"
 #include "shimreport/words.h"

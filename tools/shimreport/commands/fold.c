@@ -1,6 +1,6 @@
 /* shimreport fold: folds, on a workstation, the kernels that a board without the tool could not. */
 #include "formats/fold.h"
-#include "base/helper.h"
+#include "base/spawn.h"
 #include "shimreport/commands/reporting.h"
 #include "shimreport/render/terminal.h"
 
@@ -43,8 +43,8 @@ static bool fold_one(const char *tool, const struct unfolded *kernel, const char
         return false;
     }
     SCOPED_TEXT(answer);
-    helper_run((const char *[]){tool, kernel->name, kernel->standard, NULL}, kernel->code->str,
-               SECONDS_EACH, &answer);
+    spawn_and_wait((const char *[]){tool, kernel->name, kernel->standard, NULL}, kernel->code->str,
+                   SECONDS_EACH, &answer);
     const char *folded = text_string(&answer);
     if (!g_str_has_suffix(folded, FOLD_ENDING)) {
         complain("%s: %.*s", kernel->name,

@@ -1,6 +1,6 @@
 /* shimreport run: runs a command under the shim, and reports on each of its processes. */
 #include "base/files.h"
-#include "runtime/settings.h"
+#include "formats/settings.h"
 #include "shimreport/commands/reporting.h"
 #include "shimreport/read/trace.h"
 #include "shimreport/render/terminal.h"

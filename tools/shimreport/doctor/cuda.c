@@ -1,6 +1,6 @@
 /* Finds the CUDA driver and its devices, and checks their answers. */
 #include "base/base.h"
-#include "cuda/types.h"
+#include "formats/cuda_types.h"
 #include "shimreport/doctor/doctor.h"
 #include "shimreport/words.h"
 
@@ -12,7 +12,7 @@ enum {
 
 enum attribute {
 #define ATTRIBUTE(name, number) CU_##name = (number),
-#include "cuda/attributes.def"
+#include "formats/cuda_attributes.def"
 };
 
 /* `usual` is what to tell programs instead, where nearly every GPU has the same. */

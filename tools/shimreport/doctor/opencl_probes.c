@@ -1,7 +1,7 @@
 #include "shimreport/doctor/opencl_probes.h"
 
 #include "base/base.h"
-#include "opencl/driver/types.h"
+#include "formats/opencl_types.h"
 #include "shimreport/doctor/doctor.h"
 
 #include <dlfcn.h>

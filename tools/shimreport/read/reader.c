@@ -1,7 +1,7 @@
 #include "shimreport/read/reader.h"
 
 #include "base/base.h"
-#include "cuda/types.h"
+#include "formats/cuda_types.h"
 #include "shimreport/progress.h"
 #include "shimreport/read/demangle.h"
 #include "shimreport/read/gpu_codes.h"

@@ -3,7 +3,7 @@
  * is a go-between that never execs, and has no exit signal; the helper is its child. Both share our
  * memory while this thread is suspended, which avoids fork() and its handlers.
  */
-#include "base/helper.h"
+#include "base/spawn.h"
 
 #include "base/files.h"
 
@@ -19,7 +19,7 @@ enum {
     STACK_SIZE = 64 * 1024
 };
 
-struct errand {
+struct spawn_request {
     const char *const *command;
     const char *environment[2];
     int input;
@@ -30,29 +30,29 @@ struct errand {
 
 UNSANITIZED static int be_the_helper(void *context)
 {
-    const struct errand *errand = context;
+    const struct spawn_request *request = context;
     sigset_t alarm_alone;
     sigemptyset(&alarm_alone);
     sigaddset(&alarm_alone, SIGALRM);
     signal(SIGALRM, SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &alarm_alone, NULL);
-    alarm(errand->seconds);
+    alarm(request->seconds);
     /* Copied first, since in a daemon they may be 0, 1 or 2 themselves. */
-    int input = fcntl(errand->input, F_DUPFD_CLOEXEC, 3);
-    int output = fcntl(errand->output, F_DUPFD_CLOEXEC, 3);
+    int input = fcntl(request->input, F_DUPFD_CLOEXEC, 3);
+    int output = fcntl(request->output, F_DUPFD_CLOEXEC, 3);
     if (dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
         dup2(input, STDERR_FILENO) >= 0)
-        execve(errand->command[0], (char *const *)errand->command,
-               (char *const *)errand->environment);
+        execve(request->command[0], (char *const *)request->command,
+               (char *const *)request->environment);
     return 0;
 }
 
 /* System calls directly: the C library's waitpid() would act on this thread's cancellation. */
 UNSANITIZED static int be_the_go_between(void *context)
 {
-    const struct errand *errand = context;
+    const struct spawn_request *request = context;
     int helper =
-        clone(be_the_helper, errand->helper_stack, CLONE_VM | CLONE_VFORK | SIGCHLD, context);
+        clone(be_the_helper, request->helper_stack, CLONE_VM | CLONE_VFORK | SIGCHLD, context);
     if (helper > 0)
         syscall(SYS_wait4, helper, NULL, __WALL, NULL);
     return 0;
@@ -69,18 +69,18 @@ static int open_scratch_file(void)
     return descriptor;
 }
 
-static bool run_errand(struct errand *errand)
+static bool spawn(struct spawn_request *request)
 {
     char *stacks = malloc(2 * STACK_SIZE);
     if (!stacks)
         return false;
-    errand->helper_stack = stacks + STACK_SIZE;
+    request->helper_stack = stacks + STACK_SIZE;
     sigset_t all;
     sigset_t mask;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
     int go_between =
-        clone(be_the_go_between, stacks + 2 * STACK_SIZE, CLONE_VM | CLONE_VFORK, errand);
+        clone(be_the_go_between, stacks + 2 * STACK_SIZE, CLONE_VM | CLONE_VFORK, request);
     if (go_between > 0)
         syscall(SYS_wait4, go_between, NULL, __WALL, NULL);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
@@ -88,21 +88,21 @@ static bool run_errand(struct errand *errand)
     return go_between > 0;
 }
 
-bool helper_run(const char *const *command, const char *input, unsigned seconds,
-                struct text *output)
+bool spawn_and_wait(const char *const *command, const char *input, unsigned seconds,
+                    struct text *output)
 {
-    struct errand errand = {
+    struct spawn_request request = {
         command, {NULL}, open_scratch_file(), open_scratch_file(), .seconds = seconds};
     /* Not LD_PRELOAD, nor anything else of the host's. */
     for (char **variable = environ; variable && *variable; variable++) {
         if (starts_with(*variable, "LD_LIBRARY_PATH="))
-            errand.environment[0] = *variable;
+            request.environment[0] = *variable;
     }
-    bool has_run = errand.output >= 0 && file_write(errand.input, input, strlen(input)) &&
-                   lseek(errand.input, 0, SEEK_SET) == 0 && run_errand(&errand) &&
-                   lseek(errand.output, 0, SEEK_SET) == 0 &&
-                   file_read_rest(errand.output, output) == 0;
-    close(errand.input);
-    close(errand.output);
+    bool has_run = request.output >= 0 && file_write(request.input, input, strlen(input)) &&
+                   lseek(request.input, 0, SEEK_SET) == 0 && spawn(&request) &&
+                   lseek(request.output, 0, SEEK_SET) == 0 &&
+                   file_read_rest(request.output, output) == 0;
+    close(request.input);
+    close(request.output);
     return has_run;
 }

@@ -5,5 +5,5 @@
 
 /* Gives it `input`, and appends what it prints. It is killed after `seconds`. False if it could not
  * be started. */
-bool helper_run(const char *const *command, const char *input, unsigned seconds,
-                struct text *output);
+bool spawn_and_wait(const char *const *command, const char *input, unsigned seconds,
+                    struct text *output);

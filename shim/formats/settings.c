@@ -1,0 +1,126 @@
+#include "formats/settings.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+const struct setting setting_table[] = {
+#define SETTING(field, variable, type, ...) \
+    {variable, SETTING_##type, offsetof(struct settings, field), __VA_ARGS__},
+#include "formats/settings.def"
+#undef SETTING
+    {0},
+};
+
+static bool parse_choice(const char *choices, const char *value, size_t *result,
+                         struct text *problem)
+{
+    char nearest[32] = "";
+    const char *rest = choices;
+    for (size_t position = 0; *rest; position++) {
+        char choice[sizeof nearest];
+        size_t length = strcspn(rest, "|");
+        snprintf(choice, sizeof choice, "%.*s", (int)length, rest);
+        rest += length + (rest[length] == '|');
+        if (same_word(choice, value)) {
+            *result = position;
+            return true;
+        }
+        if (position == 0 || starts_with(choice, value) ||
+            edit_distance(value, choice) < edit_distance(value, nearest))
+            memcpy(nearest, choice, sizeof nearest);
+    }
+    text_printf(problem, "is not one of %s; did you mean %s?", choices, nearest);
+    return false;
+}
+
+static bool parse_switch(const char *value, bool *result, struct text *problem)
+{
+    size_t position;
+    if (!parse_choice("on|off", value, &position, problem))
+        return false;
+    *result = same_word(value, "on");
+    return true;
+}
+
+static bool parse_number(const char *value, size_t *result, struct text *problem)
+{
+    char *end;
+    unsigned long long number = strtoull(value, &end, 10);
+    if (!isdigit((unsigned char)value[0]) || *end || number > UINT32_MAX) {
+        text_add(problem, "is not a whole number from 0 to 4294967295.");
+        return false;
+    }
+    *result = (size_t)number;
+    return true;
+}
+
+/* K, M, G and T are powers of 1024, and may be followed by B or iB. */
+static bool parse_size(const char *value, uint64_t *result, struct text *problem)
+{
+    static const char units[] = "kmgt";
+    char *end;
+    uint64_t number = strtoull(value, &end, 10);
+    const char *unit = *end ? strchr(units, ascii_lower(*end)) : NULL;
+    unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
+    end += unit != NULL;
+    if (!isdigit((unsigned char)value[0]) || number > UINT64_MAX >> 1 >> shift ||
+        (*end && !same_word(end, "b") && !(unit && same_word(end, "ib")))) {
+        text_add(problem, "is not a size such as 4096, 256M or 2G.");
+        return false;
+    }
+    *result = number << shift;
+    return true;
+}
+
+bool setting_parse(const struct setting *setting, const char *value, struct settings *into,
+                   struct text *problem)
+{
+    void *field = (char *)into + setting->offset;
+    if (setting->type == SETTING_SWITCH)
+        return parse_switch(value, field, problem);
+    if (setting->type == SETTING_CHOICE)
+        return parse_choice(setting->values, value, field, problem);
+    if (setting->type == SETTING_NUMBER)
+        return parse_number(value, field, problem);
+    if (setting->type == SETTING_SIZE)
+        return parse_size(value, field, problem);
+    *(const char **)field = value;
+    return true;
+}
+
+static const struct setting *nearest_setting(const char *name)
+{
+    const struct setting *nearest = setting_table;
+    for (const struct setting *setting = nearest + 1; setting->variable; setting++) {
+        if (edit_distance(name, setting->variable) < edit_distance(name, nearest->variable))
+            nearest = setting;
+    }
+    return nearest;
+}
+
+static void parse_assignment(const char *assignment, struct settings *into, struct text *problems)
+{
+    char name[64];
+    const char *equals = strchrnul(assignment, '=');
+    snprintf(name, sizeof name, "%.*s", (int)(equals - assignment), assignment);
+    const struct setting *setting = nearest_setting(name);
+    if (strcmp(name, setting->variable) != 0) {
+        text_printf(problems, "%s is not a setting; did you mean %s?\n", name, setting->variable);
+        return;
+    }
+    SCOPED_TEXT(problem);
+    if (equals[0] && equals[1] && !setting_parse(setting, equals + 1, into, &problem))
+        text_printf(problems, "%s %s Using %s.\n", assignment, text_string(&problem),
+                    setting->default_value);
+}
+
+void settings_parse(char *const *environment, struct settings *into, struct text *problems)
+{
+    for (size_t i = 0; i + 1 < COUNT_OF(setting_table); i++)
+        setting_parse(&setting_table[i], setting_table[i].default_value, into, problems);
+    for (; environment && *environment; environment++) {
+        if (starts_with(*environment, "GPUSHIM_"))
+            parse_assignment(*environment, into, problems);
+    }
+}

@@ -1,0 +1,54 @@
+/* The table of GPUSHIM_* variables, from settings.def, and their parser. */
+#pragma once
+
+#include "base/text.h"
+
+/* A CHOICE holds the position of its value in the table's list. */
+enum {
+    LOG_QUIET,
+    LOG_NORMAL,
+    LOG_VERBOSE
+};
+enum {
+    REPAIR_ON,
+    REPAIR_OFF,
+    REPAIR_DRY_RUN
+};
+
+enum setting_type {
+    SETTING_TEXT,
+    SETTING_SWITCH,
+    SETTING_CHOICE,
+    SETTING_NUMBER,
+    SETTING_SIZE
+};
+typedef const char *setting_TEXT;
+typedef bool setting_SWITCH;
+typedef size_t setting_CHOICE;
+typedef size_t setting_NUMBER;
+typedef uint64_t setting_SIZE;
+
+struct settings {
+#define SETTING(field, variable, type, ...) setting_##type field;
+#include "formats/settings.def"
+#undef SETTING
+};
+
+struct setting {
+    const char *variable;
+    enum setting_type type;
+    size_t offset;
+    const char *values;
+    const char *default_value;
+    const char *help;
+};
+
+/* Ends with a row whose `variable` is NULL. */
+extern const struct setting setting_table[];
+
+/* Stores one value. If it is bad, says why in `problem` and returns false. */
+bool setting_parse(const struct setting *setting, const char *value, struct settings *into,
+                   struct text *problem);
+
+/* Fills `into` from NAME=VALUE strings, adding a line to `problems` for each mistake. */
+void settings_parse(char *const *environment, struct settings *into, struct text *problems);
