@@ -1,7 +1,6 @@
 #include "plan/planner.h"
 
 #include "clc/behaviour.h"
-#include "clc/includes.h"
 #include "plan/strategies.h"
 #include "rules/active.h"
 
@@ -24,9 +23,8 @@ static void study_source(void *context)
     const struct refusal *refusal = climb->refusal;
     if (!refusal->source)
         arena_fail(refusal->arena, "%s", refusal->why_no_source);
-    climb->source = includes_flatten(refusal->arena, refusal->source, &refusal->setting);
-    climb->code =
-        preprocess(refusal->arena, climb->source, refusal->setting.options, refusal->compiler);
+    climb->source = refusal->source;
+    climb->code = preprocess(refusal->arena, climb->source, refusal->options, refusal->compiler);
     climb->behaviour = behaviour_of(refusal->arena, climb->code, refusal->subject.kernel);
 }
 

@@ -26,11 +26,12 @@ struct refusal {
     size_t limit; /* the largest group to try */
     struct subject subject;
 
-    const char *source;
+    const char *source; /* with its headers copied in, as they were at the build */
+    const char *options;
+    bool source_was_edited; /* by a rule; the fingerprint is from before the edit */
     const char *why_no_source;
     const char *source_advice;
     const char *why_no_rebuild; /* NULL if a rebuilt kernel could be given the arguments */
-    struct build_setting setting;
     struct compiler compiler;
     struct folder folder;
 };

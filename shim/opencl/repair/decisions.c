@@ -1,5 +1,6 @@
 #include "opencl/repair/decisions.h"
 
+#include "clc/includes.h"
 #include "opencl/compile/folding.h"
 #include "opencl/compile/recovery.h"
 #include "opencl/compile/variants.h"
@@ -48,15 +49,17 @@ static void find_source(struct deliberation *work)
     struct recovered *found = &work->recovered;
     const struct build_setting *setting = program_build(program, work->device.id);
     if (program->form == PROGRAM_SOURCE && setting) {
-        refusal->source = program->source;
-        refusal->setting = *setting;
+        refusal->source = includes_flatten(&work->arena, program->source, setting);
+        refusal->options = setting->options;
+        refusal->source_was_edited = program->was_edited;
     } else if (program->form == PROGRAM_BINARY && recovery_find(program, work->device.id, found)) {
-        refusal->source = found->source.data;
-        refusal->setting =
-            (struct build_setting){text_string(&found->options),
-                                   found->folder.length ? found->folder.data : NULL, found->time};
+        struct build_setting saved = {text_string(&found->options),
+                                      found->folder.length ? found->folder.data : NULL,
+                                      found->time};
+        refusal->source = includes_flatten(&work->arena, found->source.data, &saved);
+        refusal->options = saved.options;
         refusal->subject.fingerprint =
-            found->fingerprint ? found->fingerprint : source_fingerprint(refusal->source);
+            found->fingerprint ? found->fingerprint : source_fingerprint(found->source.data);
         STORE(program->fingerprint, refusal->subject.fingerprint);
     } else if (program->form == PROGRAM_BINARY) {
         refusal->why_no_source = "it came as a binary, and its source was not found";
@@ -109,7 +112,7 @@ static void deliberate(void *context)
     }
     find_source(work);
     work->workshop = (struct workshop){work->launch->call, work->launch->kernel->program->context,
-                                       &work->device, work->refusal.setting.options};
+                                       &work->device, work->refusal.options};
     work->refusal.compiler = (struct compiler){workshop_probe, &work->workshop};
     work->refusal.folder = (struct folder){fold_with_tool};
     climb_until_it_fits(work);

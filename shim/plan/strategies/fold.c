@@ -43,7 +43,7 @@ void plan_fold(const struct refusal *refusal, struct tokens preprocessed, struct
 {
     struct arena *arena = refusal->arena;
     const char *standard = NULL;
-    plan->options = options_without_macros(arena, refusal->setting.options, &standard);
+    plan->options = options_without_macros(arena, refusal->options, &standard);
     const char *code = layout_of(arena, preprocessed, LAYOUT_NUMBERED);
     const char *folded = from_rules(refusal, code);
     if (!folded)

@@ -122,7 +122,7 @@ void plan_rebuild(const struct refusal *refusal, const char *source, const struc
                   struct plan *plan)
 {
     struct arena *arena = refusal->arena;
-    struct recipe recipe = {arena, rule, options_split(arena, refusal->setting.options)};
+    struct recipe recipe = {arena, rule, options_split(arena, refusal->options)};
     plan->keeps_groups = same_word(rule_value(rule, RULE_KEEP), "groups");
     if (plan->keeps_groups && refusal->shape.has_offset)
         arena_fail(arena, "the rule [%s] cannot keep its global offset", rule->name);

@@ -37,7 +37,7 @@ void plan_virtualise(const struct refusal *refusal, const char *source, struct p
 {
     struct arena *arena = refusal->arena;
     const size_t *local = refusal->shape.local;
-    plan->options = refusal->setting.options;
+    plan->options = refusal->options;
     check_no_clash(arena, options_as_directives(arena, options_split(arena, plan->options)), true);
     check_no_clash(arena, source, false);
     plan->source = arena_printf(arena,
