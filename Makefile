@@ -31,7 +31,7 @@ LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-.PHONY: all shim lint clean
+.PHONY: all shim check-layers lint clean
 .DELETE_ON_ERROR:
 
 all: shim $(BUILD)/shimreport
@@ -100,7 +100,10 @@ $(BUILD)/gpushim-fold: $(call objects,$(FOLD_SOURCES) $(COMMON_SOURCES)) $(BUILD
 include scripts/packaging/install.mk
 include tests/tests.mk
 
-lint:
+check-layers: all
+	scripts/check-layers --build $(BUILD)
+
+lint: check-layers
 	scripts/lint $(LANGUAGE) $(REPORT_FLAGS) $(FOLD_FLAGS)
 
 clean:
