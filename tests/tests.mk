@@ -1,6 +1,6 @@
 # The test drivers, the programs that tests run, and the targets that run the tests.
 
-.PHONY: test-programs test test-unit test-e2e test-extra test-drivers test-release test-gpu test-wheels test-pythons fuzz bench
+.PHONY: test-programs test test-unit test-e2e test-extra test-drivers test-generated test-release test-gpu test-wheels test-pythons fuzz bench
 
 PYTHON ?= /usr/bin/python3
 DRIVERS := $(BUILD)/drivers
@@ -84,6 +84,16 @@ test-extra:
 test-drivers:
 	scripts/fetch-intel-runtime
 	$(MAKE) test-e2e PYTEST_FLAGS="-m other_drivers $(PYTEST_FLAGS)"
+
+# Generated kernels, from the seed FIRST on. pocl=300 in ON gives PoCL only the first 300.
+KERNELS ?= 100
+FIRST ?= 1
+ON ?= oclgrind rusticl intel pocl
+JOBS ?= $(shell nproc)
+test-generated: all
+	scripts/fetch-intel-runtime
+	BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/apps $(PYTHON) tests/e2e/differential.py \
+	    --kernels $(KERNELS) --first $(FIRST) --jobs $(JOBS) $(ON)
 
 # A machine with a card may have OpenCL's headers only in its CUDA toolkit, and may lack
 # shimreport's libraries.

@@ -4,6 +4,8 @@ None refuses a large group, so a rule forces the repairs. A launch that the shim
 reaches the driver, which runs it: a test must count the repairs as well as compare the results.
 """
 
+import zlib
+
 from harness import ROOT
 
 INTEL = ROOT / "build/intel/lib"  # scripts/fetch-intel-runtime puts it there
@@ -13,6 +15,8 @@ VARIABLES = {
     "oclgrind": {
         "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
         "OCLGRIND_DATA_RACES": "1",
+        # It computes some of what the optimiser emits wrongly, and does not know the rest.
+        "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable",
     },
     "rusticl": {
         "OCL_ICD_VENDORS": "libRusticlOpenCL.so.1",
@@ -47,17 +51,29 @@ class Driver:
 
     def limited(self, limit):
         """The shim repairs every launch over the limit, or on Rusticl over the 32 it reports."""
-        return self._with_rule(limit, "check-before-launch = yes")
+        return self.limited_by_kernel({"*": limit})
+
+    def limited_by_kernel(self, limits):
+        """The same, with a limit for each pattern of kernels' names."""
+        return self._with_rules(limits, "check-before-launch = yes")
 
     def told(self, limit):
         """The reference for a program that adapts: it hears of a limit that nothing enforces."""
-        return {**self._with_rule(limit, ""), "GPUSHIM_REPAIR": "off", "GPUSHIM_TRACE": "off"}
+        return {
+            **self._with_rules({"*": limit}, ""),
+            "GPUSHIM_REPAIR": "off",
+            "GPUSHIM_TRACE": "off",
+        }
 
     def complaints(self):
         """The races, divergent barriers and bad accesses that Oclgrind saw in the last run."""
         return self.log.read_text() if self.log.exists() else ""
 
-    def _with_rule(self, limit, action):
-        rules = self.user.home / f"{'enforced' if action else 'told'}-{limit}.rules"
-        rules.write_text(f"[limit]\nkernel = *\nmax-work-group = {limit}\n{action}\n")
+    def _with_rules(self, limits, action):
+        text = "".join(
+            f"[limit {limit}]\nkernel = {kernels}\nmax-work-group = {limit}\n{action}\n"
+            for kernels, limit in limits.items()
+        )
+        rules = self.user.home / f"{zlib.crc32(text.encode())}.rules"
+        rules.write_text(text)
         return {**self.variables, "GPUSHIM_RULES": rules}
