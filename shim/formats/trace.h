@@ -66,8 +66,8 @@ enum trace_type {
     TRACE_REPAIR,
     TRACE_TIMELINE,
     TRACE_COUNTER,
-    TRACE_CALLS,
-    TRACE_STEP,
+    TRACE_CALL_LOG,
+    TRACE_CHECKSUM,
     TRACE_CODE,
 };
 
@@ -253,12 +253,12 @@ struct trace_device {
 struct trace_kernel {
     struct trace_record head;
     trace_ref name;
-    uint32_t lane; /* threads count in records of their own, which readers add up */
+    uint32_t thread_shard; /* threads count in records of their own, which readers add up */
 
     uint64_t launches; /* those that the driver took, repaired or not */
     uint64_t timed_launches;
     uint64_t device_ns;
-    uint64_t spacing[5]; /* keeps the next lane's counters off this cache line */
+    uint64_t spacing[5]; /* keeps the next shard's counters off this cache line */
 };
 
 /* What became of the launches of one kernel at one size that the driver would not take. */
@@ -323,8 +323,8 @@ struct trace_call_entry {
     uint32_t thread;
 };
 
-/* One stretch of the ring of calls. */
-struct trace_calls {
+/* One block of the ring of calls. */
+struct trace_call_log {
     struct trace_record head;
     uint32_t number;
     uint32_t unused;
@@ -333,7 +333,7 @@ struct trace_calls {
 };
 
 /* The data that a copy moved, or that a launch left in one of its buffers. */
-struct trace_step {
+struct trace_checksum {
     struct trace_record head;
     uint32_t number;
     uint32_t argument;
@@ -363,6 +363,6 @@ _Static_assert(sizeof(struct trace_code) == 40 && sizeof(struct trace_header) ==
                    sizeof(struct trace_failure) == 104 && sizeof(struct trace_misuse) == 88 &&
                    sizeof(struct trace_build) == 96 && sizeof(struct trace_device) == 40 &&
                    sizeof(struct trace_kernel) == 80 && sizeof(struct trace_counter) == 32 &&
-                   sizeof(struct trace_calls) == 64016 && sizeof(struct trace_step) == 48 &&
+                   sizeof(struct trace_call_log) == 64016 && sizeof(struct trace_checksum) == 48 &&
                    sizeof(struct trace_repair) == 104 && sizeof(struct trace_timeline) == 8208,
                "the layout of a released format cannot change");

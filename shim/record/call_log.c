@@ -14,23 +14,23 @@ enum {
     STRETCH = 32,
 };
 
-static struct trace_calls *_Atomic blocks[MAX_BLOCKS];
+static struct trace_call_log *_Atomic blocks[MAX_BLOCKS];
 static _Atomic size_t next;
 
-static struct trace_calls *block_at(size_t number)
+static struct trace_call_log *block_at(size_t number)
 {
-    struct trace_calls *block = blocks[number];
-    if (block && block->head.type == TRACE_CALLS)
+    struct trace_call_log *block = blocks[number];
+    if (block && block->head.type == TRACE_CALL_LOG)
         return block;
-    struct trace_calls *model = calloc(1, sizeof *model);
+    struct trace_call_log *model = calloc(1, sizeof *model);
     if (!model)
         return NULL;
-    model->head = (struct trace_record){TRACE_CALLS, sizeof *model, 0};
+    model->head = (struct trace_record){TRACE_CALL_LOG, sizeof *model, 0};
     model->number = (uint32_t)number;
     blocks[number] = block =
-        trace_intern(&model->head, offsetof(struct trace_calls, entries), NULL);
+        trace_intern(&model->head, offsetof(struct trace_call_log, entries), NULL);
     free(model);
-    return block->head.type == TRACE_CALLS ? block : NULL;
+    return block->head.type == TRACE_CALL_LOG ? block : NULL;
 }
 
 /* Comparing with the text that was used last time is quicker than interning it. */
@@ -76,7 +76,7 @@ void call_log_end(uint64_t start_ns, const char *name, const char *subject, int3
     uint64_t end_ns = clock_ns();
     const struct trace_header *header = trace_header();
     size_t position = next_position();
-    struct trace_calls *block = block_at(position / TRACE_CALLS_PER_BLOCK);
+    struct trace_call_log *block = block_at(position / TRACE_CALLS_PER_BLOCK);
     if (!block)
         return;
     struct trace_call_entry *entry = &block->entries[position % TRACE_CALLS_PER_BLOCK];

@@ -13,8 +13,8 @@ bool checksums_are_wanted(void)
 
 void checksum_record(struct origin *origin, const char *kernel, uint32_t argument, struct rows data)
 {
-    struct trace_step model = {
-        TRACE_HEAD(TRACE_STEP, trace_step),
+    struct trace_checksum model = {
+        TRACE_HEAD(TRACE_CHECKSUM, trace_checksum),
         .number = (uint32_t)taken++,
         .argument = argument,
         .call = trace_text(origin->call->name),

@@ -37,7 +37,7 @@ void counter_add_launch(struct trace_kernel **record, const char *name)
     if (counter_add_known_launch(record))
         return;
     struct trace_kernel model = {TRACE_HEAD(TRACE_KERNEL, trace_kernel), .name = trace_text(name),
-                                 .lane = thread_shard()};
+                                 .thread_shard = thread_shard()};
     struct trace_kernel *known =
         trace_intern(&model.head, offsetof(struct trace_kernel, launches), NULL);
     __atomic_store_n(record, known, __ATOMIC_RELEASE);

@@ -1,9 +1,9 @@
 /* Chooses the subcommand. */
 #include "base/version.h"
 #include "shimreport/commands/commands.h"
-#include "shimreport/render/terminal.h"
 
 #include <locale.h>
+#include <stdio.h>
 
 static const struct command {
     const char *name;
@@ -20,7 +20,7 @@ static const struct command {
     {"rules", command_rules, "List, check and suggest rules"},
 };
 
-char *describe_commands(void)
+static char *describe_commands(void)
 {
     GString *text = g_string_new("Commands, each with its own --help:\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
@@ -28,21 +28,6 @@ char *describe_commands(void)
     g_string_append(
         text, "\nExit status: 0 fine, 1 a --fail-on finding, 2 bad usage or unreadable input.");
     return g_string_free(text, FALSE);
-}
-
-bool parse_options(GOptionContext *context, int *count, char ***arguments)
-{
-    g_autoptr(GError) error = NULL;
-    bool is_parsed = g_option_context_parse(context, count, arguments, &error);
-    g_option_context_free(context);
-    if (!is_parsed)
-        complain("%s; see %s --help", error->message, g_get_prgname());
-    if (is_parsed && *count > 1 && strcmp((*arguments)[1], "--") == 0) {
-        --*count;
-        ++*arguments;
-    }
-    (*arguments)[*count] = NULL;
-    return is_parsed;
 }
 
 int main(int count, char **arguments)
@@ -60,5 +45,6 @@ int main(int count, char **arguments)
         }
     }
     g_set_prgname("shimreport");
-    return command_report(count, arguments);
+    g_autofree char *list = describe_commands();
+    return command_report(count, arguments, list);
 }

@@ -47,8 +47,8 @@ struct process {
     uint64_t failures;
     const struct trace_sample *samples;
     size_t sample_count;
-    GPtrArray *calls; /* the log, oldest first */
-    GPtrArray *steps; /* in order */
+    GPtrArray *calls;     /* the log, oldest first */
+    GPtrArray *checksums; /* in order */
 };
 
 struct logged_call {
@@ -61,7 +61,7 @@ struct logged_call {
 };
 
 /* The data that a copy moved, or that a launch left in one of its buffers. */
-struct step {
+struct checksum {
     const char *call;
     const char *kernel;
     uint32_t argument;

@@ -1,9 +1,9 @@
 #include "shimreport/analyse/analyse.h"
 
 #include "shimreport/analyse/explain.h"
-#include "shimreport/analyse/findings.h"
+#include "shimreport/analyse/finders.h"
 #include "shimreport/analyse/suppress.h"
-#include "shimreport/words.h"
+#include "shimreport/format.h"
 
 enum {
     /* Fewer than this is a handful, not a trend. */
@@ -113,7 +113,7 @@ static void warn_of_merging(struct report *report)
         report,
         "The limit on call sites was reached, so later ones were merged under \"an unrecorded "
         "place\": %s, with %s still held. Totals are right. GPUSHIM_MAX_SITES raises the limit.",
-        say_count(report->pool, made, "object", "objects"), say_number(report->pool, held));
+        format_count(report->pool, made, "object", "objects"), format_number(report->pool, held));
 }
 
 void analyse(struct report *report, const struct sections *suppressions)

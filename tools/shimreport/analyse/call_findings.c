@@ -1,17 +1,17 @@
 /* Findings about calls: those that failed, were repaired, were repeated or were misused. */
 #include "base/base.h"
 #include "shimreport/analyse/explain.h"
-#include "shimreport/analyse/findings.h"
-#include "shimreport/words.h"
+#include "shimreport/analyse/finders.h"
+#include "shimreport/format.h"
 
 enum {
     /* A few builds of one source may be for a few contexts. */
     LEAST_REPEATED_BUILDS = 5
 };
 
-static const char *say_times(struct pool *pool, uint64_t count)
+static const char *format_times(struct pool *pool, uint64_t count)
 {
-    return count == 1 ? "once" : say_count(pool, count, "time", "times");
+    return count == 1 ? "once" : format_count(pool, count, "time", "times");
 }
 
 void find_misuse(struct report *report)
@@ -29,41 +29,42 @@ void find_misuse(struct report *report)
             "reference for as long as it is used, and release that once.");
         finding_cite(
             report, finding, misuse->stack,
-            pool_printf(pool, "Passed to %s %s", misuse->call, say_times(pool, misuse->count)));
+            pool_printf(pool, "Passed to %s %s", misuse->call, format_times(pool, misuse->count)));
         if (misuse->site)
             finding_cite(report, finding, misuse->site->stack,
                          pool_printf(pool, "Made by %s", misuse->site->call));
     }
 }
 
-static const struct stack *stack_of_refusal(const struct report *report,
-                                            const struct repair *refusal)
+static const struct stack *stack_of_unrepaired_launch(const struct report *report,
+                                                      const struct repair *unrepaired)
 {
     FOR_EACH (struct error, error, report->errors) {
-        if (error->subject == refusal->kernel && refusal_behind(report, error))
+        if (error->subject == unrepaired->kernel && unrepaired_launch_behind(report, error))
             return error->stack;
     }
     return NULL;
 }
 
-void find_refusals(struct report *report)
+void find_unrepaired_launches(struct report *report)
 {
     struct pool *pool = report->pool;
-    FOR_EACH (struct repair, refusal, report->repairs) {
-        if (refusal->strategy)
+    FOR_EACH (struct repair, unrepaired, report->repairs) {
+        if (unrepaired->strategy)
             continue;
         struct finding *finding = finding_add(
             report, "refused-launch", SEVERITY_FAULT,
             pool_printf(pool, "%s does not run on the GPU: it asks for groups of %s, but %s",
-                        refusal->kernel, say_sizes(pool, refusal->requested), refusal->problem),
-            refusal->advice ? pool_printf(pool, "%s.", refusal->advice) : NULL);
+                        unrepaired->kernel, format_sizes(pool, unrepaired->requested),
+                        unrepaired->problem),
+            unrepaired->advice ? pool_printf(pool, "%s.", unrepaired->advice) : NULL);
         finding_cite(
-            report, finding, stack_of_refusal(report, refusal),
+            report, finding, stack_of_unrepaired_launch(report, unrepaired),
             pool_printf(pool, "Refused %s. A library such as OpenCV then does the work on the CPU",
-                        say_times(pool, refusal->count)));
-        if (refusal->reason)
+                        format_times(pool, unrepaired->count)));
+        if (unrepaired->reason)
             finding_cite(report, finding, NULL,
-                         pool_printf(pool, "Not repaired: %s", refusal->reason));
+                         pool_printf(pool, "Not repaired: %s", unrepaired->reason));
     }
 }
 
@@ -96,10 +97,10 @@ static void cite_error(struct report *report, GHashTable *findings, const struct
     struct pool *pool = report->pool;
     struct finding *finding =
         finding_for(report, findings, error->follows ? error->follows : error);
-    const char *times = say_times(pool, error->count);
+    const char *times = format_times(pool, error->count);
     finding_cite(report, finding, error->stack,
                  error->follows ? pool_printf(pool, "As a result, %s failed %s", error->call, times)
-                                : pool_printf(pool, "%s%s%s, %s", say_code(pool, error),
+                                : pool_printf(pool, "%s%s%s, %s", format_code(pool, error),
                                               error->subject ? " for " : "",
                                               error->subject ? error->subject : "", times));
     if (error->detail && *error->detail)
@@ -115,7 +116,7 @@ void find_errors(struct report *report)
             finding_for(report, findings, error);
     }
     FOR_EACH (struct error, error, report->errors) {
-        if (!refusal_behind(report, error))
+        if (!unrepaired_launch_behind(report, error))
             cite_error(report, findings, error);
     }
 }
@@ -131,8 +132,8 @@ void find_workarounds(struct report *report)
             report, "spilled", SEVERITY_WASTE,
             pool_printf(pool,
                         "The device ran out of memory, so %s (%s in all) went to system memory",
-                        say_count(pool, spilled.count, "allocation", "allocations"),
-                        say_bytes(pool, spilled.amount)),
+                        format_count(pool, spilled.count, "allocation", "allocations"),
+                        format_bytes(pool, spilled.amount)),
             "Kernels reach that memory much more slowly. The peak below shows who held the "
             "device's.");
     if (pitched.count + copies.count == 0)
@@ -149,11 +150,11 @@ void find_workarounds(struct report *report)
     if (pitched.count > 0)
         finding_cite(report, finding, NULL,
                      pool_printf(pool, "%s served with aligned linear memory",
-                                 say_count(pool, pitched.count, "allocation", "allocations")));
+                                 format_count(pool, pitched.count, "allocation", "allocations")));
     if (copies.count > 0)
         finding_cite(report, finding, NULL,
                      pool_printf(pool, "%s made row by row",
-                                 say_count(pool, copies.count, "2D copy", "2D copies")));
+                                 format_count(pool, copies.count, "2D copy", "2D copies")));
 }
 
 void find_cpu_devices(struct report *report)
@@ -178,13 +179,13 @@ void find_repairs(struct report *report)
     struct finding *finding = finding_add(
         report, "repaired-launch", SEVERITY_NOTE,
         pool_printf(pool, "%s ran on the GPU only because the shim made the work-groups fit",
-                    say_count(pool, launches, "launch", "launches")),
+                    format_count(pool, launches, "launch", "launches")),
         "Keep the shim loaded. Without it the driver refuses them.");
     FOR_EACH (struct repair, repair, report->repairs) {
         if (repair->strategy)
             finding_cite(report, finding, NULL,
                          pool_printf(pool, "%s asks for groups of %s, but %s", repair->kernel,
-                                     say_sizes(pool, repair->requested), repair->problem));
+                                     format_sizes(pool, repair->requested), repair->problem));
     }
 }
 
@@ -197,7 +198,7 @@ void find_repeated_builds(struct report *report)
         bool always_fails = build->failures == build->count;
         struct finding *finding = finding_add(
             report, "repeated-build", SEVERITY_WASTE,
-            pool_printf(pool, "The same program is compiled %s%s", say_times(pool, build->count),
+            pool_printf(pool, "The same program is compiled %s%s", format_times(pool, build->count),
                         always_fails ? ", and fails every time" : ""),
             always_fails ? "Correct it, or stop retrying."
                          : "Build it once, and keep the program and its kernels.");

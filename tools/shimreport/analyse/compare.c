@@ -2,7 +2,7 @@
 
 #include "base/base.h"
 #include "shimreport/analyse/findings.h"
-#include "shimreport/words.h"
+#include "shimreport/format.h"
 
 #include <inttypes.h>
 
@@ -12,7 +12,7 @@ static const char *key_of_site(struct pool *pool, const struct site *site)
     g_autoptr(GString) key = g_string_new(NULL);
     g_string_printf(key, "%d %d %s", site->kind, site->device, site->call);
     for (size_t i = 0; i < site->stack->count; i++)
-        g_string_append_printf(key, "\n%s", say_frame(pool, &site->stack->frames[i]));
+        g_string_append_printf(key, "\n%s", format_frame(pool, &site->stack->frames[i]));
     return pool_string(pool, key->str);
 }
 
@@ -55,10 +55,10 @@ static void cite_changes(struct report *into, const GPtrArray *changes, bool of_
                                   of_growth ? "These hold more in the second trace"
                                             : "These hold less in the second trace",
                                   NULL);
-        const char *bytes = change->bytes
-                                ? pool_printf(into->pool, ", %c%s,", of_growth ? '+' : '-',
-                                              say_bytes(into->pool, (uint64_t)ABS(change->bytes)))
-                                : "";
+        const char *bytes =
+            change->bytes ? pool_printf(into->pool, ", %c%s,", of_growth ? '+' : '-',
+                                        format_bytes(into->pool, (uint64_t)ABS(change->bytes)))
+                          : "";
         finding_cite(
             into, finding, change->site->stack,
             pool_printf(into->pool, "%+" PRId64 " %s%s from %s", change->objects,
@@ -99,7 +99,7 @@ static void cite_own_errors(struct report *into, struct finding *finding,
                 known, (char *)pool_printf(into->pool, "%s %d", error->call, (int)error->code)))
             finding_cite(into, finding, error->stack,
                          pool_printf(into->pool, "Only in the %s run, %s failed with %s", which,
-                                     error->call, say_code(into->pool, error)));
+                                     error->call, format_code(into->pool, error)));
     }
 }
 
@@ -138,35 +138,37 @@ static bool cite_own_options(struct report *into, struct finding *finding,
     return g_regex_match_simple("math|mad|ftz|prec-|denorm", own->str, 0, 0);
 }
 
-static const char *say_step(struct pool *pool, const struct step *step)
+static const char *format_checksummed(struct pool *pool, const struct checksum *checksum)
 {
-    if (step->kernel)
-        return pool_printf(pool, "argument %u of the kernel %s", (unsigned)step->argument,
-                           step->kernel);
-    return pool_printf(pool, "the %s copied by %s", say_bytes(pool, step->bytes), step->call);
+    if (checksum->kernel)
+        return pool_printf(pool, "argument %u of the kernel %s", (unsigned)checksum->argument,
+                           checksum->kernel);
+    return pool_printf(pool, "the %s copied by %s", format_bytes(pool, checksum->bytes),
+                       checksum->call);
 }
 
-static bool is_same_work(const struct step *a, const struct step *b)
+static bool is_same_work(const struct checksum *a, const struct checksum *b)
 {
     return strcmp(a->call, b->call) == 0 && g_strcmp0(a->kernel, b->kernel) == 0 &&
            a->argument == b->argument;
 }
 
-/* The first step that differs; NULL if there is none. */
+/* The first checksum that differs; NULL if there is none. */
 static struct finding *find_divergence(struct report *into, const GPtrArray *first,
                                        const GPtrArray *second)
 {
     for (guint i = 0; i < MIN(first->len, second->len); i++) {
-        const struct step *a = first->pdata[i];
-        const struct step *b = second->pdata[i];
+        const struct checksum *a = first->pdata[i];
+        const struct checksum *b = second->pdata[i];
         if (is_same_work(a, b) && a->bytes == b->bytes && a->checksum == b->checksum)
             continue;
         const char *title =
             is_same_work(a, b)
-                ? pool_printf(into->pool, "The results first differ in %s", say_step(into->pool, b))
+                ? pool_printf(into->pool, "The results first differ in %s",
+                              format_checksummed(into->pool, b))
                 : pool_printf(into->pool,
                               "The runs first differ where one has %s, and the other %s",
-                              say_step(into->pool, a), say_step(into->pool, b));
+                              format_checksummed(into->pool, a), format_checksummed(into->pool, b));
         struct finding *finding = finding_add(into, "results-differ", SEVERITY_FAULT, title, NULL);
         finding_cite(into, finding, b->stack,
                      pool_printf(into->pool, "That is step %u, and all before it agree", i + 1));
@@ -178,8 +180,8 @@ static struct finding *find_divergence(struct report *into, const GPtrArray *fir
 static void compare_results(const struct report *first, const struct report *second,
                             struct report *into)
 {
-    const GPtrArray *a = ((const struct process *)first->processes->pdata[0])->steps;
-    const GPtrArray *b = ((const struct process *)second->processes->pdata[0])->steps;
+    const GPtrArray *a = ((const struct process *)first->processes->pdata[0])->checksums;
+    const GPtrArray *b = ((const struct process *)second->processes->pdata[0])->checksums;
     struct finding *divergence = find_divergence(into, a, b);
     struct finding *finding = divergence ? divergence
                                          : finding_add(into, "runs-differ", SEVERITY_WASTE,
@@ -207,7 +209,7 @@ static void compare_results(const struct report *first, const struct report *sec
     if (!divergence && a->len > 0 && b->len > 0)
         finding_add(into, "results-agree", SEVERITY_NOTE,
                     pool_printf(into->pool, "The checksums of %s agree%s",
-                                say_count(into->pool, MIN(a->len, b->len), "step", "steps"),
+                                format_count(into->pool, MIN(a->len, b->len), "step", "steps"),
                                 a->len == b->len ? "" : ", and one run has more steps after those"),
                     NULL);
     if ((a->len > 0) != (b->len > 0))

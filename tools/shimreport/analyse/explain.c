@@ -1,7 +1,7 @@
 #include "shimreport/analyse/explain.h"
 
 #include "base/base.h"
-#include "shimreport/words.h"
+#include "shimreport/format.h"
 
 #define FREE_MEMORY "Release what is no longer needed; the peak below shows who held the memory."
 #define READ_THE_LOG "The compiler's log says where."
@@ -17,7 +17,8 @@ static const struct meaning {
 #include "shimreport/analyse/opencl_errors.def"
 };
 
-const struct repair *refusal_behind(const struct report *report, const struct error *error)
+const struct repair *unrepaired_launch_behind(const struct report *report,
+                                              const struct error *error)
 {
     bool is_about_size = error->name && (strstr(error->name, "CL_INVALID_WORK_GROUP_SIZE") ||
                                          strstr(error->name, "CL_INVALID_WORK_ITEM_SIZE") ||
@@ -37,12 +38,12 @@ void explain_error(const struct report *report, struct error *error)
         explain_cuda_error(report, error);
         return;
     }
-    const struct repair *refusal = refusal_behind(report, error);
-    if (refusal) {
+    const struct repair *unrepaired = unrepaired_launch_behind(report, error);
+    if (unrepaired) {
         error->explanation =
-            pool_printf(report->pool, "%s asks for groups of %s, but %s.", refusal->kernel,
-                        say_sizes(report->pool, refusal->requested), refusal->problem);
-        error->advice = refusal->advice;
+            pool_printf(report->pool, "%s asks for groups of %s, but %s.", unrepaired->kernel,
+                        format_sizes(report->pool, unrepaired->requested), unrepaired->problem);
+        error->advice = unrepaired->advice;
         return;
     }
     for (size_t i = 0; error->name && i < COUNT_OF(meanings); i++) {

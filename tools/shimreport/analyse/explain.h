@@ -6,7 +6,8 @@
 /* Fills in `explanation`, and `advice` where there is any. */
 void explain_error(const struct report *report, struct error *error);
 /* The refused launch that this error was the answer to, or NULL. */
-const struct repair *refusal_behind(const struct report *report, const struct error *error);
+const struct repair *unrepaired_launch_behind(const struct report *report,
+                                              const struct error *error);
 
 void explain_cuda_error(const struct report *report, struct error *error);
 /* Whether `later` is only what one would expect after `earlier`. */

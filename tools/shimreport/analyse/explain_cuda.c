@@ -2,7 +2,7 @@
 #include "formats/cuda_types.h"
 #include "shimreport/analyse/architectures.h"
 #include "shimreport/analyse/explain.h"
-#include "shimreport/words.h"
+#include "shimreport/format.h"
 
 #define USE_SANITIZER \
     "The kernel was launched earlier; CUDA_LAUNCH_BLOCKING=1 or compute-sanitizer finds it."
@@ -125,7 +125,7 @@ bool error_follows_from(const struct error *later, const struct error *earlier)
            (strstr(later->call, "Memcpy") || strstr(later->call, "Memset"));
 }
 
-static const char *say_version(struct pool *pool, long long version)
+static const char *format_version(struct pool *pool, long long version)
 {
     return pool_printf(pool, "%lld.%lld", version / 1000, version % 1000 / 10);
 }
@@ -144,7 +144,7 @@ static void explain_missing_code(struct pool *pool, struct error *error)
                                capability % 10);
     if (is_ptx && error_fact(error, "driver", 0) > 0)
         g_string_append_printf(text, " The driver goes up to CUDA %s.",
-                               say_version(pool, error_fact(error, "driver", 0)));
+                               format_version(pool, error_fact(error, "driver", 0)));
     error->explanation = pool_string(pool, text->str);
     if (capability > 0)
         error->advice = pool_printf(pool, "%s%s", advice_to_build_for(pool, capability),
@@ -181,7 +181,7 @@ static void explain_registers(struct pool *pool, struct error *error)
     error->explanation = pool_printf(
         pool, "%s %lld threads%s with %lld registers each%s need %s, and the device allows %s.",
         error->explanation, threads, counted, registers, rounded,
-        say_number(pool, (uint64_t)needed), say_number(pool, (uint64_t)limit));
+        format_number(pool, (uint64_t)needed), format_number(pool, (uint64_t)limit));
     error->advice =
         pool_printf(pool,
                     "Launch at most %lld threads to a block, or build with __launch_bounds__(%lld) "
@@ -201,7 +201,7 @@ static void explain_driver(struct pool *pool, struct error *error)
         error->explanation = pool_printf(
             pool,
             "The driver is too old: it goes up to CUDA %s, and the program was built with %s.",
-            say_version(pool, driver), say_version(pool, runtime));
+            format_version(pool, driver), format_version(pool, runtime));
         error->advice = "Update the driver, or build with an older toolkit.";
     }
 }
@@ -219,11 +219,11 @@ static void add_particulars(struct pool *pool, struct error *error)
     if (error_fact(error, "requested", 0) > 0)
         error->explanation =
             pool_printf(pool, "%s The call asked for %s.", error->explanation,
-                        say_bytes(pool, (uint64_t)error_fact(error, "requested", 0)));
+                        format_bytes(pool, (uint64_t)error_fact(error, "requested", 0)));
     if (error_fact(error, "budget", 0) > 0)
         error->explanation =
             pool_printf(pool, "%s GPUSHIM_MEMORY_BUDGET allows %s.", error->explanation,
-                        say_bytes(pool, (uint64_t)error_fact(error, "budget", 0)));
+                        format_bytes(pool, (uint64_t)error_fact(error, "budget", 0)));
 }
 
 void explain_cuda_error(const struct report *report, struct error *error)

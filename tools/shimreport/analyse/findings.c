@@ -1,7 +1,5 @@
 #include "shimreport/analyse/findings.h"
 
-#include "base/base.h"
-
 struct finding *finding_add(struct report *report, const char *type, enum severity severity,
                             const char *title, const char *advice)
 {
@@ -17,23 +15,4 @@ void finding_cite(struct report *report, struct finding *finding, const struct s
     struct evidence *evidence = POOL_NEW(report->pool, struct evidence);
     *evidence = (struct evidence){text, stack};
     g_ptr_array_add(finding->evidence, evidence);
-}
-
-static int worst_first(const void *a, const void *b)
-{
-    return -LARGER_FIRST((*(const struct finding *const *)a)->severity,
-                         (*(const struct finding *const *)b)->severity);
-}
-
-void findings_collect(struct report *report)
-{
-    /* A cause comes before its effects: a growing leak, then the allocation that fails. */
-    static void (*const finders[])(struct report *) = {
-        find_misuse,          find_growing_leaks, find_refusals,      find_errors,
-        find_unfreed_memory,  find_workarounds,   find_hidden_growth, find_other_leaks,
-        find_repeated_builds, find_cpu_devices,   find_repairs,
-    };
-    for (size_t i = 0; i < COUNT_OF(finders); i++)
-        finders[i](report);
-    g_ptr_array_sort(report->findings, worst_first);
 }

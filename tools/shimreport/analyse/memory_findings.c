@@ -1,7 +1,7 @@
 /* Findings about what is held: leaks, memory that the driver keeps, and growth with no leak. */
 #include "base/base.h"
-#include "shimreport/analyse/findings.h"
-#include "shimreport/words.h"
+#include "shimreport/analyse/finders.h"
+#include "shimreport/format.h"
 
 enum {
     /* A few unfreed buffers with no known holder are just commands still in flight. */
@@ -49,16 +49,16 @@ static void cite_rate(struct report *report, struct finding *finding, const stru
     g_autoptr(GString) text = g_string_new(NULL);
     bool is_slow = sum->per_second < 2;
     g_string_printf(text, "Growing by %s %s",
-                    say_number(pool, (uint64_t)(sum->per_second * (is_slow ? 3600 : 1) + 0.5)),
+                    format_number(pool, (uint64_t)(sum->per_second * (is_slow ? 3600 : 1) + 0.5)),
                     is_slow ? "an hour" : "a second");
     if (sum->bytes_per_second >= 1)
         g_string_append_printf(text, ", or %s a second",
-                               say_bytes(pool, (uint64_t)sum->bytes_per_second));
+                               format_bytes(pool, (uint64_t)sum->bytes_per_second));
     double until_full =
         kind_is_on_device(sum->kind) ? report_seconds_until_full(report, sum->bytes_per_second) : 0;
     if (until_full > 0)
         g_string_append_printf(text, ". At that rate the device is full in %s",
-                               say_duration(pool, until_full));
+                               format_duration(pool, until_full));
     finding_cite(report, finding, NULL, pool_string(pool, text->str));
 }
 
@@ -66,10 +66,10 @@ static void cite_leak(struct report *report, struct finding *finding, const stru
 {
     struct pool *pool = report->pool;
     const char *origin =
-        leak->origin ? pool_printf(pool, " (made at %s)", say_place(pool, leak->origin)) : "";
+        leak->origin ? pool_printf(pool, " (made at %s)", format_place(pool, leak->origin)) : "";
     const char *device = leak->device > 0 ? pool_printf(pool, " on device %d", leak->device) : "";
     finding_cite(report, finding, leak->stack,
-                 pool_printf(pool, "%s%s %s %s%s", say_held(pool, leak), device,
+                 pool_printf(pool, "%s%s %s %s%s", format_held(pool, leak), device,
                              leak->is_retain ? "kept by" : "from", leak->call, origin));
 }
 
@@ -78,7 +78,7 @@ static const char *title_for(const struct report *report, const struct site *sum
 {
     bool is_one = (sum->objects > 0 ? sum->objects : sum->references) == 1;
     const char *verb = sum->kind == KIND_MAPPING ? "unmapped" : "released";
-    const char *held = say_held(report->pool, sum);
+    const char *held = format_held(report->pool, sum);
     if (growth == GROWTH_STEADY)
         return pool_printf(report->pool, "%s were never %s, and their number keeps growing", held,
                            verb);
@@ -106,7 +106,7 @@ static void find_leaks(struct report *report, enum growth growth)
                 finding_cite(report, *finding, NULL,
                              pool_printf(report->pool,
                                          "All %s buffers were released; the events were not",
-                                         say_number(report->pool, buffers->made)));
+                                         format_number(report->pool, buffers->made)));
             cite_rate(report, *finding, &sum);
         }
         cite_leak(report, *finding, leak);
@@ -140,7 +140,7 @@ void find_unfreed_memory(struct report *report)
     struct finding *finding =
         finding_add(report, "unfreed-memory", SEVERITY_WASTE,
                     pool_printf(pool, "The program released %s that the driver has not freed",
-                                say_bytes(pool, bytes)),
+                                format_bytes(pool, bytes)),
                     "Memory is freed only when nothing refers to it. Release what does, and let "
                     "the queue finish.");
     FOR_EACH (struct unfreed, unfreed, report->unfreed) {
@@ -149,8 +149,8 @@ void find_unfreed_memory(struct report *report)
             continue;
         const char *what =
             pool_printf(pool, "%s made at %s",
-                        say_objects(pool, unfreed->site->kind, unfreed->count, unfreed->bytes),
-                        say_place(pool, unfreed->site->stack));
+                        format_objects(pool, unfreed->site->kind, unfreed->count, unfreed->bytes),
+                        format_place(pool, unfreed->site->stack));
         finding_cite(report, finding, holder ? holder->stack : NULL,
                      holder ? pool_printf(pool, "%s, still referred to by %s from %s", what,
                                           trace_kind_name(holder->kind, 2), holder->call)
@@ -207,7 +207,7 @@ void find_hidden_growth(struct report *report)
                         "profiler such as heaptrack tells which.");
         finding_cite(report, finding, NULL,
                      pool_printf(pool, "%s (pid %u) grew by %s in %s", process->program,
-                                 (unsigned)process->pid, say_bytes(pool, growth),
-                                 say_duration(pool, seconds)));
+                                 (unsigned)process->pid, format_bytes(pool, growth),
+                                 format_duration(pool, seconds)));
     }
 }

@@ -1,10 +1,10 @@
 /* shimreport archs: which GPUs a CUDA binary was built for. */
 #include "shimreport/analyse/architectures.h"
 #include "shimreport/commands/commands.h"
+#include "shimreport/format.h"
 #include "shimreport/read/gpu_codes.h"
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
-#include "shimreport/words.h"
 
 /* "8.6", "86" or "sm_86". 0 for anything else. */
 static unsigned parse_capability(const char *text)
@@ -16,7 +16,7 @@ static unsigned parse_capability(const char *text)
     return digits ? (unsigned)g_ascii_strtoull(digits, NULL, 10) : 0;
 }
 
-static const char *say_reach(struct pool *pool, const struct gpu_code *code)
+static const char *format_reach(struct pool *pool, const struct gpu_code *code)
 {
     unsigned major = code->capability / 10;
     unsigned minor = code->capability % 10;
@@ -29,7 +29,7 @@ static const char *say_reach(struct pool *pool, const struct gpu_code *code)
     return pool_printf(pool, "%u.%u to %u.x", major, minor, major);
 }
 
-static const char *say_verdict(struct pool *pool, struct coverage coverage, unsigned capability)
+static const char *format_verdict(struct pool *pool, struct coverage coverage, unsigned capability)
 {
     const char *device = pool_printf(pool, "%u.%u", capability / 10, capability % 10);
     if (coverage.runnable == 0)
@@ -58,14 +58,14 @@ static void print_text(struct pool *pool, const char *path, const GArray *codes,
         const struct gpu_code *code = &g_array_index(distinct, struct gpu_code, i);
         char name[GPU_CODE_NAME];
         ADD_ROW(cells, pool_string(pool, gpu_code_name(code, name)), kinds[code->kind],
-                say_bytes(pool, code->size), say_reach(pool, code),
+                format_bytes(pool, code->size), format_reach(pool, code),
                 code->is_debug ? "debug build (-G)" : "");
     }
     terminal_line(&terminal, STYLE_BOLD, "", path);
     terminal_table(&terminal, "llrll", cells);
     if (capability)
         terminal_paragraph(&terminal, STYLE_PLAIN, "",
-                           say_verdict(pool, codes_coverage(codes, capability), capability));
+                           format_verdict(pool, codes_coverage(codes, capability), capability));
 }
 
 static json_t *json_of_file(struct pool *pool, const char *path, const GArray *codes,
@@ -95,7 +95,7 @@ static int describe_files(char **paths, unsigned capability, bool as_json)
         GArray *codes = gpu_codes_new(pool);
         const char *problem = gpu_codes_read(*paths, codes);
         if (problem) {
-            complain("%s: %s", *paths, problem);
+            print_error("%s: %s", *paths, problem);
             status = STATUS_TROUBLE;
         } else if (as_json) {
             json_array_append_new(files, json_of_file(pool, *paths, codes, capability));
@@ -128,9 +128,9 @@ int command_archs(int count, char **arguments)
         return STATUS_TROUBLE;
     unsigned capability = device ? parse_capability(device) : 0;
     if (device && !capability)
-        complain("--device takes a compute capability such as 8.6, not \"%s\"", device);
+        print_error("--device takes a compute capability such as 8.6, not \"%s\"", device);
     else if (count < 2)
-        complain("archs needs a file");
+        print_error("archs needs a file");
     else
         return describe_files(arguments + 1, capability, as_json);
     return STATUS_TROUBLE;

@@ -22,7 +22,7 @@ int command_calls(int count, char **arguments)
     FOR_EACH (struct process, process, report->processes)
         calls += process->calls->len;
     if (calls == 0)
-        complain("the trace has no log of calls. Run the program with GPUSHIM_CALLS=100000.");
+        print_error("the trace has no log of calls. Run the program with GPUSHIM_CALLS=100000.");
     bool is_shown =
         calls > 0 && reporting_write(report, reporting.output,
                                      reporting.output ? render_chrome_trace : render_calls);

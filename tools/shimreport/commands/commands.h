@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rules/sections.h"
+#include "shimreport/commands/options.h"
 #include "shimreport/model.h"
 
 enum exit_status {
@@ -10,8 +11,10 @@ enum exit_status {
     STATUS_TROUBLE, /* bad usage, or input that cannot be read */
 };
 
+/* What runs when no subcommand is named. `commands` is the list of the others, for --help. */
+int command_report(int count, char **arguments, const char *commands);
+
 /* Each gets the arguments from its own name on. */
-int command_report(int count, char **arguments);
 int command_run(int count, char **arguments);
 int command_rules(int count, char **arguments);
 int command_watch(int count, char **arguments);
@@ -20,8 +23,3 @@ int command_calls(int count, char **arguments);
 int command_doctor(int count, char **arguments);
 int command_fold(int count, char **arguments);
 int command_archs(int count, char **arguments);
-
-/* Takes the options out of the arguments, and frees the context. Complains if it returns false. */
-bool parse_options(GOptionContext *context, int *count, char ***arguments);
-/* The list of subcommands, for --help. To be freed with g_free(). */
-char *describe_commands(void);

@@ -1,9 +1,9 @@
 /* shimreport diff: two runs, or two snapshots of one. */
 #include "shimreport/analyse/compare.h"
 #include "shimreport/commands/reporting.h"
+#include "shimreport/format.h"
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
-#include "shimreport/words.h"
 
 static void print_json(const struct report *differences, const GPtrArray *changes)
 {
@@ -12,7 +12,7 @@ static void print_json(const struct report *differences, const GPtrArray *change
         json_array_append_new(
             list, json_pack("{ss ss ss sI sI}", "kind", trace_kind_id(change->site->kind), "call",
                             change->site->call, "place",
-                            say_place(differences->pool, change->site->stack), "count",
+                            format_place(differences->pool, change->site->stack), "count",
                             (json_int_t)change->objects, "bytes", (json_int_t)change->bytes));
     json_print(json_pack("{si so so}", "schema", 1, "findings", json_of_findings(differences),
                          "changes", list),
@@ -47,7 +47,7 @@ int command_diff(int count, char **arguments)
     if (!parse_options(context, &count, &arguments) || !reporting_prepare(&reporting))
         return STATUS_TROUBLE;
     if (count != 3) {
-        complain("diff needs two traces");
+        print_error("diff needs two traces");
         return STATUS_TROUBLE;
     }
     struct report *first = reporting_read(&reporting, (char *[]){arguments[1], NULL});

@@ -79,8 +79,8 @@ int command_doctor(int count, char **arguments)
     if (!parse_options(context, &count, &arguments))
         return STATUS_TROUBLE;
     if (count > 1 || !(seconds > 0 && seconds <= 3600)) {
-        complain(count > 1 ? "doctor takes no argument"
-                           : "--timeout must be above 0, and at most 3600 seconds");
+        print_error(count > 1 ? "doctor takes no argument"
+                              : "--timeout must be above 0, and at most 3600 seconds");
         return STATUS_TROUBLE;
     }
     struct pool *pool = pool_new();

@@ -29,7 +29,7 @@ static bool save(const char *folder, const char *name, const char *contents)
     g_autofree char *path = g_build_filename(folder, name, NULL);
     g_mkdir_with_parents(folder, 0777);
     if (!g_file_set_contents(path, contents, -1, &error))
-        complain("%s", error->message);
+        print_error("%s", error->message);
     return !error;
 }
 
@@ -39,7 +39,7 @@ static bool fold_one(const char *tool, const struct unfolded *kernel, const char
 {
     if (!g_regex_match_simple("^[A-Za-z_]\\w{0,199}\\z", kernel->name, 0, 0) ||
         fold_identity(kernel->name, kernel->code->str) != kernel->identity) {
-        complain("%s: its source in the trace is not whole", kernel->name);
+        print_error("%s: its source in the trace is not whole", kernel->name);
         return false;
     }
     SCOPED_TEXT(answer);
@@ -47,9 +47,9 @@ static bool fold_one(const char *tool, const struct unfolded *kernel, const char
                    SECONDS_EACH, &answer);
     const char *folded = text_string(&answer);
     if (!g_str_has_suffix(folded, FOLD_ENDING)) {
-        complain("%s: %.*s", kernel->name,
-                 (int)strcspn(*folded ? folded : FOLD_TOOL " failed", "\n"),
-                 *folded ? folded : FOLD_TOOL " failed");
+        print_error("%s: %.*s", kernel->name,
+                    (int)strcspn(*folded ? folded : FOLD_TOOL " failed", "\n"),
+                    *folded ? folded : FOLD_TOOL " failed");
         return starts_with(folded, FOLD_DECLINED);
     }
     g_autofree char *file = g_strdup_printf("%s-%016" PRIx64 ".cl", kernel->name, kernel->identity);
@@ -74,8 +74,8 @@ static int fold_all(const struct report *report, const char *folder)
         return STATUS_FINE;
     }
     if (!tool) {
-        complain(FOLD_TOOL
-                 " is not installed beside this shimreport. It is built where libclang-dev is.");
+        print_error(FOLD_TOOL
+                    " is not installed beside this shimreport. It is built where libclang-dev is.");
         return STATUS_TROUBLE;
     }
     bool is_done = true;

@@ -50,7 +50,7 @@ static bool parse_fail_on(struct reporting *reporting, const char *list)
     for (char **word = words; *word; word++) {
         bool is_leaks = strcmp(g_strstrip(*word), "leaks") == 0;
         if (!is_leaks && strcmp(*word, "errors") != 0) {
-            complain("--fail-on takes leaks, errors or both, not \"%s\"", *word);
+            print_error("--fail-on takes leaks, errors or both, not \"%s\"", *word);
             return false;
         }
         *(is_leaks ? &reporting->fails_on_leaks : &reporting->fails_on_errors) = true;
@@ -65,7 +65,7 @@ bool reporting_prepare(struct reporting *reporting)
             return false;
     }
     if (reporting->sysroot && !g_file_test(reporting->sysroot, G_FILE_TEST_IS_DIR)) {
-        complain("--sysroot %s: not a folder", reporting->sysroot);
+        print_error("--sysroot %s: not a folder", reporting->sysroot);
         return false;
     }
     if (reporting->sysroot) {
@@ -77,7 +77,7 @@ bool reporting_prepare(struct reporting *reporting)
         sections_read(&reporting->suppressions, &suppression_grammar, *file, &problems);
     if (!reporting->skips_built_in)
         suppressions_add_built_in(&reporting->suppressions);
-    complain_of_each(text_string(&problems));
+    print_error_lines(text_string(&problems));
     return problems.length == 0;
 }
 
@@ -116,7 +116,8 @@ static bool add_folder(GPtrArray *files, const char *folder)
 static bool list_files(char *const *paths, GPtrArray *files)
 {
     if (!*paths && !add_folder(files, ".")) {
-        complain("no trace in this folder. Name one, or make one with: shimreport run -- COMMAND");
+        print_error(
+            "no trace in this folder. Name one, or make one with: shimreport run -- COMMAND");
         return false;
     }
     if (!*paths) {
@@ -127,7 +128,7 @@ static bool list_files(char *const *paths, GPtrArray *files)
         if (!g_file_test(*paths, G_FILE_TEST_IS_DIR)) {
             g_ptr_array_add(files, g_strdup(*paths));
         } else if (!add_folder(files, *paths)) {
-            complain("%s: no trace in this folder", *paths);
+            print_error("%s: no trace in this folder", *paths);
             return false;
         }
     }
@@ -145,7 +146,7 @@ struct report *reporting_read(const struct reporting *reporting, char *const *pa
         struct trace trace;
         const char *problem = trace_open(report->pool, path, &trace);
         if (problem) {
-            complain("%s: %s", path, problem);
+            print_error("%s: %s", path, problem);
             report_free(report);
             return NULL;
         }
@@ -176,7 +177,7 @@ bool reporting_write(const struct report *report, const char *path,
 {
     /* As in "--html x.trace", where the name of the page was left out. */
     if (!is_stdout(path) && holds_a_trace(path)) {
-        complain("%s is a trace, and was not overwritten. Name a file for the output.", path);
+        print_error("%s is a trace, and was not overwritten. Name a file for the output.", path);
         return false;
     }
     struct stat status;
@@ -190,7 +191,8 @@ bool reporting_write(const struct report *report, const char *path,
     bool is_written =
         file && fflush(file) == 0 && !ferror(file) && (!is_replaced || rename(draft, path) == 0);
     if (!is_written)
-        complain("cannot write %s: %s", is_stdout(path) ? "the report" : path, g_strerror(errno));
+        print_error("cannot write %s: %s", is_stdout(path) ? "the report" : path,
+                    g_strerror(errno));
     if (file && file != stdout)
         fclose(file);
     if (file && is_replaced && !is_written)
@@ -241,19 +243,4 @@ enum exit_status reporting_run(const struct reporting *reporting, char *const *p
     if (!is_shown)
         return STATUS_TROUBLE;
     return fails ? STATUS_FINDING : STATUS_FINE;
-}
-
-int command_report(int count, char **arguments)
-{
-    SCOPED_REPORTING(reporting);
-    g_autofree char *commands = describe_commands();
-    GOptionContext *context = g_option_context_new("[TRACE...]");
-    g_option_context_set_summary(
-        context, "Says what went wrong on the GPU, and on which line. A folder stands for the\n"
-                 "traces in it. With no argument, reads the newest trace here.");
-    g_option_context_set_description(context, commands);
-    reporting_add_options(&reporting, context);
-    if (!parse_options(context, &count, &arguments) || !reporting_prepare(&reporting))
-        return STATUS_TROUBLE;
-    return reporting_run(&reporting, arguments + 1);
 }

@@ -25,7 +25,7 @@ struct reporting {
 /* The options for reading a trace, and then those for showing and judging it as well. */
 void reporting_add_reading_options(struct reporting *reporting, GOptionContext *context);
 void reporting_add_options(struct reporting *reporting, GOptionContext *context);
-/* Checks the options and reads the suppression files. Complains if it returns false. */
+/* Checks the options and reads the suppression files. Prints an error if it returns false. */
 bool reporting_prepare(struct reporting *reporting);
 void reporting_clear(struct reporting *reporting);
 #define SCOPED_REPORTING(name) ON_SCOPE_EXIT(reporting_clear) struct reporting name = {0}

@@ -3,8 +3,8 @@
 #include "base/files.h"
 #include "clc/tokens.h"
 #include "shimreport/commands/reporting.h"
+#include "shimreport/format.h"
 #include "shimreport/render/terminal.h"
-#include "shimreport/words.h"
 
 #include <inttypes.h>
 
@@ -46,13 +46,14 @@ static int list_rules(char **files)
     SCOPED_TEXT(problems);
     const char *extra = g_getenv("GPUSHIM_RULES");
     if (*files) {
-        complain("rules list takes no argument; to read a file, use: shimreport rules check FILE");
+        print_error(
+            "rules list takes no argument; to read a file, use: shimreport rules check FILE");
         return STATUS_TROUBLE;
     }
     rules_load(&rules, extra ? extra : "", &problems);
     for (const struct section *rule = rules.first; rule; rule = rule->next)
         print_rule(rule);
-    complain_of_each(text_string(&problems));
+    print_error_lines(text_string(&problems));
     arena_free(&rules.arena);
     return problems.length > 0 ? STATUS_TROUBLE : STATUS_FINE;
 }
@@ -70,7 +71,7 @@ static int check_rules(char **files)
         count++;
     if (count > 0 || problems.length == 0)
         printf("%zu sound %s\n", count, count == 1 ? "rule" : "rules");
-    complain_of_each(text_string(&problems));
+    print_error_lines(text_string(&problems));
     arena_free(&rules.arena);
     return problems.length > 0 ? STATUS_TROUBLE : STATUS_FINE;
 }
@@ -100,21 +101,22 @@ static void suggest_limit(const struct report *report, const char *device)
 
 /* Only someone who has read the kernel can tell whether this keeps its result, so it is a comment.
  */
-static void suggest_rebuild(const struct report *report, const struct repair *refusal)
+static void suggest_rebuild(const struct report *report, const struct repair *unrepaired)
 {
     terminal_paragraph(&(struct terminal){stdout, .width = SIZE_MAX / 2}, STYLE_PLAIN, "# ",
                        pool_printf(report->pool, "%s asks for %s and was not repaired: %s.",
-                                   refusal->kernel, say_sizes(report->pool, refusal->requested),
-                                   refusal->reason ? refusal->reason : "?"));
-    if (refusal->fingerprint)
+                                   unrepaired->kernel,
+                                   format_sizes(report->pool, unrepaired->requested),
+                                   unrepaired->reason ? unrepaired->reason : "?"));
+    if (unrepaired->fingerprint)
         puts("# If a -D macro carries its size, and any size gives the same result:");
     else
         puts("# If you know that it cannot see its work-group:");
-    print_line("# ", pool_printf(report->pool, "[repair %s]", refusal->kernel));
-    print_value("# kernel", refusal->kernel);
-    if (refusal->fingerprint)
+    print_line("# ", pool_printf(report->pool, "[repair %s]", unrepaired->kernel));
+    print_value("# kernel", unrepaired->kernel);
+    if (unrepaired->fingerprint)
         printf("# source = %016" PRIx64 "\n# group-size = MACRO\n# keep = groups\n\n",
-               refusal->fingerprint);
+               unrepaired->fingerprint);
     else
         puts("# force = resize\n");
 }
@@ -143,7 +145,7 @@ static int suggest_rules(char **traces)
 static int print_fingerprints(char **files)
 {
     if (!*files)
-        complain("rules fingerprint needs a file of OpenCL C");
+        print_error("rules fingerprint needs a file of OpenCL C");
     int status = *files ? STATUS_FINE : STATUS_TROUBLE;
     for (; *files; files++) {
         SCOPED_TEXT(source);
@@ -155,7 +157,7 @@ static int print_fingerprints(char **files)
         if (fingerprint)
             print_line(digits, *files);
         else
-            complain("%s: %s", *files, problem);
+            print_error("%s: %s", *files, problem);
         status = fingerprint ? status : STATUS_TROUBLE;
     }
     return status;
@@ -185,6 +187,6 @@ int command_rules(int count, char **arguments)
         if (strcmp(arguments[1], actions[i].name) == 0)
             return actions[i].run(arguments + 2);
     }
-    complain("rules takes list, check, suggest or fingerprint, not \"%s\"", arguments[1]);
+    print_error("rules takes list, check, suggest or fingerprint, not \"%s\"", arguments[1]);
     return STATUS_TROUBLE;
 }

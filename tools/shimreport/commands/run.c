@@ -221,7 +221,7 @@ static int run_and_report(struct pool *pool, const struct reporting *reporting, 
     int status = run_and_wait(command);
     if (status == -1) {
         int error = errno;
-        complain("cannot run %s: %s", command[0], g_strerror(error));
+        print_error("cannot run %s: %s", command[0], g_strerror(error));
         return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     }
     GPtrArray *traces = name ? list_traces(pool, name, seen) : pool_list(pool);
@@ -229,7 +229,7 @@ static int run_and_report(struct pool *pool, const struct reporting *reporting, 
     g_ptr_array_add(traces, NULL);
     int verdict = has_traces ? (int)reporting_run(reporting, (char **)traces->pdata) : STATUS_FINE;
     if (name && !has_traces)
-        complain_of_each(
+        print_error_lines(
             "no GPU call was seen. The likely reasons:\n"
             "  the program did its work on the CPU (OpenCV needs a UMat, and a GPU driver);\n"
             "  it is linked statically or setuid, or opens its driver with RTLD_DEEPBIND;\n"
@@ -255,7 +255,7 @@ int command_run(int count, char **arguments)
         if (count > 1)
             status = run_and_report(pool, &reporting, arguments + 1);
         else
-            complain("run needs a command, as in: shimreport run -- python3 app.py");
+            print_error("run needs a command, as in: shimreport run -- python3 app.py");
     }
     pool_free(pool);
     return status;

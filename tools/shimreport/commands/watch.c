@@ -2,9 +2,9 @@
 #include "base/files.h"
 #include "shimreport/analyse/compare.h"
 #include "shimreport/commands/reporting.h"
+#include "shimreport/format.h"
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
-#include "shimreport/words.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -30,14 +30,14 @@ static char *trace_of_pid(const char *name)
     return NULL;
 }
 
-static const char *say_change(struct pool *pool, const struct change *change)
+static const char *format_change(struct pool *pool, const struct change *change)
 {
     if (!change)
         return "";
     if (change->bytes == 0)
         return pool_printf(pool, "%+" PRId64, change->objects);
     return pool_printf(pool, "%+" PRId64 " (%c%s)", change->objects, change->bytes > 0 ? '+' : '-',
-                       say_bytes(pool, (uint64_t)ABS(change->bytes)));
+                       format_bytes(pool, (uint64_t)ABS(change->bytes)));
 }
 
 static void draw(const struct report *first, struct report *now)
@@ -52,21 +52,22 @@ static void draw(const struct report *first, struct report *now)
     fputs(isatty(STDOUT_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 ? "\033[H\033[J" : "\n",
           stdout);
     FOR_EACH (struct process, process, now->processes)
-        terminal_paragraph(&terminal, STYLE_BOLD, "",
-                           pool_printf(pool, "%s (pid %u%s): %s, %s held; %s, %s", process->program,
-                                       (unsigned)process->pid,
-                                       process->state == PROCESS_RUNNING ? "" : ", ended",
-                                       say_count(pool, process->objects, "object", "objects"),
-                                       say_bytes(pool, process->bytes),
-                                       say_count(pool, process->launches, "launch", "launches"),
-                                       say_count(pool, process->failures, "failure", "failures")));
+        terminal_paragraph(
+            &terminal, STYLE_BOLD, "",
+            pool_printf(pool, "%s (pid %u%s): %s, %s held; %s, %s", process->program,
+                        (unsigned)process->pid, process->state == PROCESS_RUNNING ? "" : ", ended",
+                        format_count(pool, process->objects, "object", "objects"),
+                        format_bytes(pool, process->bytes),
+                        format_count(pool, process->launches, "launch", "launches"),
+                        format_count(pool, process->failures, "failure", "failures")));
     GPtrArray *cells = pool_list(pool);
     ADD_ROW(cells, "held", "since watching", "a second", "call", "where");
     for (guint i = 0; i < MIN(now->leaks->len, ROWS_SHOWN); i++) {
         const struct site *site = now->leaks->pdata[i];
-        ADD_ROW(cells, say_held(pool, site), say_change(pool, g_hash_table_lookup(changes, site)),
+        ADD_ROW(cells, format_held(pool, site),
+                format_change(pool, g_hash_table_lookup(changes, site)),
                 site->per_second > 0 ? pool_printf(pool, "%+.1f", site->per_second) : "",
-                site->call, say_place(pool, site->stack));
+                site->call, format_place(pool, site->stack));
     }
     terminal_table(&terminal, "lrrll", cells);
     fflush(stdout);
@@ -127,7 +128,7 @@ int command_watch(int count, char **arguments)
     if (!parse_options(context, &count, &arguments) || !reporting_prepare(&reporting))
         return STATUS_TROUBLE;
     if (!(seconds >= 0.01 && seconds <= 3600)) {
-        complain("--interval must be from 0.01 to 3600 seconds");
+        print_error("--interval must be from 0.01 to 3600 seconds");
         return STATUS_TROUBLE;
     }
     g_autofree char *mapped = count == 2 ? trace_of_pid(arguments[1]) : NULL;

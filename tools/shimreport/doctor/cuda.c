@@ -2,7 +2,7 @@
 #include "base/base.h"
 #include "formats/cuda_types.h"
 #include "shimreport/doctor/doctor.h"
-#include "shimreport/words.h"
+#include "shimreport/format.h"
 
 #include <dlfcn.h>
 
@@ -51,8 +51,8 @@ static void probe_cuda(const void *task)
     if (!library)
         return;
     call(library, "cuDriverGetVersion", (uintptr_t)&number, 0, 0);
-    tell("version", "%d.%d", number / 1000, number % 1000 / 10);
-    tell("status", "%d", call(library, "cuInit", 0, 0, 0));
+    probe_send("version", "%d.%d", number / 1000, number % 1000 / 10);
+    probe_send("status", "%d", call(library, "cuInit", 0, 0, 0));
     if (call(library, "cuDeviceGetCount", (uintptr_t)&number, 0, 0) != GPU_SUCCESS ||
         device >= number)
         return;
@@ -60,25 +60,26 @@ static void probe_cuda(const void *task)
     size_t memory = 0;
     call(library, "cuDeviceGetName", (uintptr_t)name, sizeof name - 1, (uintptr_t)device);
     call(library, "cuDeviceTotalMem_v2", (uintptr_t)&memory, (uintptr_t)device, 0);
-    tell("devices", "%d", number);
-    tell("name", "%s", name);
-    tell("memory", "%zu", memory);
-    tell("capability", "%d.%d", attribute_of(library, CU_COMPUTE_CAPABILITY_MAJOR, device),
-         attribute_of(library, CU_COMPUTE_CAPABILITY_MINOR, device));
+    probe_send("devices", "%d", number);
+    probe_send("name", "%s", name);
+    probe_send("memory", "%zu", memory);
+    probe_send("capability", "%d.%d", attribute_of(library, CU_COMPUTE_CAPABILITY_MAJOR, device),
+               attribute_of(library, CU_COMPUTE_CAPABILITY_MINOR, device));
     for (size_t i = 0; i < COUNT_OF(never_zero); i++)
-        tell(never_zero[i].constant, "%d", attribute_of(library, never_zero[i].attribute, device));
+        probe_send(never_zero[i].constant, "%d",
+                   attribute_of(library, never_zero[i].attribute, device));
 }
 
-static void check_answers(struct checkup *checkup, struct findings device)
+static void check_answers(struct checkup *checkup, struct probe_result device)
 {
     bool has_rule = false;
     for (size_t i = 0; i < COUNT_OF(never_zero); i++) {
-        if (told_number(device, never_zero[i].constant) != 0)
+        if (probe_number(device, never_zero[i].constant) != 0)
             continue;
-        checkup_problem(checkup, "%s reports %s, which makes no sense.", told(device, "name"),
+        checkup_problem(checkup, "%s reports %s, which makes no sense.", probe_text(device, "name"),
                         never_zero[i].words);
         if (never_zero[i].usual && !has_rule)
-            checkup_rule(checkup, "answers that make sense", told(device, "name"));
+            checkup_rule(checkup, "answers that make sense", probe_text(device, "name"));
         has_rule |= never_zero[i].usual > 0;
         if (never_zero[i].usual)
             g_string_append_printf(checkup->rules,
@@ -103,25 +104,27 @@ static const char *why_no_device(unsigned long long status)
 void check_cuda(struct checkup *checkup)
 {
     for (int number = 0, count = 1; number < MIN(count, MAX_DEVICES); number++) {
-        struct findings device = isolate(checkup, probe_cuda, &number);
+        struct probe_result device = isolate(checkup, probe_cuda, &number);
         if (number == 0)
             checkup_fact(checkup, "CUDA driver: %s",
-                         *told(device, "library")
+                         *probe_text(device, "library")
                              ? pool_printf(checkup->pool, "%s, for CUDA %s",
-                                           told(device, "library"), told(device, "version"))
+                                           probe_text(device, "library"),
+                                           probe_text(device, "version"))
                              : "none (libcuda.so.1 cannot be loaded)");
-        count = (int)told_number(device, "devices");
+        count = (int)probe_number(device, "devices");
         if (device.mishap)
             checkup_problem(checkup, "The CUDA driver %s.", device.mishap);
-        else if (*told(device, "library") && count == 0)
-            checkup_problem(checkup, "CUDA has no device (error %s): %s.", told(device, "status"),
-                            why_no_device(told_number(device, "status")));
+        else if (*probe_text(device, "library") && count == 0)
+            checkup_problem(checkup, "CUDA has no device (error %s): %s.",
+                            probe_text(device, "status"),
+                            why_no_device(probe_number(device, "status")));
         if (device.mishap || count == 0)
             return;
         checkup->device_count++;
-        checkup_fact(checkup, "CUDA device %d: %s; capability %s; %s", number, told(device, "name"),
-                     told(device, "capability"),
-                     say_bytes(checkup->pool, told_number(device, "memory")));
+        checkup_fact(checkup, "CUDA device %d: %s; capability %s; %s", number,
+                     probe_text(device, "name"), probe_text(device, "capability"),
+                     format_bytes(checkup->pool, probe_number(device, "memory")));
         check_answers(checkup, device);
     }
 }

@@ -26,18 +26,19 @@ void check_opencl(struct checkup *checkup);
 void check_cuda(struct checkup *checkup);
 
 /* The outcome of work in a child process, where a driver may crash or hang at no cost to us. */
-struct findings {
+struct probe_result {
     GHashTable *values; /* the last that the child gave for each name */
     const char *mishap; /* "crashed (...)" or "hung"; NULL if it finished */
 };
 
-/* The child has the timeout afresh after each thing that it tells. */
-struct findings isolate(struct checkup *checkup, void (*work)(const void *task), const void *task);
+/* The child has the timeout afresh after each thing that it sends. */
+struct probe_result isolate(struct checkup *checkup, void (*work)(const void *task),
+                            const void *task);
 /* For the child. */
-G_GNUC_PRINTF(2, 3) void tell(const char *name, const char *format, ...);
-/* "" and 0 for what was not told. */
-const char *told(struct findings findings, const char *name);
-unsigned long long told_number(struct findings findings, const char *name);
-/* For the child: opens the first of the libraries that loads, and tells "library" or "unloadable".
+G_GNUC_PRINTF(2, 3) void probe_send(const char *name, const char *format, ...);
+/* "" and 0 for what was not sent. */
+const char *probe_text(struct probe_result result, const char *name);
+unsigned long long probe_number(struct probe_result result, const char *name);
+/* For the child: opens the first of the libraries that loads, and sends "library" or "unloadable".
  */
 void *open_driver(const char *const *names, const char *symbol);

@@ -11,7 +11,7 @@
 
 static int to_parent;
 
-void tell(const char *name, const char *format, ...)
+void probe_send(const char *name, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -20,15 +20,15 @@ void tell(const char *name, const char *format, ...)
     dprintf(to_parent, "%s=%s\n", name, g_strdelimit(value, "\n", ' '));
 }
 
-const char *told(struct findings findings, const char *name)
+const char *probe_text(struct probe_result result, const char *name)
 {
-    const char *value = g_hash_table_lookup(findings.values, name);
+    const char *value = g_hash_table_lookup(result.values, name);
     return value ? value : "";
 }
 
-unsigned long long told_number(struct findings findings, const char *name)
+unsigned long long probe_number(struct probe_result result, const char *name)
 {
-    return g_ascii_strtoull(told(findings, name), NULL, 10);
+    return g_ascii_strtoull(probe_text(result, name), NULL, 10);
 }
 
 void *open_driver(const char *const *names, const char *symbol)
@@ -37,11 +37,11 @@ void *open_driver(const char *const *names, const char *symbol)
         void *library = dlopen(*name, RTLD_NOW | RTLD_LOCAL);
         Dl_info where;
         if (library && dladdr(dlsym(library, symbol), &where)) {
-            tell("library", "%s", where.dli_fname);
+            probe_send("library", "%s", where.dli_fname);
             return library;
         }
         if (name == names)
-            tell("unloadable", "%s", dlerror());
+            probe_send("unloadable", "%s", dlerror());
     }
     return NULL;
 }
@@ -53,7 +53,7 @@ _Noreturn static void be_the_child(void (*work)(const void *task), const void *t
     dup2(nowhere, STDERR_FILENO);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     work(task);
-    tell("finished", "1");
+    probe_send("finished", "1");
     _exit(0);
 }
 
@@ -73,12 +73,13 @@ static bool listen_to(int descriptor, double timeout_seconds, GString *heard)
     return true;
 }
 
-struct findings isolate(struct checkup *checkup, void (*work)(const void *task), const void *task)
+struct probe_result isolate(struct checkup *checkup, void (*work)(const void *task),
+                            const void *task)
 {
-    struct findings findings = {pool_table(checkup->pool), "could not be started"};
+    struct probe_result result = {pool_table(checkup->pool), "could not be started"};
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return findings;
+        return result;
     to_parent = ends[1];
     pid_t child = fork();
     if (child == 0)
@@ -88,7 +89,7 @@ struct findings isolate(struct checkup *checkup, void (*work)(const void *task),
     bool has_ended = listen_to(ends[0], checkup->timeout_seconds, heard);
     close(ends[0]);
     if (child < 0)
-        return findings;
+        return result;
     int status = 0;
     if (!has_ended)
         kill(child, SIGKILL);
@@ -100,17 +101,17 @@ struct findings isolate(struct checkup *checkup, void (*work)(const void *task),
         char *value = strchr(*line, '=');
         if (value)
             g_hash_table_insert(
-                findings.values,
+                result.values,
                 (char *)pool_printf(checkup->pool, "%.*s", (int)(value - *line), *line),
                 (char *)pool_string(checkup->pool, value + 1));
     }
     if (!has_ended)
-        findings.mishap = "hung";
-    else if (told_number(findings, "finished"))
-        findings.mishap = NULL;
+        result.mishap = "hung";
+    else if (probe_number(result, "finished"))
+        result.mishap = NULL;
     else
-        findings.mishap =
+        result.mishap =
             pool_printf(checkup->pool, "crashed (%s)",
                         WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it called exit");
-    return findings;
+    return result;
 }

@@ -1,8 +1,8 @@
-/* Finds the OpenCL drivers and devices, and judges what the probes tell of them. */
+/* Finds the OpenCL drivers and devices, and judges what the probes report of them. */
 #include "base/files.h"
 #include "shimreport/doctor/doctor.h"
 #include "shimreport/doctor/opencl_probes.h"
-#include "shimreport/words.h"
+#include "shimreport/format.h"
 
 enum {
     TYPE_CPU = 2,
@@ -11,11 +11,11 @@ enum {
 
 static void check_vendor(struct checkup *checkup, const char *origin, const char *name)
 {
-    struct findings loading = isolate(checkup, probe_library, name);
+    struct probe_result loading = isolate(checkup, probe_library, name);
     checkup_fact(checkup, "ICD %s: %s", origin, name);
-    if (loading.mishap || *told(loading, "unloadable"))
+    if (loading.mishap || *probe_text(loading, "unloadable"))
         checkup_problem(checkup, "The driver that %s names cannot be loaded: %s.", origin,
-                        loading.mishap ? loading.mishap : told(loading, "unloadable"));
+                        loading.mishap ? loading.mishap : probe_text(loading, "unloadable"));
 }
 
 static void check_vendor_file(struct checkup *checkup, const char *path)
@@ -51,16 +51,16 @@ static const char *check_vendors(struct checkup *checkup)
     return NULL;
 }
 
-static void check_extension(struct checkup *checkup, struct findings device, struct probe probe,
+static void check_extension(struct checkup *checkup, struct probe_result device, struct probe probe,
                             const char *extension)
 {
-    const char *name = told(device, "name");
-    if (!strstr(told(device, "extensions"), extension))
+    const char *name = probe_text(device, "name");
+    if (!strstr(probe_text(device, "extensions"), extension))
         return;
-    struct findings trial = isolate(checkup, probe_extensions, &probe);
+    struct probe_result trial = isolate(checkup, probe_extensions, &probe);
     const char *trouble =
         trial.mishap ? pool_printf(checkup->pool, "the driver %s when it was tried", trial.mishap)
-                     : told(trial, "trouble");
+                     : probe_text(trial, "trouble");
     if (!*trouble)
         return;
     checkup_problem(checkup, "%s lists %s, but %s.", name, extension, trouble);
@@ -77,10 +77,10 @@ struct verdict {
 static void try_sizes(struct checkup *checkup, const char *name, struct probe probe,
                       struct verdict *verdict)
 {
-    struct findings trial = isolate(checkup, probe_group_sizes, &probe);
-    size_t works = told_number(trial, "works");
-    size_t reported = told_number(trial, "reported");
-    const char *trying = told(trial, "trying");
+    struct probe_result trial = isolate(checkup, probe_group_sizes, &probe);
+    size_t works = probe_number(trial, "works");
+    size_t reported = probe_number(trial, "reported");
+    const char *trying = probe_text(trial, "trying");
     if (trial.mishap)
         checkup_problem(checkup, "The driver of %s %s %s.", name, trial.mishap,
                         *trying ? pool_printf(checkup->pool, "on a group of %s", trying)
@@ -90,21 +90,21 @@ static void try_sizes(struct checkup *checkup, const char *name, struct probe pr
                         *trying ? "run" : "build", probe.kernel);
     if (works == 0)
         return;
-    const char *refusal =
-        *told(trial, "refusal")
-            ? pool_printf(checkup->pool, "; refuses more with %s", told(trial, "refusal"))
+    const char *rejection =
+        *probe_text(trial, "rejection")
+            ? pool_printf(checkup->pool, "; refuses more with %s", probe_text(trial, "rejection"))
             : "";
     checkup_fact(checkup, "  %s kernel: groups of up to %zu work (it reports %zu%s)", probe.kernel,
-                 works, reported, refusal);
+                 works, reported, rejection);
     verdict->limit = MIN(verdict->limit, works);
     verdict->is_overstated |= works < MIN(reported, probe.most);
-    verdict->fails_late |= *told(trial, "wrong") || trial.mishap;
+    verdict->fails_late |= *probe_text(trial, "wrong") || trial.mishap;
 }
 
-static void check_group_sizes(struct checkup *checkup, struct findings device, unsigned number)
+static void check_group_sizes(struct checkup *checkup, struct probe_result device, unsigned number)
 {
-    const char *name = told(device, "name");
-    size_t stated = MIN(told_number(device, "group limit"), LARGEST_PROBE);
+    const char *name = probe_text(device, "name");
+    size_t stated = MIN(probe_number(device, "group limit"), LARGEST_PROBE);
     struct verdict verdict = {.limit = stated};
     try_sizes(checkup, name, (struct probe){number, "light", stated}, &verdict);
     try_sizes(checkup, name, (struct probe){number, "heavy", stated}, &verdict);
@@ -128,23 +128,24 @@ static void check_device(struct checkup *checkup, unsigned number)
     static const char *const never_zero[] = {"compute units", "group limit", "memory",
                                              "local memory", "largest allocation"};
     struct pool *pool = checkup->pool;
-    struct findings device = isolate(checkup, probe_device, &(struct probe){.device = number});
+    struct probe_result device = isolate(checkup, probe_device, &(struct probe){.device = number});
     if (device.mishap) {
         checkup_problem(checkup, "The driver %s when asked about OpenCL device %u.", device.mishap,
                         number);
         return;
     }
-    const char *name = told(device, "name");
+    const char *name = probe_text(device, "name");
     checkup_fact(checkup, "OpenCL device %u: %s", number, name);
-    checkup_fact(checkup, "  %s; %s; driver %s", told(device, "vendor"), told(device, "version"),
-                 told(device, "driver"));
-    checkup_fact(checkup, "  units %s; groups of %s; %s, %s local", told(device, "compute units"),
-                 told(device, "group limit"), say_bytes(pool, told_number(device, "memory")),
-                 say_bytes(pool, told_number(device, "local memory")));
-    if (told_number(device, "type") & TYPE_CPU)
+    checkup_fact(checkup, "  %s; %s; driver %s", probe_text(device, "vendor"),
+                 probe_text(device, "version"), probe_text(device, "driver"));
+    checkup_fact(checkup, "  units %s; groups of %s; %s, %s local",
+                 probe_text(device, "compute units"), probe_text(device, "group limit"),
+                 format_bytes(pool, probe_number(device, "memory")),
+                 format_bytes(pool, probe_number(device, "local memory")));
+    if (probe_number(device, "type") & TYPE_CPU)
         checkup_problem(checkup, "%s is a CPU, not a GPU.", name);
     for (size_t i = 0; i < COUNT_OF(never_zero); i++) {
-        if (told_number(device, never_zero[i]) == 0)
+        if (probe_number(device, never_zero[i]) == 0)
             checkup_problem(checkup, "%s reports 0 for its %s, which makes no sense.", name,
                             never_zero[i]);
     }
@@ -155,15 +156,15 @@ static void check_device(struct checkup *checkup, unsigned number)
 
 void check_opencl(struct checkup *checkup)
 {
-    struct findings listing = isolate(checkup, probe_platforms, NULL);
-    bool has_library = *told(listing, "library");
+    struct probe_result listing = isolate(checkup, probe_platforms, NULL);
+    bool has_library = *probe_text(listing, "library");
     checkup_fact(checkup, "OpenCL library: %s",
-                 has_library ? told(listing, "library") : told(listing, "unloadable"));
+                 has_library ? probe_text(listing, "library") : probe_text(listing, "unloadable"));
     const char *empty_place = check_vendors(checkup);
-    unsigned count = (unsigned)told_number(listing, "devices");
+    unsigned count = (unsigned)probe_number(listing, "devices");
     if (listing.mishap)
         checkup_problem(checkup, "OpenCL %s while listing its devices.", listing.mishap);
-    else if (has_library && count == 0 && empty_place && !told_number(listing, "platforms"))
+    else if (has_library && count == 0 && empty_place && !probe_number(listing, "platforms"))
         checkup_problem(checkup,
                         "OpenCL has no driver: there is no .icd file in %s. Install the GPU's "
                         "driver, or add a file there that holds the path of its library.",

@@ -28,7 +28,7 @@ static cl_uint list_devices(cl_device_id devices[MAX_DEVICES])
     cl_uint count = 0;
     if (!library || CL(clGetPlatformIDs)(MAX_DEVICES, platforms, &platform_count) != CL_SUCCESS)
         return 0;
-    tell("platforms", "%u", platform_count);
+    probe_send("platforms", "%u", platform_count);
     for (cl_uint i = 0; i < MIN(platform_count, MAX_DEVICES) && count < MAX_DEVICES; i++) {
         cl_uint more = 0;
         if (CL(clGetDeviceIDs)(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES - count,
@@ -48,13 +48,13 @@ static cl_device_id device_of(const struct probe *probe)
 void probe_library(const void *name)
 {
     if (!dlopen(name, RTLD_NOW | RTLD_LOCAL))
-        tell("unloadable", "%s", dlerror());
+        probe_send("unloadable", "%s", dlerror());
 }
 
 void probe_platforms(const void *unused G_GNUC_UNUSED)
 {
     cl_device_id devices[MAX_DEVICES];
-    tell("devices", "%u", list_devices(devices));
+    probe_send("devices", "%u", list_devices(devices));
 }
 
 void probe_device(const void *probe)
@@ -84,9 +84,9 @@ void probe_device(const void *probe)
         } answer = {{0}};
         CL(clGetDeviceInfo)(device, questions[i].query, sizeof answer - 1, &answer, NULL);
         if (questions[i].is_text)
-            tell(questions[i].name, "%s", g_strstrip(answer.text));
+            probe_send(questions[i].name, "%s", g_strstrip(answer.text));
         else
-            tell(questions[i].name, "%llu", answer.number);
+            probe_send(questions[i].name, "%llu", answer.number);
     }
 }
 
@@ -113,9 +113,9 @@ void probe_extensions(const void *task)
                         "square(__global %s *p) { *p = *p * *p; }",
                         is_half ? 16 : 64, probe->kernel);
     if (status != CL_SUCCESS || abilities == 0)
-        tell("trouble", "its query gives %s (%d)", status ? "an error" : "nothing", status);
+        probe_send("trouble", "its query gives %s (%d)", status ? "an error" : "nothing", status);
     else if (!build(CL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL), source))
-        tell("trouble", "a kernel that uses it does not build");
+        probe_send("trouble", "a kernel that uses it does not build");
 }
 
 struct bench {
@@ -138,7 +138,7 @@ static bool works_at(const struct bench *bench, size_t size)
     size_t global = GROUPS * size;
     size_t bytes = global * sizeof(cl_uint);
     g_autofree cl_uint *values = g_malloc0(bytes);
-    tell("trying", "%zu", size);
+    probe_send("trying", "%zu", size);
     cl_mem buffer = CL(clCreateBuffer)(bench->context, CL_MEM_COPY_HOST_PTR, bytes, values, NULL);
     CL(clSetKernelArg)(bench->kernel, 0, sizeof(cl_mem), &buffer);
     CL(clSetKernelArg)(bench->kernel, 1, size * sizeof(cl_uint), NULL);
@@ -150,9 +150,9 @@ static bool works_at(const struct bench *bench, size_t size)
                  is_exchanged(values, size);
     CL(clReleaseMemObject)(buffer);
     if (status != CL_SUCCESS)
-        tell("refusal", "%d", status);
+        probe_send("rejection", "%d", status);
     else
-        tell(works ? "works" : "wrong", "%zu", size);
+        probe_send(works ? "works" : "wrong", "%zu", size);
     return works;
 }
 
@@ -169,7 +169,7 @@ void probe_group_sizes(const void *task)
     size_t reported = 0;
     CL(clGetKernelWorkGroupInfo)
     (bench.kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof reported, &reported, NULL);
-    tell("reported", "%zu", reported);
+    probe_send("reported", "%zu", reported);
     /* A search, which first tries the sizes that an honest driver would make the last. */
     const size_t guesses[] = {MIN(reported, probe->most), reported + 1};
     size_t good = 0;

@@ -1,4 +1,4 @@
-/* The doctor's work that calls an OpenCL driver. Each function is for isolate(), and tells its
+/* The doctor's work that calls an OpenCL driver. Each function is for isolate(), and sends its
  * results. */
 #pragma once
 

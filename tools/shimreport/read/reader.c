@@ -276,9 +276,9 @@ static void read_counter(struct reader *reader, const void *raw)
     }
 }
 
-static void read_calls(struct reader *reader, const void *raw)
+static void read_call_log(struct reader *reader, const void *raw)
 {
-    const struct trace_calls *record = raw;
+    const struct trace_call_log *record = raw;
     struct logged_call *calls =
         pool_keep(reader->report->pool, g_new(struct logged_call, TRACE_CALLS_PER_BLOCK), g_free);
     for (size_t i = 0; i < TRACE_CALLS_PER_BLOCK; i++) {
@@ -301,17 +301,17 @@ static int earliest_first(const void *a, const void *b)
                          (*(const struct logged_call *const *)b)->start_ns);
 }
 
-static void read_step(struct reader *reader, const void *raw)
+static void read_checksum(struct reader *reader, const void *raw)
 {
-    const struct trace_step *record = raw;
-    struct step *step = POOL_NEW(reader->report->pool, struct step);
-    *step = (struct step){name(reader, record->call),
-                          text(reader, record->kernel),
-                          record->argument,
-                          stacks_get(reader->stacks, record->stack),
-                          record->bytes,
-                          record->checksum};
-    g_ptr_array_add(reader->process->steps, step);
+    const struct trace_checksum *record = raw;
+    struct checksum *checksum = POOL_NEW(reader->report->pool, struct checksum);
+    *checksum = (struct checksum){name(reader, record->call),
+                                  text(reader, record->kernel),
+                                  record->argument,
+                                  stacks_get(reader->stacks, record->stack),
+                                  record->bytes,
+                                  record->checksum};
+    g_ptr_array_add(reader->process->checksums, checksum);
 }
 
 static void free_code(void *code)
@@ -353,7 +353,7 @@ static struct process *read_process(struct reader *reader)
         .peak_bytes = counter(header->peak_bytes),
         .peak_seconds = seconds_between(0, header->peak_ns),
         .calls = pool_list(reader->report->pool),
-        .steps = pool_list(reader->report->pool),
+        .checksums = pool_list(reader->report->pool),
     };
     if (header->flags & TRACE_EXITED)
         process->state = PROCESS_EXITED;
@@ -372,7 +372,7 @@ void reader_add(struct reader *reader, const struct trace *trace)
         {TRACE_BUILD, read_build},       {TRACE_DEVICE, read_device},
         {TRACE_KERNEL, read_kernel},     {TRACE_REPAIR, read_repair},
         {TRACE_TIMELINE, read_timeline}, {TRACE_COUNTER, read_counter},
-        {TRACE_CALLS, read_calls},       {TRACE_STEP, read_step},
+        {TRACE_CALL_LOG, read_call_log}, {TRACE_CHECKSUM, read_checksum},
         {TRACE_CODE, read_code},
     };
     struct report *report = reader->report;

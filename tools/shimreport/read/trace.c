@@ -23,9 +23,9 @@ static size_t least_size(unsigned type)
         [TRACE_REPAIR] = sizeof(struct trace_repair),
         [TRACE_TIMELINE] = sizeof(struct trace_timeline),
         [TRACE_COUNTER] = sizeof(struct trace_counter),
-        [TRACE_CALLS] = sizeof(struct trace_calls),
+        [TRACE_CALL_LOG] = sizeof(struct trace_call_log),
         [TRACE_CODE] = sizeof(struct trace_code),
-        [TRACE_STEP] = sizeof(struct trace_step),
+        [TRACE_CHECKSUM] = sizeof(struct trace_checksum),
     };
     return MAX(type < COUNT_OF(sizes) ? sizes[type] : 0, sizeof(struct trace_record));
 }

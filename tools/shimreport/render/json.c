@@ -1,7 +1,7 @@
 /* The report as JSON. Scripts depend on these fields: add to them, but never change one. */
 #include "base/hash.h"
+#include "shimreport/format.h"
 #include "shimreport/render/views.h"
-#include "shimreport/words.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -85,7 +85,7 @@ static json_t *of_leak(const struct report *report, const void *entry)
                                       ? report_seconds_until_full(report, site->bytes_per_second)
                                       : 0),
                      "suppressed_by", site->suppressed_by, "place",
-                     say_place(report->pool, site->stack), "stack", of_stack(site->stack),
+                     format_place(report->pool, site->stack), "stack", of_stack(site->stack),
                      "made_at", of_stack(site->origin));
 }
 
@@ -98,7 +98,7 @@ static json_t *of_error(const struct report *report, const void *entry)
                      error->advice, "subject", error->subject, "log", error->detail,
                      "first_seconds", error->first_seconds, "suppressed_by", error->suppressed_by,
                      "follows", error->follows ? error->follows->call : NULL, "place",
-                     say_place(report->pool, error->stack), "stack", of_stack(error->stack));
+                     format_place(report->pool, error->stack), "stack", of_stack(error->stack));
 }
 
 static json_t *of_sizes(const uint64_t sizes[3])
@@ -206,7 +206,7 @@ static json_t *of_evidence(const struct report *report, const void *entry)
     const struct evidence *evidence = entry;
     const struct stack *stack = evidence->stack;
     return json_pack("{ss ss?}", "text", evidence->text, "place",
-                     stack ? say_place(report->pool, stack) : NULL);
+                     stack ? format_place(report->pool, stack) : NULL);
 }
 
 static json_t *of_finding(const struct report *report, const void *entry)

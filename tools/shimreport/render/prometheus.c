@@ -1,7 +1,7 @@
 /* The report as Prometheus metrics, for node_exporter's textfile collector. */
+#include "shimreport/format.h"
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
-#include "shimreport/words.h"
 
 enum {
     /* Each site is a time series, and those cost the server dearly. */
@@ -77,7 +77,7 @@ static void print_sites(const struct report *report, FILE *file)
     struct family bytes = family_new(report->pool);
     for (guint i = 0; i < MIN(report->leaks->len, SITES_EXPORTED); i++) {
         const struct site *site = report->leaks->pdata[i];
-        const char *place = say_place(report->pool, site->stack);
+        const char *place = format_place(report->pool, site->stack);
         ADD_SAMPLE(&objects, site->objects, "kind", trace_kind_id(site->kind), "place", place);
         ADD_SAMPLE(&bytes, site->bytes, "kind", trace_kind_id(site->kind), "place", place);
     }

@@ -1,8 +1,8 @@
 /* The summary for a terminal: findings first, then the tables behind them. */
 #include "base/base.h"
+#include "shimreport/format.h"
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
-#include "shimreport/words.h"
 
 enum {
     FINDINGS_SHOWN = 4,
@@ -46,7 +46,7 @@ static void print_rest(const struct view *view, const char *lead, size_t count, 
     if (count > shown)
         terminal_line(
             &view->terminal, STYLE_DIM, lead,
-            pool_printf(view->pool, "and %s more", say_number(view->pool, count - shown)));
+            pool_printf(view->pool, "and %s more", format_number(view->pool, count - shown)));
 }
 
 /* `cells` may stop short of the `rows` that there are. */
@@ -71,11 +71,11 @@ static void print_stack(const struct view *view, const struct stack *stack, size
         if (is_users || view->in_full)
             terminal_paragraph(&view->terminal, is_users ? STYLE_PLAIN : STYLE_DIM,
                                shown++ == 0 ? "       at " : "       by ",
-                               say_frame(view->pool, &stack->frames[i]));
+                               format_frame(view->pool, &stack->frames[i]));
     }
 }
 
-static const char *say_state(enum process_state state)
+static const char *format_state(enum process_state state)
 {
     static const char *const states[] = {"exited", "still running",
                                          "killed, or left by _exit or exec"};
@@ -91,9 +91,9 @@ static void print_processes(struct view *view)
     for (size_t i = 0; i < share(view, processes->len, ROWS_SHOWN); i++) {
         const struct process *process = processes->pdata[i];
         ADD_ROW(cells, process->program, pool_printf(pool, "%u", (unsigned)process->pid),
-                say_state(process->state), say_number(pool, process->launches),
-                say_number(pool, process->failures), say_number(pool, process->objects),
-                say_bytes(pool, process->bytes));
+                format_state(process->state), format_number(pool, process->launches),
+                format_number(pool, process->failures), format_number(pool, process->objects),
+                format_bytes(pool, process->bytes));
     }
     print_table(view, "Processes", "lrlrrrr", cells, processes->len > 1 ? processes->len : 0);
 }
@@ -102,11 +102,12 @@ static void print_opening(const struct view *view)
 {
     const struct report *report = view->report;
     const struct process *first = report->processes->pdata[0];
-    terminal_paragraph(&view->terminal, STYLE_BOLD, "",
-                       report->processes->len > 1
-                           ? say_count(view->pool, report->processes->len, "process", "processes")
-                           : pool_printf(view->pool, "%.120s (pid %u, %s)", first->command,
-                                         (unsigned)first->pid, say_state(first->state)));
+    terminal_paragraph(
+        &view->terminal, STYLE_BOLD, "",
+        report->processes->len > 1
+            ? format_count(view->pool, report->processes->len, "process", "processes")
+            : pool_printf(view->pool, "%.120s (pid %u, %s)", first->command, (unsigned)first->pid,
+                          format_state(first->state)));
     FOR_EACH (struct device, device, report->devices)
         print(view, "on ",
               pool_printf(view->pool, "%s%s", device->name,
@@ -135,7 +136,7 @@ static void print_finding(struct view *view, const struct finding *finding, size
             evidence->stack && (evidence->stack->count == 0 || (has_shown_stack && !view->in_full));
         print(view, "   - ",
               is_brief ? pool_printf(view->pool, "%s, at %s", evidence->text,
-                                     say_place(view->pool, evidence->stack))
+                                     format_place(view->pool, evidence->stack))
                        : evidence->text);
         if (evidence->stack && !is_brief)
             print_stack(view, evidence->stack, FRAMES_SHOWN);
@@ -169,8 +170,8 @@ static void print_leaks(struct view *view, const char *heading, const GPtrArray 
     ADD_ROW(cells, "held", "growth", "call", "where");
     for (size_t i = 0; i < share(view, leaks->len, ROWS_SHOWN); i++) {
         const struct site *leak = leaks->pdata[i];
-        ADD_ROW(cells, say_held(view->pool, leak), growths[leak->growth], leak->call,
-                say_place(view->pool, leak->stack));
+        ADD_ROW(cells, format_held(view->pool, leak), growths[leak->growth], leak->call,
+                format_place(view->pool, leak->stack));
     }
     print_table(view, heading, "llll", cells, leaks->len);
 }
@@ -184,7 +185,7 @@ static void print_log(struct view *view, const struct error *error)
     size_t shown = share(view, count, LOG_LINES_SHOWN);
     if (count > 0)
         print_heading(view, pool_printf(view->pool, "Log of %s at %s", error->call,
-                                        say_place(view->pool, error->stack)));
+                                        format_place(view->pool, error->stack)));
     for (size_t i = 0; i < shown; i++)
         print(view, "  | ", lines[i]);
     print_rest(view, "  ", count, shown);
@@ -197,9 +198,9 @@ static void print_errors(struct view *view, const char *heading, const GPtrArray
     ADD_ROW(cells, "times", "call", "error", "where");
     for (size_t i = 0; i < shown; i++) {
         const struct error *error = errors->pdata[i];
-        ADD_ROW(cells, say_number(view->pool, error->count), error->call,
+        ADD_ROW(cells, format_number(view->pool, error->count), error->call,
                 error->name ? error->name : pool_printf(view->pool, "%d", (int)error->code),
-                say_place(view->pool, error->stack));
+                format_place(view->pool, error->stack));
     }
     print_table(view, heading, "rlll", cells, errors->len);
     for (size_t i = 0; i < shown; i++) {
@@ -215,9 +216,9 @@ static void print_repairs(struct view *view)
     ADD_ROW(cells, "times", "kernel", "asked", "used", "repair");
     for (size_t i = 0; i < share(view, repairs->len, ROWS_SHOWN); i++) {
         const struct repair *repair = repairs->pdata[i];
-        ADD_ROW(cells, say_number(view->pool, repair->count), repair->kernel,
-                say_sizes(view->pool, repair->requested),
-                repair->strategy ? say_sizes(view->pool, repair->used) : "-",
+        ADD_ROW(cells, format_number(view->pool, repair->count), repair->kernel,
+                format_sizes(view->pool, repair->requested),
+                repair->strategy ? format_sizes(view->pool, repair->used) : "-",
                 repair->strategy ? repair->strategy : "none");
     }
     print_table(view, "Repairs", "rlrrl", cells, repairs->len);
@@ -233,9 +234,10 @@ static void print_kernels(struct view *view)
     ADD_ROW(cells, "kernel", "launches", "repaired", "refused", is_timed ? "device time" : NULL);
     for (size_t i = 0; i < share(view, kernels->len, ROWS_SHOWN); i++) {
         const struct kernel *kernel = kernels->pdata[i];
-        ADD_ROW(cells, kernel->name, say_number(view->pool, kernel->launches),
-                say_number(view->pool, kernel->repaired), say_number(view->pool, kernel->refused),
-                is_timed ? say_duration(view->pool, kernel->device_seconds) : NULL);
+        ADD_ROW(cells, kernel->name, format_number(view->pool, kernel->launches),
+                format_number(view->pool, kernel->repaired),
+                format_number(view->pool, kernel->refused),
+                is_timed ? format_duration(view->pool, kernel->device_seconds) : NULL);
     }
     print_table(view, "Kernels", is_timed ? "lrrrr" : "lrrr", cells, kernels->len);
 }
@@ -253,11 +255,11 @@ static void print_usage(const struct view *view)
     }
     FOR_EACH (struct device, device, view->report->devices)
         is_cpu &= device->is_cpu;
-    const char *ran = say_count(pool, launches, "launch", "launches");
+    const char *ran = format_count(pool, launches, "launch", "launches");
     const char *answer = pool_printf(pool, "Yes: %s ran", ran);
     if (refused > 0)
         answer = pool_printf(pool, "%s: %s ran, and the driver refused %s",
-                             launches > 0 ? "Partly" : "No", ran, say_number(pool, refused));
+                             launches > 0 ? "Partly" : "No", ran, format_number(pool, refused));
     else if (launches == 0)
         answer = "No: no kernel was launched";
     if (is_cpu && launches > 0)
@@ -265,10 +267,10 @@ static void print_usage(const struct view *view)
     print_heading(view, pool_printf(pool, "Is the GPU used? %s.", answer));
     print(view, "  ",
           pool_printf(pool, "Sent %s, fetched %s; %s building, %s waiting.",
-                      say_bytes(pool, counters[COUNTER_TO_DEVICE].amount),
-                      say_bytes(pool, counters[COUNTER_TO_HOST].amount),
-                      say_duration(pool, (double)counters[COUNTER_BUILDING].amount / 1e9),
-                      say_duration(pool, (double)counters[COUNTER_WAITING].amount / 1e9)));
+                      format_bytes(pool, counters[COUNTER_TO_DEVICE].amount),
+                      format_bytes(pool, counters[COUNTER_TO_HOST].amount),
+                      format_duration(pool, (double)counters[COUNTER_BUILDING].amount / 1e9),
+                      format_duration(pool, (double)counters[COUNTER_WAITING].amount / 1e9)));
 }
 
 static void print_peak(struct view *view)
@@ -280,18 +282,18 @@ static void print_peak(struct view *view)
         peak += process->peak_bytes;
     if (peak == 0)
         return;
-    print_heading(view,
-                  report->processes->len > 1
-                      ? pool_printf(view->pool, "Peaks: %s in all", say_bytes(view->pool, peak))
-                      : pool_printf(view->pool, "Peak: %s, after %s", say_bytes(view->pool, peak),
-                                    say_duration(view->pool, first->peak_seconds)));
+    print_heading(
+        view, report->processes->len > 1
+                  ? pool_printf(view->pool, "Peaks: %s in all", format_bytes(view->pool, peak))
+                  : pool_printf(view->pool, "Peak: %s, after %s", format_bytes(view->pool, peak),
+                                format_duration(view->pool, first->peak_seconds)));
     size_t shown = share(view, report->peak_holders->len, PEAK_HOLDERS_SHOWN);
     for (size_t i = 0; i < shown; i++) {
         const struct site *site = report->peak_holders->pdata[i];
         print(view, "  ",
               pool_printf(view->pool, "%s from %s at %s",
-                          say_bytes(view->pool, site->bytes_at_peak), site->call,
-                          say_place(view->pool, site->stack)));
+                          format_bytes(view->pool, site->bytes_at_peak), site->call,
+                          format_place(view->pool, site->stack)));
     }
     print_rest(view, "  ", report->peak_holders->len, shown);
 }
@@ -313,8 +315,8 @@ static void print_closing(struct view *view)
         terminal_paragraph(&view->terminal, STYLE_DIM, "",
                            suppressed
                                ? pool_printf(view->pool, "%s suppressed. --all shows everything.",
-                                             say_count(view->pool, suppressed, "known entry is",
-                                                       "known entries are"))
+                                             format_count(view->pool, suppressed, "known entry is",
+                                                          "known entries are"))
                                : "--all shows everything.");
 }
 

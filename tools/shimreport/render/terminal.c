@@ -143,7 +143,7 @@ void add_cells(GPtrArray *cells, const char *const *strings)
         g_ptr_array_add(cells, (char *)*strings);
 }
 
-void complain(const char *format, ...)
+void print_error(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -152,11 +152,11 @@ void complain(const char *format, ...)
     terminal_line(&(struct terminal){.file = stderr}, STYLE_PLAIN, "shimreport: ", text);
 }
 
-void complain_of_each(const char *lines)
+void print_error_lines(const char *lines)
 {
     g_auto(GStrv) split = g_strsplit(lines, "\n", 0);
     for (char **line = split; *line; line++) {
         if (**line)
-            complain("%s", *line);
+            print_error("%s", *line);
     }
 }

@@ -39,6 +39,6 @@ void terminal_table(const struct terminal *terminal, const char *layout, const G
 void add_cells(GPtrArray *cells, const char *const *strings);
 
 /* Prints "shimreport: ..." on stderr. */
-G_GNUC_PRINTF(1, 2) void complain(const char *format, ...);
+G_GNUC_PRINTF(1, 2) void print_error(const char *format, ...);
 /* The same for each line of `lines`. */
-void complain_of_each(const char *lines);
+void print_error_lines(const char *lines);

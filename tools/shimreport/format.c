@@ -1,17 +1,17 @@
-#include "shimreport/words.h"
+#include "shimreport/format.h"
 
 #include "base/text.h"
 
 #include <inttypes.h>
 
-const char *say_bytes(struct pool *pool, uint64_t bytes)
+const char *format_bytes(struct pool *pool, uint64_t bytes)
 {
     SCOPED_TEXT(text);
     text_add_size(&text, bytes);
     return pool_string(pool, text_string(&text));
 }
 
-const char *say_duration(struct pool *pool, double seconds)
+const char *format_duration(struct pool *pool, double seconds)
 {
     static const struct {
         double seconds;
@@ -26,7 +26,7 @@ const char *say_duration(struct pool *pool, double seconds)
                         : pool_printf(pool, "%.*f %s", amount < 10, amount, units[unit].name);
 }
 
-const char *say_number(struct pool *pool, uint64_t number)
+const char *format_number(struct pool *pool, uint64_t number)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%" PRIu64, number);
@@ -35,28 +35,28 @@ const char *say_number(struct pool *pool, uint64_t number)
     return pool_string(pool, text->str);
 }
 
-const char *say_count(struct pool *pool, uint64_t count, const char *one, const char *many)
+const char *format_count(struct pool *pool, uint64_t count, const char *one, const char *many)
 {
-    return pool_printf(pool, "%s %s", say_number(pool, count), count == 1 ? one : many);
+    return pool_printf(pool, "%s %s", format_number(pool, count), count == 1 ? one : many);
 }
 
-const char *say_objects(struct pool *pool, enum trace_kind kind, uint64_t count, uint64_t bytes)
+const char *format_objects(struct pool *pool, enum trace_kind kind, uint64_t count, uint64_t bytes)
 {
     const char *objects =
-        say_count(pool, count, trace_kind_name(kind, 1), trace_kind_name(kind, 2));
-    return bytes > 0 ? pool_printf(pool, "%s (%s)", objects, say_bytes(pool, bytes)) : objects;
+        format_count(pool, count, trace_kind_name(kind, 1), trace_kind_name(kind, 2));
+    return bytes > 0 ? pool_printf(pool, "%s (%s)", objects, format_bytes(pool, bytes)) : objects;
 }
 
-const char *say_held(struct pool *pool, const struct site *site)
+const char *format_held(struct pool *pool, const struct site *site)
 {
     if (site->objects > 0)
-        return say_objects(pool, site->kind, site->objects, site->bytes);
-    return pool_printf(pool, "%s %s %s", say_number(pool, site->references),
+        return format_objects(pool, site->kind, site->objects, site->bytes);
+    return pool_printf(pool, "%s %s %s", format_number(pool, site->references),
                        trace_kind_name(site->kind, 1),
                        site->references == 1 ? "reference" : "references");
 }
 
-const char *say_sizes(struct pool *pool, const uint64_t sizes[3])
+const char *format_sizes(struct pool *pool, const uint64_t sizes[3])
 {
     g_autoptr(GString) text = g_string_new(NULL);
     size_t dimensions = 3;
@@ -67,7 +67,7 @@ const char *say_sizes(struct pool *pool, const uint64_t sizes[3])
     return dimensions > 0 ? pool_string(pool, text->str) : "any size";
 }
 
-static const char *say_position(struct pool *pool, const struct frame *frame)
+static const char *format_position(struct pool *pool, const struct frame *frame)
 {
     if (frame->file && frame->line)
         return pool_printf(pool, "%s:%u", base_name(frame->file), frame->line);
@@ -76,13 +76,13 @@ static const char *say_position(struct pool *pool, const struct frame *frame)
     return frame->file ? base_name(frame->file) : "generated code";
 }
 
-const char *say_frame(struct pool *pool, const struct frame *frame)
+const char *format_frame(struct pool *pool, const struct frame *frame)
 {
     if (!frame->function)
-        return say_position(pool, frame);
+        return format_position(pool, frame);
     if (frame->kind == FRAME_GENERATED)
         return frame->function;
-    return pool_printf(pool, "%s (%s)", frame->function, say_position(pool, frame));
+    return pool_printf(pool, "%s (%s)", frame->function, format_position(pool, frame));
 }
 
 /* They are the last brackets of a C++ or C# name, and may hold brackets of their own. */
@@ -97,17 +97,17 @@ static const char *without_parameters(struct pool *pool, const char *function)
     return function;
 }
 
-const char *say_place(struct pool *pool, const struct stack *stack)
+const char *format_place(struct pool *pool, const struct stack *stack)
 {
     if (stack->count == 0)
         return "an unrecorded place";
     const struct frame *frame = &stack->frames[stack_lead(stack)];
     if (!frame->function || frame->line)
-        return say_position(pool, frame);
+        return format_position(pool, frame);
     return without_parameters(pool, frame->function);
 }
 
-const char *say_code(struct pool *pool, const struct error *error)
+const char *format_code(struct pool *pool, const struct error *error)
 {
     return pool_printf(pool, "%s (%" PRId32 ")", error->name ? error->name : "an unknown error",
                        error->code);

@@ -1,0 +1,23 @@
+#include "shimreport/analyse/finders.h"
+
+#include "base/base.h"
+
+static int worst_first(const void *a, const void *b)
+{
+    return -LARGER_FIRST((*(const struct finding *const *)a)->severity,
+                         (*(const struct finding *const *)b)->severity);
+}
+
+void findings_collect(struct report *report)
+{
+    /* A cause comes before its effects: a growing leak, then the allocation that fails. */
+    static void (*const finders[])(struct report *) = {
+        find_misuse,        find_growing_leaks,  find_unrepaired_launches,
+        find_errors,        find_unfreed_memory, find_workarounds,
+        find_hidden_growth, find_other_leaks,    find_repeated_builds,
+        find_cpu_devices,   find_repairs,
+    };
+    for (size_t i = 0; i < COUNT_OF(finders); i++)
+        finders[i](report);
+    g_ptr_array_sort(report->findings, worst_first);
+}

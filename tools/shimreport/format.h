@@ -1,0 +1,22 @@
+/* Numbers and places, as a reader wants them. The strings belong to the pool. */
+#pragma once
+
+#include "shimreport/model.h"
+
+const char *format_bytes(struct pool *pool, uint64_t bytes);
+const char *format_duration(struct pool *pool, double seconds);
+/* "1 event", "1,000 events" */
+const char *format_count(struct pool *pool, uint64_t count, const char *one, const char *many);
+const char *format_number(struct pool *pool, uint64_t number);
+/* "3 buffers (1.5 MiB)" */
+const char *format_objects(struct pool *pool, enum trace_kind kind, uint64_t count, uint64_t bytes);
+/* What a site still holds: objects, or references to objects that count elsewhere. */
+const char *format_held(struct pool *pool, const struct site *site);
+/* "16x16", or "any size" for zeros. */
+const char *format_sizes(struct pool *pool, const uint64_t sizes[3]);
+/* "main (app.c:42)" */
+const char *format_frame(struct pool *pool, const struct frame *frame);
+/* "app.c:42", for the user's own frame. */
+const char *format_place(struct pool *pool, const struct stack *stack);
+/* "CL_INVALID_VALUE (-30)" */
+const char *format_code(struct pool *pool, const struct error *error);
