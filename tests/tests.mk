@@ -58,8 +58,13 @@ $(APPS)/%.exe: tests/apps/%.cs
 	mcs -out:$@ $<
 
 $(BUILD)/obj/tests/%.o: PART_FLAGS = -Wno-missing-prototypes
-$(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libshared.a
-	$(LINK) $^ -o $@ -lcriterion
+# The layers that have state but know no GPU API. Criterion gives each test a fresh process.
+CORE_FOLDERS := runtime stack ledger record policy
+$(BUILD)/libcore.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,$(CORE_FOLDERS))))
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore.a $(BUILD)/libshared.a
+	$(LINK) $^ -o $@ -Wl,--wrap=malloc,--wrap=calloc -lcriterion -pthread
 
 test-programs: all $(DRIVERS)/libsimboard.so $(APPS)/EventLeak.exe \
     $(addprefix $(APPS)/,leaky objects lifetimes every_call bystander audit.so failing_malloc.so other_preload.so) \

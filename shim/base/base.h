@@ -12,6 +12,9 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define ROUND_UP(value, step) (((value) + (step)-1) / (step) * (step))
 
+/* Data that different threads write is aligned to this. */
+#define CACHE_LINE 64
+
 #define EXPORTED __attribute__((visibility("default")))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 #define ON_SCOPE_EXIT(function) __attribute__((cleanup(function)))

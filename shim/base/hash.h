@@ -1,5 +1,4 @@
-/* A 64-bit hash. Source fingerprints in rule files depend on it, so its values must never change.
- */
+/* A 64-bit hash. Fingerprints in rule files depend on it, so its values must never change. */
 #pragma once
 
 #include "base/base.h"

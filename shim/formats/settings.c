@@ -4,6 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    NAME_SIZE = 64,
+    CHOICE_SIZE = 32,
+};
+
+#define SETTING(field, variable, type, values, ...)                                \
+    _Static_assert(sizeof(variable) <= NAME_SIZE && sizeof(values) <= CHOICE_SIZE, \
+                   variable " fits the parser's buffers");
+#include "formats/settings.def"
+#undef SETTING
+
 const struct setting setting_table[] = {
 #define SETTING(field, variable, type, ...) \
     {variable, SETTING_##type, offsetof(struct settings, field), __VA_ARGS__},
@@ -15,7 +26,7 @@ const struct setting setting_table[] = {
 static bool parse_choice(const char *choices, const char *value, size_t *result,
                          struct text *problem)
 {
-    char nearest[32] = "";
+    char nearest[CHOICE_SIZE] = "";
     const char *rest = choices;
     for (size_t position = 0; *rest; position++) {
         char choice[sizeof nearest];
@@ -101,7 +112,7 @@ static const struct setting *nearest_setting(const char *name)
 
 static void parse_assignment(const char *assignment, struct settings *into, struct text *problems)
 {
-    char name[64];
+    char name[NAME_SIZE];
     const char *equals = strchrnul(assignment, '=');
     snprintf(name, sizeof name, "%.*s", (int)(equals - assignment), assignment);
     const struct setting *setting = nearest_setting(name);

@@ -1,64 +1,35 @@
+/*
+ * The ledger follows every reference that the program takes and gives up, and keeps each call
+ * site's totals in the trace up to date. It knows no GPU API, and calls no driver.
+ *
+ * An object lists the sites that have references to it, oldest first. A release does not say which
+ * of them it answers, so it is matched with the one whose stack is most like its own.
+ *
+ * Invariants:
+ * - An object is in the store exactly while it has a reference.
+ * - Each reference counts at one site. The object and its bytes count once, at the oldest.
+ * - A release is entered before the driver sees it, since the driver may at once give the handle to
+ *   another thread. The record of a last release belongs to the caller until it is completed.
+ * - A shard's lock is never held while a stack is captured, which enters the dynamic linker.
+ * - When memory runs out an object goes untracked, and the totals of the others stay right.
+ */
 #include "ledger/ledger.h"
 
-#include "base/hash.h"
-#include "base/table.h"
+#include "ledger/objects.h"
 #include "ledger/released.h"
 #include "ledger/sites.h"
-#include "runtime/locks.h"
 #include "runtime/log.h"
 #include "runtime/trace_writer.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum {
-    OBJECTS_PER_BLOCK = 64
-};
-
-/* The references that one site has to one object. */
-struct hold {
-    struct hold *next;
-    struct trace_site *site;
-    size_t count;
-};
-
+/* ledger_await_free() and ledger_freed() come in either order. The second recycles the record. */
 enum fate {
     FATE_UNKNOWN,
     FATE_UNFREED,
     FATE_FREED
 };
-
-/* Never returned to malloc, so that a stale link can be read safely. */
-struct object {
-    struct table_entry entry;
-    struct hold oldest; /* the object and its bytes count at this one's site */
-    struct trace_site *made_at;
-    uint64_t bytes;
-    union {
-        const void *owner;             /* while held */
-        struct trace_unfreed *unfreed; /* while the driver has yet to free it */
-    };
-    struct object_link referrers[2]; /* the oldest and the newest */
-    _Atomic uint32_t serial;         /* changes when the program lets go of it */
-    _Atomic trace_ref counted_at;    /* for readers of links, who do not hold its lock */
-    uint8_t family;
-    uint8_t kind;
-    _Atomic uint8_t fate;
-};
-
-static struct shard {
-    _Alignas(64) struct table held;
-    struct table_entry *spare;
-} shards[OBJECT_SHARDS];
-
-static size_t shard_of(const void *handle)
-{
-    return (hash_pointer(handle) >> 40) % OBJECT_SHARDS;
-}
-
-#define HOLD_SHARD(shard, handle)                          \
-    struct shard *const shard = &shards[shard_of(handle)]; \
-    SCOPED_LOCK(LOCK_OBJECTS + (shard - shards))
 
 enum family ledger_family(enum trace_kind kind)
 {
@@ -73,34 +44,35 @@ static bool is_inherited(const struct object *object)
     return object->oldest.site->head.type != TRACE_SITE;
 }
 
-static struct object *find(struct shard *shard, const void *handle, enum family family,
-                           const void *owner)
+/* Drops an object without touching its sites. */
+static void forget(struct object *object)
 {
-    struct table_entry *entry = table_find(&shard->held, handle);
-    for (; entry; entry = table_find_next(entry)) {
-        struct object *object = (struct object *)entry;
-        if (object->family == family && (family != FAMILY_MAPPING || object->owner == owner) &&
-            !is_inherited(object))
-            return object;
+    while (object->oldest.next) {
+        struct site_refs *refs = object->oldest.next;
+        object->oldest.next = refs->next;
+        free(refs);
     }
-    return NULL;
+    objects_remove(object);
+    object_recycle(object);
 }
 
-static void recycle(struct shard *shard, struct object *object)
+/* Inherited objects go as they are met, so that fork() need not visit them all. */
+static struct object *find(enum family family, struct object_key key)
 {
-    object->entry.next = shard->spare;
-    shard->spare = &object->entry;
-}
-
-static struct object *allocate(struct shard *shard)
-{
-    struct object *block = shard->spare ? NULL : calloc(OBJECTS_PER_BLOCK, sizeof *block);
-    for (size_t i = 0; block && i < OBJECTS_PER_BLOCK; i++)
-        recycle(shard, &block[i]);
-    struct object *object = (struct object *)shard->spare;
-    if (object)
-        shard->spare = object->entry.next;
+    struct object *object;
+    while ((object = objects_find(family, key)) && is_inherited(object))
+        forget(object);
     return object;
+}
+
+static struct object_key key_of(enum family family, const void *handle, const void *owner)
+{
+    return (struct object_key){handle, family == FAMILY_MAPPING ? owner : NULL};
+}
+
+static struct object *find_counted(const void *handle)
+{
+    return find(FAMILY_COUNTED, key_of(FAMILY_COUNTED, handle, NULL));
 }
 
 static void warn_out_of_memory(void)
@@ -110,71 +82,70 @@ static void warn_out_of_memory(void)
         log_line("out of memory. Some objects will be missing from the trace.");
 }
 
-static bool enter(struct shard *shard, struct object *object, struct trace_site *site)
+static bool enter(struct object *object, struct trace_site *site)
 {
-    if (!table_insert(&shard->held, &object->entry)) {
-        recycle(shard, object);
+    if (!objects_insert(object)) {
+        object_recycle(object);
         return false;
     }
-    object->oldest = (struct hold){.site = site, .count = 1};
-    atomic_store_explicit(&object->counted_at, site->head.ref, memory_order_relaxed);
-    site_add_reference(site);
+    object->oldest = (struct site_refs){.site = site, .count = 1};
+    object->counted_at = site->head.ref;
+    site_ref(site);
     site_add_object(site, object->bytes);
-    released_forget(object->entry.key);
+    released_forget(object->key.handle);
     return true;
 }
 
-static void drop_reference(struct shard *shard, struct object *object, struct hold *hold)
+static void object_unref(struct object *object, struct site_refs *refs)
 {
-    site_drop_reference(hold->site);
-    if (--hold->count > 0)
+    site_unref(refs->site);
+    if (--refs->count > 0)
         return;
-    struct hold *previous = &object->oldest;
-    if (hold == previous && !hold->next) {
-        site_drop_object(hold->site, object->bytes);
-        table_remove(&shard->held, &object->entry);
-        atomic_store_explicit(&object->serial, object->serial + 1, memory_order_relaxed);
-    } else if (hold == previous) {
-        struct hold *heir = hold->next;
-        site_move_object(hold->site, heir->site, object->bytes);
+    struct site_refs *previous = &object->oldest;
+    if (refs == previous && !refs->next) {
+        site_drop_object(refs->site, object->bytes);
+        objects_remove(object);
+    } else if (refs == previous) {
+        struct site_refs *heir = refs->next;
+        site_move_object(refs->site, heir->site, object->bytes);
         object->counted_at = heir->site->head.ref;
-        *hold = *heir;
+        *refs = *heir;
         free(heir);
     } else {
-        while (previous->next != hold)
+        while (previous->next != refs)
             previous = previous->next;
-        previous->next = hold->next;
-        free(hold);
+        previous->next = refs->next;
+        free(refs);
     }
 }
 
-/* The driver has reused the handle, so the old object went by a route that we do not see. */
-static void evict(struct shard *shard, struct object *stale)
+/* Releases every reference at once. */
+static void evict(struct object *object)
 {
-    while (stale->oldest.count > 0)
-        drop_reference(shard, stale, &stale->oldest);
-    recycle(shard, stale);
+    while (object->oldest.count > 0)
+        object_unref(object, &object->oldest);
+    object_recycle(object);
 }
 
 static struct object_link add(struct new_object made, struct trace_site *site)
 {
     enum family family = ledger_family(made.kind);
-    HOLD_SHARD(shard, made.handle);
-    struct object *stale = family == FAMILY_MAPPING ? NULL : find(shard, made.handle, family, NULL);
-    if (stale)
-        evict(shard, stale);
-    struct object *object = site->head.type == TRACE_SITE ? allocate(shard) : NULL;
+    SCOPED_LOCK(objects_lock(made.handle));
+    struct object_key key = key_of(family, made.handle, made.owner);
+    struct object *stale = find(family, key);
+    /* If the driver has reused the handle, the old object went by a route that we do not see. */
+    if (stale && family != FAMILY_MAPPING)
+        evict(stale);
+    struct object *object = site->head.type == TRACE_SITE ? object_new(family, key) : NULL;
     if (object) {
-        object->entry.key = made.handle;
-        object->made_at = site->is_retain ? NULL : site;
+        object->made_at = site->is_retain ? 0 : site->head.ref;
         object->bytes = made.bytes;
         object->owner = made.owner;
-        object->family = (uint8_t)family;
         object->kind = (uint8_t)made.kind;
-        atomic_store_explicit(&object->fate, FATE_UNKNOWN, memory_order_relaxed);
+        object->fate = FATE_UNKNOWN;
         memset(object->referrers, 0, sizeof object->referrers);
     }
-    if (object && enter(shard, object, site))
+    if (object && enter(object, site))
         return (struct object_link){object, object->serial};
     warn_out_of_memory();
     released_forget(made.handle);
@@ -188,49 +159,49 @@ struct object_link ledger_add(struct origin *origin, struct new_object made)
 
 bool ledger_holds(const void *handle, enum family family)
 {
-    HOLD_SHARD(shard, handle);
-    return find(shard, handle, family, NULL) != NULL;
+    SCOPED_LOCK(objects_lock(handle));
+    return find(family, key_of(family, handle, NULL)) != NULL;
 }
 
 enum trace_kind ledger_kind_of(const void *handle)
 {
-    HOLD_SHARD(shard, handle);
-    const struct object *object = find(shard, handle, FAMILY_COUNTED, NULL);
+    SCOPED_LOCK(objects_lock(handle));
+    const struct object *object = find_counted(handle);
     return object ? object->kind : KIND_COUNT;
 }
 
-static void add_reference(struct object *object, struct trace_site *site)
+static void object_ref(struct object *object, struct trace_site *site)
 {
-    struct hold *hold = &object->oldest;
-    while (hold->site != site && hold->next)
-        hold = hold->next;
-    if (hold->site != site) {
-        struct hold *added = site->head.type == TRACE_SITE ? calloc(1, sizeof *added) : NULL;
+    struct site_refs *refs = &object->oldest;
+    while (refs->site != site && refs->next)
+        refs = refs->next;
+    if (refs->site != site) {
+        struct site_refs *added = site->head.type == TRACE_SITE ? calloc(1, sizeof *added) : NULL;
         if (added) { /* otherwise the reference counts at another site, and totals stay right */
             added->site = site;
-            hold = hold->next = added;
+            refs = refs->next = added;
         }
     }
-    hold->count++;
-    site_add_reference(hold->site);
+    refs->count++;
+    site_ref(refs->site);
 }
 
 static bool retain_at(const void *handle, struct trace_site *site)
 {
-    HOLD_SHARD(shard, handle);
-    struct object *object = find(shard, handle, FAMILY_COUNTED, NULL);
+    SCOPED_LOCK(objects_lock(handle));
+    struct object *object = find_counted(handle);
     if (object)
-        add_reference(object, site);
+        object_ref(object, site);
     return object != NULL;
 }
 
 bool ledger_retain(struct origin *origin, const void *handle)
 {
     enum trace_kind kind;
-    const struct trace_site *made_at;
+    trace_ref made_at;
     {
-        HOLD_SHARD(shard, handle);
-        const struct object *object = find(shard, handle, FAMILY_COUNTED, NULL);
+        SCOPED_LOCK(objects_lock(handle));
+        const struct object *object = find_counted(handle);
         if (!object)
             return false;
         kind = object->kind;
@@ -241,7 +212,7 @@ bool ledger_retain(struct origin *origin, const void *handle)
 
 void ledger_adopt(struct origin *origin, struct new_object met)
 {
-    add(met, site_of_retain(origin, met.kind, NULL));
+    add(met, site_of_retain(origin, met.kind, 0));
 }
 
 static trace_ref site_of_link(struct object_link link)
@@ -251,21 +222,21 @@ static trace_ref site_of_link(struct object_link link)
 
 void ledger_note_referrer(const void *handle, struct object_link referrer)
 {
-    HOLD_SHARD(shard, handle);
-    struct object *object = find(shard, handle, FAMILY_COUNTED, NULL);
+    SCOPED_LOCK(objects_lock(handle));
+    struct object *object = find_counted(handle);
     if (object)
         object->referrers[site_of_link(object->referrers[0]) ? 1 : 0] = referrer;
 }
 
 /* A release most likely answers the retain that is nearest to it in the call tree. */
-static struct hold *best_match(struct object *object, trace_ref stack)
+static struct site_refs *best_match(struct object *object, trace_ref stack)
 {
-    struct hold *best = &object->oldest;
+    struct site_refs *best = &object->oldest;
     size_t best_depth = 0;
-    for (struct hold *hold = best; hold && object->oldest.next; hold = hold->next) {
-        size_t depth = stacks_shared_depth(hold->site->stack, stack);
+    for (struct site_refs *refs = best; refs && object->oldest.next; refs = refs->next) {
+        size_t depth = stacks_shared_depth(refs->site->stack, stack);
         if (depth > best_depth) {
-            best = hold;
+            best = refs;
             best_depth = depth;
         }
     }
@@ -276,21 +247,21 @@ static struct hold *best_match(struct object *object, trace_ref stack)
 static bool try_release(struct release *release, enum family family, const void *owner,
                         const trace_ref *stack)
 {
-    HOLD_SHARD(shard, release->handle);
-    struct object *object = find(shard, release->handle, family, owner);
+    SCOPED_LOCK(objects_lock(release->handle));
+    struct object *object = find(family, key_of(family, release->handle, owner));
     if (!object)
         return true;
     if (object->oldest.next && !stack)
         return false;
-    struct hold *hold = best_match(object, stack ? *stack : 0);
-    release->site = hold->site;
-    release->was_made_here = object->made_at != NULL;
-    drop_reference(shard, object, hold);
+    struct site_refs *refs = best_match(object, stack ? *stack : 0);
+    release->site = refs->site;
+    release->was_made_here = object->made_at != 0;
+    object_unref(object, refs);
     if (object->oldest.count == 0) {
         release->last = object;
         /* Too many queries return devices for us to know when one is valid again. */
         if (family == FAMILY_COUNTED && object->made_at && object->kind != KIND_SUB_DEVICE)
-            released_remember(release->handle, object->made_at->head.ref);
+            released_remember(release->handle, object->made_at);
     }
     return true;
 }
@@ -308,8 +279,8 @@ struct release ledger_release(struct origin *origin, const void *handle, enum fa
 
 static void discard(struct object *object)
 {
-    HOLD_SHARD(shard, object->entry.key);
-    recycle(shard, object);
+    SCOPED_LOCK(objects_lock(object->key.handle));
+    object_recycle(object);
 }
 
 void ledger_confirm(struct release release)
@@ -321,8 +292,8 @@ void ledger_confirm(struct release release)
 void ledger_undo(struct release release)
 {
     if (release.last) {
-        HOLD_SHARD(shard, release.handle);
-        enter(shard, release.last, release.site);
+        SCOPED_LOCK(objects_lock(release.handle));
+        enter(release.last, release.site);
     } else if (release.site) {
         retain_at(release.handle, release.site);
     }
@@ -340,7 +311,7 @@ void ledger_await_free(struct release release)
     if (object->fate == FATE_UNKNOWN) {
         trace_ref oldest = site_of_link(object->referrers[0]);
         struct trace_unfreed model = {
-            TRACE_HEAD(TRACE_UNFREED, trace_unfreed), .site = object->made_at->head.ref,
+            TRACE_HEAD(TRACE_UNFREED, trace_unfreed), .site = object->made_at,
             .holder = oldest ? oldest : site_of_link(object->referrers[1])};
         object->unfreed = trace_intern(&model.head, offsetof(struct trace_unfreed, count), NULL);
         count_unfreed(object, 1);
@@ -359,17 +330,14 @@ void ledger_freed(struct object *object)
     }
 }
 
-static void evict_if_owned(struct table_entry *entry, void *owner)
+static void evict_if_owned(enum family family, struct object_key key, const void *owner)
 {
-    struct object *object = (struct object *)entry;
-    if (object->owner == owner && !is_inherited(object))
-        evict(&shards[shard_of(entry->key)], object);
+    struct object *object;
+    while ((object = find(family, key)) && object->owner == owner)
+        evict(object);
 }
 
 void ledger_release_owned(const void *owner)
 {
-    for (size_t i = 0; i < OBJECT_SHARDS; i++) {
-        SCOPED_LOCK(LOCK_OBJECTS + i);
-        table_visit(&shards[i].held, evict_if_owned, (void *)owner);
-    }
+    objects_visit(evict_if_owned, owner);
 }

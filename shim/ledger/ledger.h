@@ -8,6 +8,7 @@ enum family {
     FAMILY_COUNTED,    /* has retains and releases */
     FAMILY_ALLOCATION, /* freed by one call */
     FAMILY_MAPPING,    /* like an allocation, but several may have one address */
+    FAMILY_COUNT
 };
 
 struct object;
@@ -58,8 +59,7 @@ struct release ledger_release(struct origin *origin, const void *handle, enum fa
 void ledger_confirm(struct release release);
 /* The driver refused it. */
 void ledger_undo(struct release release);
-/* The driver took a last release, and calls ledger_freed(), now or later, when it frees the memory.
- */
+/* The driver took a last release. It calls ledger_freed(), now or later, on freeing the memory. */
 void ledger_await_free(struct release release);
 void ledger_freed(struct object *object);
 

@@ -1,9 +1,39 @@
 #include "ledger/released.h"
 
+#include "base/hash.h"
 #include "runtime/log.h"
 #include "runtime/trace_writer.h"
 
-struct released released_handles[1 << RELEASED_BITS];
+enum {
+    SLOTS = 4096
+};
+
+static struct released {
+    const void *handle;
+    trace_ref site;
+} released_handles[SLOTS];
+
+static struct released *released_slot(const void *handle)
+{
+    return &released_handles[hash_pointer(handle) % SLOTS];
+}
+
+bool is_released(const void *handle)
+{
+    return handle && LOAD(released_slot(handle)->handle) == handle;
+}
+
+void released_remember(const void *handle, trace_ref site)
+{
+    STORE(released_slot(handle)->site, site);
+    STORE(released_slot(handle)->handle, handle);
+}
+
+void released_forget(const void *handle)
+{
+    if (is_released(handle))
+        STORE(released_slot(handle)->handle, NULL);
+}
 
 void released_forget_all(void)
 {

@@ -4,42 +4,16 @@
 #include "ledger/timeline.h"
 #include "runtime/trace_writer.h"
 
-/* What identifies a site, apart from its origin's call and stack. */
-struct identity {
-    uint32_t kind;
-    trace_ref origin;
-    uint16_t is_retain;
-    uint16_t device;
-};
-
-__attribute__((noinline)) static struct trace_site *intern_site(const struct origin *origin,
-                                                                struct identity identity)
+/* `model` has the rest of the site's identity. */
+static struct trace_site *count_at_site(struct origin *origin, struct trace_site model)
 {
-    struct trace_site model = {TRACE_HEAD(TRACE_SITE, trace_site),
-                               *origin->call,
-                               identity.kind,
-                               origin->stack,
-                               identity.origin,
-                               identity.is_retain,
-                               .device = identity.device};
+    model.head = (struct trace_record){TRACE_SITE, sizeof model, 0};
+    model.call = *origin->call;
+    model.stack = origin_stack(origin);
     bool added;
     struct trace_site *site = trace_intern(&model.head, offsetof(struct trace_site, made), &added);
     if (added)
         STORE(site->first_ns, trace_now());
-    return site;
-}
-
-static struct trace_site *count_at_site(struct origin *origin, struct identity identity)
-{
-    static struct trace_site *_Atomic recent[1024];
-    trace_ref stack = origin_stack(origin);
-    struct trace_site *_Atomic *slot = &recent[(stack / 8 + identity.kind) % COUNT_OF(recent)];
-    struct trace_site *site = *slot;
-    if (!site || site->head.type != TRACE_SITE || site->stack != stack ||
-        site->kind != identity.kind || site->origin != identity.origin ||
-        site->is_retain != identity.is_retain || site->device != identity.device ||
-        memcmp(&site->call, origin->call, sizeof site->call) != 0)
-        *slot = site = intern_site(origin, identity);
     ADD(site->made, 1);
     timeline_note_work();
     return site;
@@ -47,17 +21,16 @@ static struct trace_site *count_at_site(struct origin *origin, struct identity i
 
 struct trace_site *site_of_creation(struct origin *origin, enum trace_kind kind, uint16_t device)
 {
-    return count_at_site(origin, (struct identity){kind, .device = device});
+    return count_at_site(origin, (struct trace_site){.kind = kind, .device = device});
 }
 
-struct trace_site *site_of_retain(struct origin *origin, enum trace_kind kind,
-                                  const struct trace_site *made_at)
+struct trace_site *site_of_retain(struct origin *origin, enum trace_kind kind, trace_ref made_at)
 {
     return count_at_site(origin,
-                         (struct identity){kind, made_at ? made_at->head.ref : 0, .is_retain = 1});
+                         (struct trace_site){.kind = kind, .origin = made_at, .is_retain = 1});
 }
 
-void site_add_reference(struct trace_site *site)
+void site_ref(struct trace_site *site)
 {
     uint64_t references = ADD(site->references, 1);
     if (references > LOAD(site->most_references)) {
@@ -66,7 +39,7 @@ void site_add_reference(struct trace_site *site)
     }
 }
 
-void site_drop_reference(struct trace_site *site)
+void site_unref(struct trace_site *site)
 {
     ADD(site->references, -1);
 }

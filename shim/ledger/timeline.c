@@ -40,7 +40,7 @@ static struct trace_timeline *find_timeline(void)
     return trace_intern(&model.head, sizeof model.head, NULL);
 }
 
-__attribute__((noinline)) static void sample_if_due(uint64_t now)
+static void sample_if_due(uint64_t now)
 {
     KEEP_ERRNO;
     SCOPED_LOCK(LOCK_TIMELINE);

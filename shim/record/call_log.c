@@ -1,6 +1,6 @@
 #include "record/call_log.h"
 
-#include "base/hash.h"
+#include "runtime/settings.h"
 #include "runtime/trace_writer.h"
 
 #include <stdlib.h>
@@ -9,13 +9,11 @@
 
 enum {
     MAX_BLOCKS = 2048,
-    NAME_BITS = 8,
-    LARGE_RING = 10000,
-    STRETCH = 32,
+    MAX_ENTRIES = MAX_BLOCKS * TRACE_CALLS_PER_BLOCK,
 };
 
 static struct trace_call_log *_Atomic blocks[MAX_BLOCKS];
-static _Atomic size_t next;
+static _Atomic size_t logged;
 
 static struct trace_call_log *block_at(size_t number)
 {
@@ -33,18 +31,6 @@ static struct trace_call_log *block_at(size_t number)
     return block->head.type == TRACE_CALL_LOG ? block : NULL;
 }
 
-/* Comparing with the text that was used last time is quicker than interning it. */
-static trace_ref text_of(const char *text)
-{
-    static const struct trace_text *_Atomic recent[1 << NAME_BITS];
-    const struct trace_text *_Atomic *slot =
-        &recent[hash_mix(0, (uintptr_t)text) >> (64 - NAME_BITS)];
-    const struct trace_text *known = *slot;
-    if (!known || known->head.type != TRACE_TEXT || strcmp(known->bytes, text) != 0)
-        *slot = known = trace_at(trace_text(text));
-    return known ? known->head.ref : 0;
-}
-
 static uint32_t thread_id(const struct trace_header *header)
 {
     static PER_THREAD uint32_t thread;
@@ -56,26 +42,16 @@ static uint32_t thread_id(const struct trace_header *header)
     return thread;
 }
 
-/* In a large ring a thread takes several entries at once, so that threads do not share cache lines.
- */
-static size_t next_position(void)
+uint64_t call_log_begin(void)
 {
-    static PER_THREAD size_t position;
-    static PER_THREAD size_t end;
-    if (position == end) {
-        size_t size = MIN(settings.calls, MAX_BLOCKS * TRACE_CALLS_PER_BLOCK);
-        size_t stretch = size >= LARGE_RING ? STRETCH : 1;
-        position = next++ % (size / stretch) * stretch;
-        end = position + stretch;
-    }
-    return position++;
+    return settings.calls ? clock_ns() : 0;
 }
 
 void call_log_end(uint64_t start_ns, const char *name, const char *subject, int32_t status)
 {
     uint64_t end_ns = clock_ns();
     const struct trace_header *header = trace_header();
-    size_t position = next_position();
+    size_t position = logged++ % MIN(settings.calls, MAX_ENTRIES);
     struct trace_call_log *block = block_at(position / TRACE_CALLS_PER_BLOCK);
     if (!block)
         return;
@@ -83,8 +59,8 @@ void call_log_end(uint64_t start_ns, const char *name, const char *subject, int3
     STORE(entry->name, 0);
     STORE(entry->start_ns, trace_time_of(start_ns));
     STORE(entry->duration_ns, end_ns - start_ns);
-    STORE(entry->subject, subject ? text_of(subject) : 0);
+    STORE(entry->subject, trace_text(subject));
     STORE(entry->status, status);
     STORE(entry->thread, thread_id(header));
-    __atomic_store_n(&entry->name, text_of(name), __ATOMIC_RELEASE);
+    __atomic_store_n(&entry->name, trace_text(name), __ATOMIC_RELEASE);
 }

@@ -16,7 +16,7 @@ static inline struct rows one_row(const void *data, size_t size)
     return (struct rows){data, size, 1, size};
 }
 
-/* False once GPUSHIM_CHECKSUMS steps have been recorded. */
+/* False once as many as GPUSHIM_CHECKSUMS allows have been recorded. */
 bool checksums_are_wanted(void);
 /* For a launch, `kernel` is its name and `argument` the buffer's position; otherwise NULL and 0. */
 void checksum_record(struct origin *origin, const char *kernel, uint32_t argument,

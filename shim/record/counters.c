@@ -11,37 +11,24 @@ enum {
 
 bool counter_add(enum trace_counter_kind kind, uint64_t amount)
 {
-    static struct trace_counter *_Atomic records[COUNTER_KINDS];
-    struct trace_counter *record = records[kind];
-    if (!record || record->head.type != TRACE_COUNTER) {
-        struct trace_counter model = {TRACE_HEAD(TRACE_COUNTER, trace_counter), .kind = kind};
-        records[kind] = record =
-            trace_intern(&model.head, offsetof(struct trace_counter, count), NULL);
-    }
+    struct trace_counter model = {TRACE_HEAD(TRACE_COUNTER, trace_counter), .kind = kind};
+    struct trace_counter *record =
+        trace_intern(&model.head, offsetof(struct trace_counter, count), NULL);
     ADD(record->amount, amount);
     return ADD(record->count, 1) == 1;
 }
 
-bool counter_add_known_launch(struct trace_kernel **record)
-{
-    struct trace_kernel *known = __atomic_load_n(record, __ATOMIC_ACQUIRE);
-    if (!known || known->head.type != TRACE_KERNEL)
-        return false;
-    ADD(known->launches, 1);
-    timeline_note_work();
-    return true;
-}
-
 void counter_add_launch(struct trace_kernel **record, const char *name)
 {
-    if (counter_add_known_launch(record))
-        return;
-    struct trace_kernel model = {TRACE_HEAD(TRACE_KERNEL, trace_kernel), .name = trace_text(name),
-                                 .thread_shard = thread_shard()};
-    struct trace_kernel *known =
-        trace_intern(&model.head, offsetof(struct trace_kernel, launches), NULL);
-    __atomic_store_n(record, known, __ATOMIC_RELEASE);
-    counter_add_known_launch(record);
+    struct trace_kernel *kernel = __atomic_load_n(record, __ATOMIC_ACQUIRE);
+    if (!kernel || kernel->head.type != TRACE_KERNEL) {
+        struct trace_kernel model = {TRACE_HEAD(TRACE_KERNEL, trace_kernel),
+                                     .name = trace_text(name), .thread_shard = thread_shard()};
+        kernel = trace_intern(&model.head, offsetof(struct trace_kernel, launches), NULL);
+        __atomic_store_n(record, kernel, __ATOMIC_RELEASE);
+    }
+    ADD(kernel->launches, 1);
+    timeline_note_work();
 }
 
 void counter_add_build(struct origin *origin, uint64_t source_hash, const char *options,

@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
-/* A cache line each. Zero is PTHREAD_MUTEX_INITIALIZER, so they work before any constructor. */
+/* Zero is PTHREAD_MUTEX_INITIALIZER, so they work before any constructor. */
 static struct {
-    _Alignas(64) pthread_mutex_t mutex;
+    _Alignas(CACHE_LINE) pthread_mutex_t mutex;
 } locks[LOCK_COUNT];
 
 enum lock lock_acquire(enum lock lock)

@@ -1,4 +1,4 @@
-/* Threads are dealt out to lanes, so that they seldom write to the same cache line. */
+/* Threads are spread over shards, so that they seldom write to the same cache line. */
 #pragma once
 
 #include "base/base.h"

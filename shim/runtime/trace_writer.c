@@ -1,3 +1,17 @@
+/*
+ * The trace is state, not a log. Records are appended to a file that is mapped in chunks, and their
+ * counters are then updated in place. So the file is valid however the process ends, with no signal
+ * handler and nothing to flush.
+ *
+ * Invariants:
+ * - A record never moves, and its identity never changes. Its ref is its offset in the file.
+ * - A record is written whole before the header's `end` moves past it.
+ * - No record crosses the end of a chunk. Padding fills the rest, so the records form one chain.
+ * - Appending takes LOCK_TRACE. Finding a record and updating its counters take no lock.
+ * - A pointer to a record is always safe to use. When the file cannot grow, later chunks are plain
+ *   memory; when there is none, callers get a scratch record; and a forked child has zeroed memory
+ *   in place of its parent's chunks.
+ */
 #include "runtime/trace_writer.h"
 
 #include "base/files.h"
@@ -5,9 +19,9 @@
 #include "runtime/locks.h"
 #include "runtime/log.h"
 #include "runtime/trace_file.h"
+#include "runtime/trace_index.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
@@ -20,21 +34,32 @@ enum {
     PADDING_ROOM = sizeof(struct trace_record),
 };
 
-/* Open addressing, insert only. An outgrown index is kept, as a reader may still be in it. */
-struct index {
-    struct index *outgrown;
-    size_t size;
-    struct slot {
-        struct trace_record *_Atomic record;
-        uint64_t hash;
-    } slots[];
+#define FITS_IN_A_CHUNK(size) \
+    (sizeof(struct trace_header) + (size) + PADDING_ROOM <= TRACE_CHUNK_SIZE)
+
+_Static_assert((uint64_t)MAX_CHUNKS *TRACE_CHUNK_SIZE <= UINT32_MAX, "a ref reaches every record");
+_Static_assert(TRACE_CHUNK_SIZE <= UINT16_MAX + 1, "a record's size has 16 bits");
+_Static_assert(FITS_IN_A_CHUNK(sizeof(struct trace_call_log)) &&
+                   FITS_IN_A_CHUNK(sizeof(struct trace_text) + TRACE_MAX_TEXT + 8) &&
+                   FITS_IN_A_CHUNK(sizeof(struct trace_stack) +
+                                   TRACE_MAX_FRAMES * sizeof(struct trace_frame)),
+               "the largest records fit in a chunk");
+
+/* The records that callers update without checking their type. The scratch record can be any. */
+union counted_record {
+    struct trace_site site;
+    struct trace_unfreed unfreed;
+    struct trace_failure failure;
+    struct trace_misuse misuse;
+    struct trace_build build;
+    struct trace_kernel kernel;
+    struct trace_repair repair;
+    struct trace_counter counter;
 };
 
 static struct trace_header *_Atomic header;
-static struct index *_Atomic current_index;
 static char *chunks[MAX_CHUNKS];
 static _Atomic size_t end; /* runs ahead of the header's once the file is full */
-static size_t record_count;
 static uint64_t start_ns;
 static bool in_file;
 
@@ -62,8 +87,7 @@ static void *map_memory(void *at)
     return chunk == MAP_FAILED ? NULL : chunk;
 }
 
-/* The child keeps the addresses, so old pointers stay harmless, but lets go of the parent's file.
- */
+/* The child lets go of the parent's file but keeps the addresses, so old pointers stay harmless. */
 static void detach_from_parent(void)
 {
     KEEP_ERRNO;
@@ -71,10 +95,8 @@ static void detach_from_parent(void)
         map_memory(chunks[i]);
         chunks[i] = NULL;
     }
-    for (size_t i = 0; current_index && i < current_index->size; i++)
-        current_index->slots[i].record = NULL;
+    trace_index_clear();
     header = NULL;
-    record_count = 0;
     end = 0;
 }
 
@@ -209,65 +231,20 @@ static struct trace_record *append(const struct trace_record *model)
     return record;
 }
 
-static void index_insert(struct index *index, struct trace_record *record, uint64_t hash)
-{
-    size_t at = hash & (index->size - 1);
-    while (index->slots[at].record)
-        at = (at + 1) & (index->size - 1);
-    index->slots[at].hash = hash;
-    index->slots[at].record = record;
-}
-
-static bool index_make_room(void)
-{
-    struct index *old = current_index;
-    if (old && record_count < old->size / 2)
-        return true;
-    size_t size = old ? 2 * old->size : 256;
-    struct index *grown = calloc(1, sizeof *grown + size * sizeof(struct slot));
-    if (!grown)
-        return false;
-    grown->outgrown = old;
-    grown->size = size;
-    for (size_t i = 0; old && i < old->size; i++) {
-        if (old->slots[i].record)
-            index_insert(grown, old->slots[i].record, old->slots[i].hash);
-    }
-    current_index = grown;
-    return true;
-}
-
-static uint64_t identity_hash(const struct trace_record *model, size_t identity_size)
-{
-    return hash_bytes((uint64_t)model->type << 32, model + 1, identity_size - sizeof *model);
-}
-
 void *trace_find(const struct trace_record *model, size_t identity_size)
 {
-    struct index *index = current_index;
-    if (!index)
-        return NULL;
-    uint64_t hash = identity_hash(model, identity_size);
-    for (size_t at = hash & (index->size - 1);; at = (at + 1) & (index->size - 1)) {
-        struct trace_record *record = index->slots[at].record;
-        if (!record)
-            return NULL;
-        if (index->slots[at].hash == hash && record->type == model->type &&
-            record->size == model->size &&
-            memcmp(record + 1, model + 1, identity_size - sizeof *model) == 0)
-            return record;
-    }
+    return trace_index_find(model, identity_size);
 }
 
 static void *add(const struct trace_record *model, size_t identity_size, bool *added)
 {
-    static struct trace_timeline scratch; /* the largest record that has counters */
+    static union counted_record scratch;
     static bool warned;
     SCOPED_LOCK(LOCK_TRACE);
     struct trace_record *record = trace_find(model, identity_size);
     if (record)
         return record;
-    record = index_make_room() ? append(model) : NULL;
+    record = trace_index_make_room() ? append(model) : NULL;
     if (!record) {
         if (!warned)
             log_line("no memory for more records. The trace will be incomplete.");
@@ -275,8 +252,7 @@ static void *add(const struct trace_record *model, size_t identity_size, bool *a
         __atomic_or_fetch(&header->flags, TRACE_FULL, __ATOMIC_RELAXED);
         return &scratch;
     }
-    index_insert(current_index, record, identity_hash(model, identity_size));
-    record_count++;
+    trace_index_add(record, identity_size);
     if (added)
         *added = true;
     return record;
@@ -293,6 +269,7 @@ void *trace_intern(const struct trace_record *model, size_t identity_size, bool 
 
 static trace_ref intern_text(const char *text, size_t length, bool *added)
 {
+    /* A short text needs no heap, so a failure is still named when memory has run out. */
     uint64_t room[32];
     length = MIN(length, TRACE_MAX_TEXT);
     size_t size = sizeof(struct trace_text) + ROUND_UP(length + 1, 8);

@@ -14,6 +14,9 @@ struct stack {
     size_t count;
 };
 
+_Static_assert(offsetof(struct stack, frames) == offsetof(struct trace_stack, frames),
+               "a stack is interned as it lies");
+
 static void add_python_group(struct stack *stack, struct python_cursor *python)
 {
     stack->count +=
@@ -21,17 +24,18 @@ static void add_python_group(struct stack *stack, struct python_cursor *python)
 }
 
 /* Python frames take the place of the interpreter's own, which differ from call to call. */
-static void capture(struct stack *stack, const struct path *path)
+static void capture(struct stack *stack, const struct native_stack *native)
 {
-    struct python_cursor python = path->python_end ? python_frames() : (struct python_cursor){NULL};
+    struct python_cursor python =
+        native->python_end ? python_frames() : (struct python_cursor){NULL};
     bool has_python = python.frame != NULL;
-    for (size_t i = 0; i < path->count && stack->count < TRACE_MAX_FRAMES; i++) {
-        if (path->frames[i].role == CODE_ORDINARY || !has_python)
-            stack->frames[stack->count++] = path->frames[i].frame;
-        else if (path->frames[i].role == CODE_EVALUATOR)
+    for (size_t i = 0; i < native->count && stack->count < TRACE_MAX_FRAMES; i++) {
+        if (native->frames[i].role == PC_ORDINARY || !has_python)
+            stack->frames[stack->count++] = native->frames[i].frame;
+        else if (native->frames[i].role == PC_EVALUATOR)
             add_python_group(stack, &python);
         /* A compiler may split the evaluator, so that not every call of it is recognised. */
-        while (i + 1 == path->python_end && python.frame && stack->count < TRACE_MAX_FRAMES)
+        while (i + 1 == native->python_end && python.frame && stack->count < TRACE_MAX_FRAMES)
             add_python_group(stack, &python);
     }
 }
@@ -55,23 +59,23 @@ static trace_ref intern_stack(struct stack *stack)
     return record->ref;
 }
 
-__attribute__((noinline)) static trace_ref stack_of(struct path *path)
+static trace_ref stack_of(struct native_stack *native)
 {
-    struct stack stack;
-    stack.count = 0;
-    if (path)
-        capture(&stack, path);
+    struct stack stack = {0};
+    if (native)
+        capture(&stack, native);
     trace_ref ref = intern_stack(&stack);
-    if (path && !path->python_end)
-        path->stack = ref;
+    if (native && !native->python_end)
+        native->stack = ref;
     return ref;
 }
 
 trace_ref origin_stack(struct origin *origin)
 {
     if (!origin->stack) {
-        struct path *path = settings.max_sites > 0 ? path_here(origin->caller) : NULL;
-        origin->stack = path && path->stack ? path->stack : stack_of(path);
+        struct native_stack *native =
+            settings.max_sites > 0 ? native_stack_here(origin->caller) : NULL;
+        origin->stack = native && native->stack ? native->stack : stack_of(native);
     }
     return origin->stack;
 }

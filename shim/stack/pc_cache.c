@@ -14,16 +14,16 @@ enum {
     WAYS = 2
 };
 
-struct code_cache {
+struct pc_cache {
     unsigned epoch;
     uintptr_t stack_start;
     uintptr_t stack_end;
-    struct code sets[SETS][WAYS];
+    struct pc_info sets[SETS][WAYS];
 };
 
-struct code_cache *code_cache_new(void)
+struct pc_cache *pc_cache_new(void)
 {
-    struct code_cache *cache = calloc(1, sizeof *cache);
+    struct pc_cache *cache = calloc(1, sizeof *cache);
     pthread_attr_t attributes;
     if (cache && pthread_getattr_np(pthread_self(), &attributes) == 0) {
         void *start;
@@ -37,7 +37,7 @@ struct code_cache *code_cache_new(void)
     return cache;
 }
 
-unsigned code_cache_refresh(struct code_cache *cache)
+unsigned pc_cache_refresh(struct pc_cache *cache)
 {
     unsigned epoch = modules_epoch;
     if (cache->epoch != epoch)
@@ -45,7 +45,7 @@ unsigned code_cache_refresh(struct code_cache *cache)
     return cache->epoch = epoch;
 }
 
-uintptr_t code_stack_end(const struct code_cache *cache, uintptr_t pointer)
+uintptr_t pc_cache_stack_end(const struct pc_cache *cache, uintptr_t pointer)
 {
     return pointer >= cache->stack_start && pointer < cache->stack_end ? cache->stack_end : 0;
 }
@@ -82,27 +82,27 @@ static trace_ref record_module(const struct module *module)
     return ((struct trace_record *)trace_intern(&model.head, sizeof model, NULL))->ref;
 }
 
-static enum code_role role_of(const struct module *module, uintptr_t address, trace_ref record)
+static enum pc_role role_of(const struct module *module, uintptr_t address, trace_ref record)
 {
     if (module->start == module_self()->start)
-        return CODE_SHIM;
+        return PC_SHIM;
     struct symbol evaluator = python_evaluator(module);
     if (!evaluator.address || !record)
-        return CODE_ORDINARY;
+        return PC_ORDINARY;
     if (address - (uintptr_t)evaluator.address < evaluator.size)
-        return CODE_EVALUATOR;
+        return PC_EVALUATOR;
     /* A program with the interpreter linked into it has frames of its own in that module. */
     const char *path = trace_text_at(((struct trace_module *)trace_at(record))->path);
-    return strstr(base_name(path), "python") ? CODE_INTERPRETER : CODE_ORDINARY;
+    return strstr(base_name(path), "python") ? PC_INTERPRETER : PC_ORDINARY;
 }
 
-static struct code study(uintptr_t address)
+static struct pc_info analyse(uintptr_t address)
 {
     struct module module;
     if (!module_at(address, &module))
-        return (struct code){.address = address, .frame = {FRAME_GENERATED, 0, address}};
+        return (struct pc_info){.address = address, .frame = {FRAME_GENERATED, 0, address}};
     trace_ref record = module.start == module_self()->start ? 0 : record_module(&module);
-    return (struct code){
+    return (struct pc_info){
         .address = address,
         .frame = {FRAME_NATIVE, record, address - module.bias},
         .step = cfi_step_at(&module, address),
@@ -110,14 +110,14 @@ static struct code study(uintptr_t address)
     };
 }
 
-const struct code *code_at(struct code_cache *cache, uintptr_t address)
+const struct pc_info *pc_cache_find(struct pc_cache *cache, uintptr_t address)
 {
-    struct code *set = cache->sets[hash_mix(0, address) % SETS];
+    struct pc_info *set = cache->sets[hash_mix(0, address) % SETS];
     for (size_t way = 0; way < WAYS; way++) {
         if (set[way].address == address)
             return &set[way];
     }
     memmove(set + 1, set, (WAYS - 1) * sizeof *set);
-    set[0] = study(address);
+    set[0] = analyse(address);
     return &set[0];
 }

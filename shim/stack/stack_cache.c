@@ -1,3 +1,16 @@
+/*
+ * A program makes most of its GPU calls from a few places, so each thread keeps the stacks that it
+ * has walked. An entry has the stack pointer that its walk began at, and every word of the stack
+ * that the walk depended on: return addresses, and the frame pointers that it followed.
+ *
+ * Invariants:
+ * - A hit is exact. If those words are unchanged, a new walk would find the same frames.
+ * - The words are compared in the order of the walk, and only until one differs. So none is read
+ *   that a new walk would not read too.
+ * - An entry is good for one modules_epoch, since an unloaded library's addresses may be reused.
+ *   A walk whose words are not all known gets epoch 0, and so never hits.
+ * - The cache belongs to one thread, takes no lock, and is freed when that thread ends.
+ */
 #include "stack/stack_cache.h"
 
 #include "base/hash.h"
@@ -6,53 +19,52 @@
 #include <stdlib.h>
 
 enum {
-    SET_BITS = 5,
+    SETS = 32,
     WAYS = 4,
 };
 
-struct memory {
-    struct code_cache *codes;
-    struct path *sets[1 << SET_BITS][WAYS]; /* most recent first */
-    struct walk walk;                       /* too large for the stack of a small thread */
+struct stack_cache {
+    struct pc_cache *pcs;
+    struct native_stack *sets[SETS][WAYS]; /* most recent first */
+    struct walk walk;                      /* too large for the stack of a small thread */
 };
 
-static PER_THREAD struct memory *own;
+static PER_THREAD struct stack_cache *own;
 static pthread_key_t key;
 static bool has_key;
 
-static void forget_all(void *context)
+static void free_cache(void *context)
 {
-    struct memory *memory = context;
-    for (size_t i = 0; i < COUNT_OF(memory->sets) * WAYS; i++)
-        free(memory->sets[i / WAYS][i % WAYS]);
-    free(memory->codes);
-    free(memory);
+    struct stack_cache *cache = context;
+    for (size_t i = 0; i < COUNT_OF(cache->sets) * WAYS; i++)
+        free(cache->sets[i / WAYS][i % WAYS]);
+    free(cache->pcs);
+    free(cache);
     own = NULL;
 }
 
 static void create_key(void)
 {
-    has_key = pthread_key_create(&key, forget_all) == 0;
+    has_key = pthread_key_create(&key, free_cache) == 0;
 }
 
-static bool create_memory(void)
+static bool create_cache(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_key);
     own = calloc(1, sizeof *own);
-    if (own && !(own->codes = code_cache_new()))
-        forget_all(own);
+    if (own && !(own->pcs = pc_cache_new()))
+        free_cache(own);
     if (own && has_key)
         pthread_setspecific(key, own);
     return own != NULL;
 }
 
-/* In the order of the walk, so that each word read is one that a new walk would read too. */
-UNSANITIZED static bool still_holds(const struct path *path, struct registers now)
+UNSANITIZED static bool still_holds(const struct native_stack *stack, struct registers now)
 {
-    if (path->sp != now.sp || path->epoch != modules_epoch)
+    if (stack->sp != now.sp || stack->epoch != modules_epoch)
         return false;
-    for (const struct stack_read *read = path->reads; read < path->reads + path->read_count;
+    for (const struct stack_read *read = stack->reads; read < stack->reads + stack->read_count;
          read++) {
         if ((read->address ? *read->address : now.fp) != read->value)
             return false;
@@ -60,50 +72,50 @@ UNSANITIZED static bool still_holds(const struct path *path, struct registers no
     return true;
 }
 
-static void add_frame(struct path *path, const struct code *code)
+static void add_frame(struct native_stack *stack, const struct pc_info *pc)
 {
-    if (code->role != CODE_SHIM)
-        path->frames[path->count++] = (struct path_frame){code->frame, code->role};
-    if (code->role >= CODE_INTERPRETER)
-        path->python_end = path->count;
+    if (pc->role != PC_SHIM)
+        stack->frames[stack->count++] = (struct native_frame){pc->frame, pc->role};
+    if (pc->role >= PC_INTERPRETER)
+        stack->python_end = stack->count;
 }
 
-__attribute__((noinline)) static struct path *walk_path(struct registers start, uintptr_t caller)
+static struct native_stack *walk_stack(struct registers start, uintptr_t caller)
 {
     struct walk *walk = &own->walk;
-    unsigned epoch = code_cache_refresh(own->codes);
-    unwind(own->codes, start, walk);
+    unsigned epoch = pc_cache_refresh(own->pcs);
+    unwind(own->pcs, start, walk);
     size_t read_count = walk->read_count <= MAX_READS ? walk->read_count : 0;
-    struct path *path = malloc(sizeof *path + (walk->count + 1) * sizeof *path->frames +
-                               read_count * sizeof *path->reads);
-    if (!path)
+    struct native_stack *stack = malloc(sizeof *stack + (walk->count + 1) * sizeof *stack->frames +
+                                        read_count * sizeof *stack->reads);
+    if (!stack)
         return NULL;
-    *path = (struct path){start.sp, read_count > 0 ? epoch : 0, .read_count = read_count};
-    path->reads =
-        memcpy(path->frames + walk->count + 1, walk->reads, read_count * sizeof *path->reads);
+    *stack = (struct native_stack){start.sp, read_count > 0 ? epoch : 0, .read_count = read_count};
+    stack->reads =
+        memcpy(stack->frames + walk->count + 1, walk->reads, read_count * sizeof *stack->reads);
     for (size_t i = 0; i < walk->count; i++)
-        add_frame(path, code_at(own->codes, walk->calls[i]));
+        add_frame(stack, pc_cache_find(own->pcs, walk->calls[i]));
     /* On 32-bit Arm, C code has no unwind tables unless it was built with them. */
-    if (path->count == 0 && caller)
-        add_frame(path, code_at(own->codes, (caller & ~(uintptr_t)1) - 1));
-    return path;
+    if (stack->count == 0 && caller)
+        add_frame(stack, pc_cache_find(own->pcs, (caller & ~(uintptr_t)1) - 1));
+    return stack;
 }
 
-struct path *path_here(uintptr_t caller)
+struct native_stack *native_stack_here(uintptr_t caller)
 {
-    if (!own && !create_memory())
+    if (!own && !create_cache())
         return NULL;
     struct registers now = read_registers();
-    struct path **set = own->sets[hash_mix(0, now.sp) >> (64 - SET_BITS)];
+    struct native_stack **set = own->sets[hash_pointer((void *)now.sp) % SETS];
     size_t way = 0;
     while (way < WAYS && !(set[way] && still_holds(set[way], now)))
         way++;
     if (way == WAYS) {
         free(set[--way]);
-        set[way] = walk_path(now, caller);
+        set[way] = walk_stack(now, caller);
     }
-    struct path *path = set[way];
+    struct native_stack *stack = set[way];
     for (; way > 0; way--)
         set[way] = set[way - 1];
-    return set[0] = path;
+    return set[0] = stack;
 }

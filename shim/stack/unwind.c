@@ -1,3 +1,17 @@
+/*
+ * A stack is walked by .eh_frame. For each address, cfi.c boils the table down to a step: where the
+ * frame's base is, and where the return address and the frame pointer are saved. The pc cache keeps
+ * the steps. Unlike libgcc's unwinder, this one can list the words that a walk depended on, which
+ * the stack cache needs, and can go on through generated code by guessing at frame pointers.
+ *
+ * Any frame that a step cannot describe, such as a signal's, sends the whole walk to libgcc. So
+ * does every walk on 32-bit Arm, whose tables have another format.
+ *
+ * Invariants:
+ * - Every word that is read is aligned, and lies at or above the frame's stack pointer.
+ * - A frame is guessed only on the thread's own stack, whose end is known and bounds each read.
+ * - After a guess the walk never goes to libgcc, which would stop at the generated code.
+ */
 #include "stack/unwind.h"
 
 #include <unwind.h>
@@ -12,8 +26,7 @@ static _Unwind_Reason_Code collect(struct _Unwind_Context *context, void *data)
     return _URC_NO_REASON;
 }
 
-/* The compiler's own unwinder knows every kind of frame, but is many times slower. */
-static void unwind_thoroughly(struct walk *walk)
+static void unwind_with_libgcc(struct walk *walk)
 {
     walk->count = 0;
     walk->read_count = MAX_READS + 1;
@@ -78,15 +91,15 @@ static bool step_out(struct walk *walk, struct frame *frame, struct step step, u
             load(frame->sp + (uintptr_t)step.frame_pointer, low, high, &frame->fp));
 }
 
-void unwind(struct code_cache *cache, struct registers start, struct walk *walk)
+void unwind(struct pc_cache *cache, struct registers start, struct walk *walk)
 {
     struct frame frame = {start.pc, start.sp, {NULL, start.fp}};
-    uintptr_t stack_end = code_stack_end(cache, frame.sp);
+    uintptr_t stack_end = pc_cache_stack_end(cache, frame.sp);
     bool has_guessed = false;
     walk->count = walk->read_count = 0;
     while (frame.pc && walk->count < MAX_NATIVE_FRAMES) {
         walk->calls[walk->count++] = frame.pc - 1;
-        struct step step = code_at(cache, frame.pc - 1)->step;
+        struct step step = pc_cache_find(cache, frame.pc - 1)->step;
         if (step.kind == STEP_COMPLEX && !has_guessed)
             break;
         has_guessed = has_guessed || step.kind == STEP_UNKNOWN;
@@ -94,6 +107,5 @@ void unwind(struct code_cache *cache, struct registers start, struct walk *walk)
             walk->count == MAX_NATIVE_FRAMES)
             return;
     }
-    /* An unusual frame, or 32-bit Arm, whose tables we do not read ourselves. */
-    unwind_thoroughly(walk);
+    unwind_with_libgcc(walk);
 }

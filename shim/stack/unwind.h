@@ -30,8 +30,9 @@ struct walk {
 };
 
 /* `start` is from read_registers(), in a function that has not yet returned. */
-void unwind(struct code_cache *cache, struct registers start, struct walk *walk);
+void unwind(struct pc_cache *cache, struct registers start, struct walk *walk);
 
+/* Inlined even without optimisation: the registers must be those of the caller's own frame. */
 __attribute__((always_inline)) static inline struct registers read_registers(void)
 {
     struct registers now = {0};

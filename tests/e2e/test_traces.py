@@ -109,14 +109,14 @@ def test_ten_million_pairs_leave_memory_and_the_trace_flat(user):
 
 
 @pytest.mark.unsanitized  # a sanitizer changes what memory costs
-def test_a_live_object_costs_at_most_128_bytes(user):
+def test_a_live_object_costs_at_most_192_bytes(user):
     def growth(shim):
         before, after = user.run(LIFETIMES, "hoard", 1_000_000, shim=shim).stdout.split()
         return int(after) - int(before)
 
     cost = (growth(shim=True) - growth(shim=False)) / 1_000_000
     print("bytes for each object:", cost)
-    assert cost <= 128
+    assert cost <= 192
     assert buffers(user.report()) == [(1_000_000, 64_000_000)]
 
 

@@ -1,6 +1,7 @@
 #include "opencl/compile/recovery.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "runtime/cache.h"
 
 #include <inttypes.h>

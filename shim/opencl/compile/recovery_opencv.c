@@ -3,6 +3,7 @@
  * after them. So the file that holds a binary tells which source it was built from.
  */
 #include "base/files.h"
+#include "base/hash.h"
 #include "opencl/compile/recovery.h"
 #include "runtime/modules.h"
 

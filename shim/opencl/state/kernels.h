@@ -1,6 +1,7 @@
 /* What is known about each kernel object. */
 #pragma once
 
+#include "base/hash.h"
 #include "opencl/driver/devices.h"
 #include "opencl/state/arguments.h"
 #include "opencl/state/programs.h"
