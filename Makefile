@@ -90,12 +90,13 @@ FOLD := $(if $(CROSS_COMPILE),,$(if $(LLVM_PREFIX),$(BUILD)/gpushim-fold))
 FOLD_SOURCES := $(wildcard tools/fold/*.c)
 FOLD_FLAGS = -isystem $(LLVM_PREFIX)/include \
     -DCLANG_HEADERS=\"$(lastword $(wildcard $(LLVM_PREFIX)/lib/clang/*/include))\"
-$(call objects,$(FOLD_SOURCES)): PART_FLAGS = $(REPORT_FLAGS) $(FOLD_FLAGS)
-$(call objects,tools/fold/main.c): kernels/folded_ids.cl
+$(call objects,$(FOLD_SOURCES)): PART_FLAGS = $(FOLD_FLAGS)
+$(call objects,tools/fold/fold.c): kernels/folded_ids.cl
+$(call objects,tools/fold/parse.c): tools/fold/vendor.cl
 
 all: $(FOLD)
-$(BUILD)/gpushim-fold: $(call objects,$(FOLD_SOURCES) $(COMMON_SOURCES)) $(BUILD)/libshared.a
-	$(LINK) $^ -o $@ -L$(LLVM_PREFIX)/lib -lclang $(shell $(PKG_CONFIG) --libs glib-2.0)
+$(BUILD)/gpushim-fold: $(call objects,$(FOLD_SOURCES)) $(BUILD)/libshared.a
+	$(LINK) $^ -o $@ -L$(LLVM_PREFIX)/lib -lclang
 
 include scripts/packaging/install.mk
 include tests/tests.mk

@@ -5,13 +5,14 @@
 #define GPUSHIM_LOGICAL (GPUSHIM_X * GPUSHIM_Y * GPUSHIM_Z)
 #define GPUSHIM_FOLD ((GPUSHIM_LOGICAL + GPUSHIM_PHYSICAL - 1) / GPUSHIM_PHYSICAL)
 #define reqd_work_group_size work_group_size_hint
+#define __reqd_work_group_size__ work_group_size_hint
 
 uint gpushim_item_of(uint turn)
 {
     return turn * GPUSHIM_PHYSICAL + (uint)get_local_id(0);
 }
 
-/* An item's state is 0 while it runs, 1 once it is done, and otherwise what it is waiting for. */
+/* An item's state is 0 while it runs, and otherwise what it waits for. A spare turn's is 1. */
 void gpushim_start(uint *state)
 {
     for (uint turn = 0; turn < GPUSHIM_FOLD; turn++)
@@ -33,9 +34,10 @@ int gpushim_any_runs(const uint *state)
     return any_runs;
 }
 
+/* Drivers differ on dimensions that do not exist, so those are left to the driver. */
 size_t gpushim_get_local_size(uint item, uint d)
 {
-    return d == 0 ? GPUSHIM_X : d == 1 ? GPUSHIM_Y : d == 2 ? GPUSHIM_Z : 1;
+    return d == 0 ? GPUSHIM_X : d == 1 ? GPUSHIM_Y : d == 2 ? GPUSHIM_Z : get_local_size(d);
 }
 
 size_t gpushim_get_enqueued_local_size(uint item, uint d)
@@ -61,6 +63,8 @@ size_t gpushim_get_global_size(uint item, uint d)
 
 size_t gpushim_get_global_id(uint item, uint d)
 {
+    if (d > 2)
+        return get_global_id(d);
     return get_global_offset(d) + get_group_id(d) * gpushim_get_local_size(item, d) +
            gpushim_get_local_id(item, d);
 }

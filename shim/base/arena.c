@@ -90,15 +90,22 @@ const char *arena_adopt(struct arena *arena, struct text *text)
     return block ? block->bytes : NULL;
 }
 
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
+{
+    va_list measured;
+    va_copy(measured, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, measured) + 1;
+    va_end(measured);
+    char *text = arena_alloc(arena, size);
+    vsnprintf(text, size, format, arguments);
+    return text;
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-    char *text = arena_alloc(arena, size);
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
+    char *text = arena_vprintf(arena, format, arguments);
     va_end(arguments);
     return text;
 }

@@ -24,6 +24,8 @@ void arena_free(struct arena *arena);
 void *arena_alloc(struct arena *arena, size_t size);
 char *arena_copy(struct arena *arena, const char *text, size_t length);
 PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
+__attribute__((format(printf, 2, 0))) char *arena_vprintf(struct arena *arena, const char *format,
+                                                          va_list arguments);
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size);
 
 /* Moves a text from the heap into the arena, without ever failing the arena. NULL if that cannot be

@@ -1,52 +1,29 @@
 #include "clc/behaviour.h"
 
+#include "clc/builtins.h"
 #include "clc/declarations.h"
+#include "clc/names.h"
+#include "clc/volatile_use.h"
 
-struct study {
+struct analysis {
     struct arena *arena;
+    struct tokens code;
     struct declarations declarations;
-    struct {
-        size_t *items;
-        size_t count;
-    } reached;
+    struct strings own_names; /* reserved words that the program was found to declare */
     struct behaviour behaviour;
     bool uses_volatile;
+    bool writes_volatile;
     bool uses_atomics;
 };
 
-static void note(struct study *study, enum awareness awareness, const char *what)
+static void note(struct analysis *analysis, enum group_dependence dependence, const char *what)
 {
-    if (awareness > study->behaviour.awareness) {
-        study->behaviour.awareness = awareness;
-        study->behaviour.evidence =
-            arena_printf(study->arena, "it uses %.60s%s", what,
-                         awareness == AWARENESS_UNKNOWN ? ", whose effect is not known" : "");
+    if (dependence > analysis->behaviour.dependence) {
+        analysis->behaviour.dependence = dependence;
+        analysis->behaviour.evidence =
+            arena_printf(analysis->arena, "it uses %.60s%s", what,
+                         dependence == DEPENDENCE_UNKNOWN ? ", whose effect is not known" : "");
     }
-}
-
-static bool declares(const struct declaration *declaration, const char *name)
-{
-    for (size_t i = 0; i < declaration->names.count; i++) {
-        if (strcmp(declaration->names.items[i], name) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Queues whatever declares a name. Returns a bit for each kind of declaration found. */
-static unsigned reach(struct study *study, const char *name)
-{
-    unsigned kinds = 0;
-    for (size_t i = 0; i < study->declarations.count; i++) {
-        struct declaration *declaration = &study->declarations.items[i];
-        if (!declares(declaration, name))
-            continue;
-        kinds |= 1U << declaration->kind;
-        if (!declaration->is_reached)
-            ARENA_PUSH(study->arena, study->reached, i);
-        declaration->is_reached = true;
-    }
-    return kinds;
 }
 
 /* Whether it is written f(...) or (f)(...). The second may be a cast. */
@@ -61,58 +38,96 @@ static bool looks_called(struct tokens tokens, size_t at)
     return tokens_have(tokens, at + depth + 1, "(") && !is_condition;
 }
 
-static void study_word(struct study *study, struct tokens tokens, size_t at)
+static bool is_own_name(struct analysis *analysis, const char *word)
+{
+    for (size_t i = 0; i < analysis->own_names.count; i++) {
+        if (strcmp(analysis->own_names.items[i], word) == 0)
+            return true;
+    }
+    if (!starts_with(word, "__") || !name_is_declared(analysis->code, word))
+        return false;
+    ARENA_PUSH(analysis->arena, analysis->own_names, word);
+    return true;
+}
+
+static enum group_dependence dependence_of(struct analysis *analysis, struct tokens tokens,
+                                           size_t at)
 {
     const char *word = tokens.items[at].text;
-    note(study, builtin_awareness(word), word);
-    study->uses_volatile |= strcmp(word, "volatile") == 0;
-    study->uses_atomics |= starts_with(word, "atom") && looks_called(tokens, at);
-    if (builtin_is_vocabulary(word))
-        return;
-    unsigned kinds = reach(study, word);
-    bool is_known = kinds & (1U << DECLARES_FUNCTION | 1U << DECLARES_TYPE) ||
-                    builtin_awareness(word) != AWARE_OF_NOTHING ||
-                    builtin_is_harmless_function(word);
-    if (!is_known && looks_called(tokens, at))
-        note(study, AWARENESS_UNKNOWN, word);
+    enum builtin kind = builtin_of(word);
+    if (kind == BUILTIN_RESERVED && is_own_name(analysis, word))
+        kind = BUILTIN_NONE;
+    switch (kind) {
+    case BUILTIN_NONE: {
+        bool is_unknown_function = looks_called(tokens, at) &&
+                                   !declarations_define(analysis->declarations, word) &&
+                                   !name_is_type(tokens, word);
+        return is_unknown_function ? DEPENDENCE_UNKNOWN : DEPENDS_ON_NOTHING;
+    }
+    case BUILTIN_LOCAL_ID:
+    case BUILTIN_GROUP_ID:
+        return DEPENDS_ON_IDS;
+    case BUILTIN_LOCAL:
+    case BUILTIN_GROUP_SCOPE:
+    case BUILTIN_FENCE:
+    case BUILTIN_BARRIER:
+        return DEPENDS_ON_PEERS;
+    case BUILTIN_COLLECTIVE: /* work_group_size is a common name for a variable */
+        return looks_called(tokens, at) ? DEPENDS_ON_PEERS : DEPENDS_ON_NOTHING;
+    case BUILTIN_RESERVED:
+        return DEPENDENCE_UNKNOWN;
+    default:
+        return DEPENDS_ON_NOTHING;
+    }
+}
+
+static void analyse_word(struct analysis *analysis, struct tokens tokens, size_t at)
+{
+    const char *word = tokens.items[at].text;
+    note(analysis, dependence_of(analysis, tokens, at), word);
+    analysis->uses_atomics |= starts_with(word, "atom") && looks_called(tokens, at);
+    if (strcmp(word, "volatile") == 0) {
+        analysis->uses_volatile = true;
+        analysis->writes_volatile |= volatile_may_be_assigned(analysis->arena, tokens, at);
+    }
 }
 
 /* Returns the position of its last token. The arguments of these attributes are never run. */
-static size_t study_attributes(struct study *study, struct tokens tokens, size_t at)
+static size_t analyse_attributes(struct analysis *analysis, struct tokens tokens, size_t at)
 {
-    size_t end = closing_bracket(study->arena, tokens, at + 1);
+    size_t end = closing_bracket(analysis->arena, tokens, at + 1);
     for (at += 3; at < end; at++) {
         const struct token *token = &tokens.items[at];
         if (token_is(token, "("))
-            at = closing_bracket(study->arena, tokens, at);
+            at = closing_bracket(analysis->arena, tokens, at);
         else if (token->kind == TOKEN_WORD && !builtin_is_harmless_attribute(token->text))
-            note(study, AWARENESS_UNKNOWN, token->text);
+            note(analysis, DEPENDENCE_UNKNOWN, token->text);
     }
     return end;
 }
 
-static void study_declaration(struct study *study, struct tokens tokens)
+static void analyse_declaration(struct analysis *analysis, struct tokens tokens)
 {
     for (size_t at = 0; at < tokens.count; at++) {
         if (tokens_have(tokens, at, "__attribute__"))
-            at = study_attributes(study, tokens, at);
+            at = analyse_attributes(analysis, tokens, at);
         else if (tokens.items[at].kind == TOKEN_WORD)
-            study_word(study, tokens, at);
+            analyse_word(analysis, tokens, at);
         else if (tokens_have(tokens, at, "[") && tokens_have(tokens, at + 1, "["))
-            note(study, AWARENESS_UNKNOWN, "[[");
+            note(analysis, DEPENDENCE_UNKNOWN, "[[");
     }
 }
 
 struct behaviour behaviour_of(struct arena *arena, struct tokens code, const char *kernel)
 {
-    struct study study = {.arena = arena, .declarations = declarations_of(arena, code)};
-    if (!(reach(&study, kernel) & 1U << DECLARES_FUNCTION))
-        arena_fail(arena, "its definition was not found");
-    for (size_t i = 0; i < study.reached.count; i++)
-        study_declaration(&study, study.declarations.items[study.reached.items[i]].tokens);
-    /* Items that run in lockstep can pass values through volatile memory with no barrier. */
-    if (study.uses_volatile && !study.uses_atomics)
-        note(&study, AWARE_OF_PEERS, "volatile memory");
-    study.behaviour.has_state = declarations_have_state(study.declarations);
-    return study.behaviour;
+    struct analysis analysis = {arena, code, .declarations = declarations_of(arena, code)};
+    struct declarations reached = declarations_reach(arena, analysis.declarations, kernel);
+    for (size_t i = 0; i < reached.count; i++)
+        analyse_declaration(&analysis, reached.items[i].tokens);
+    /* Items that run in lockstep can pass values through volatile memory with no barrier. But
+     * atomic functions take volatile pointers too, and that use is harmless. */
+    if (analysis.uses_volatile && (analysis.writes_volatile || !analysis.uses_atomics))
+        note(&analysis, DEPENDS_ON_PEERS, "volatile memory");
+    analysis.behaviour.has_state = declarations_have_state(analysis.declarations);
+    return analysis.behaviour;
 }

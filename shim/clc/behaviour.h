@@ -1,11 +1,18 @@
 /* What one kernel, with all that it calls, can observe of its work-group. Errs towards "more". */
 #pragma once
 
-#include "clc/builtins.h"
 #include "clc/tokens.h"
 
+/* In order: each level rules out more repairs than the one before. */
+enum group_dependence {
+    DEPENDS_ON_NOTHING,
+    DEPENDS_ON_IDS,   /* reads its place in the group, or the group's size */
+    DEPENDS_ON_PEERS, /* shares memory with other items, or waits for them */
+    DEPENDENCE_UNKNOWN,
+};
+
 struct behaviour {
-    enum awareness awareness;
+    enum group_dependence dependence;
     const char *evidence; /* a clause such as "it uses barrier" */
     bool has_state;       /* the program has variables that a rebuilt one would not share */
 };

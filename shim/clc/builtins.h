@@ -1,20 +1,32 @@
-/* What the words of OpenCL C let a work-item learn about its group. */
+/* The words that OpenCL C defines, and what each lets a work-item learn about its group. */
 #pragma once
 
 #include "base/base.h"
 
-/* In order: each level rules out more repairs than the one before. */
-enum awareness {
-    AWARE_OF_NOTHING,
-    AWARE_OF_IDS,   /* reads its place in the group, or the group's size */
-    AWARE_OF_PEERS, /* shares memory with other items, or waits for them */
-    AWARENESS_UNKNOWN,
+enum builtin {
+    BUILTIN_NONE,
+    BUILTIN_KEYWORD,
+    BUILTIN_QUALIFIER,
+    BUILTIN_TYPE,
+    BUILTIN_MACRO,       /* has a reserved name, and the same value in every build */
+    BUILTIN_FUNCTION,    /* gives the same result in a group of any size */
+    BUILTIN_GLOBAL_ID,   /* an id or size that stays when the groups are resized */
+    BUILTIN_LOCAL_ID,    /* an item's place in its group, or the group's size */
+    BUILTIN_GROUP_ID,    /* a group's place, or the number of groups */
+    BUILTIN_LOCAL,       /* the qualifier of local memory */
+    BUILTIN_GROUP_SCOPE, /* limits an atomic operation or a fence to the group */
+    BUILTIN_FENCE,
+    BUILTIN_BARRIER,
+    BUILTIN_COLLECTIVE, /* a function that a work-group or sub-group runs together */
+    BUILTIN_RESERVED,   /* reaches past the language, to the compiler or the machine */
+    BUILTIN_ATTRIBUTE,  /* harmless. Attributes have names of their own: see below */
+    BUILTIN_COUNT
 };
 
-/* What a mere mention of this word implies. */
-enum awareness builtin_awareness(const char *word);
-/* A keyword, or a type that the language defines. */
+enum builtin builtin_of(const char *word);
+/* The words of one kind, with a space before and after each. A family of words ends in a star. */
+const char *builtin_words(enum builtin kind);
+
+/* A keyword, a qualifier or a type, which is to say never a name that a program declares. */
 bool builtin_is_vocabulary(const char *word);
-/* A function of the language whose result is the same in a group of any size. */
-bool builtin_is_harmless_function(const char *word);
 bool builtin_is_harmless_attribute(const char *word);

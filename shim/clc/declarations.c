@@ -118,12 +118,62 @@ struct declarations declarations_of(struct arena *arena, struct tokens code)
     return declarations;
 }
 
+static bool declares(const struct declaration *declaration, const char *name)
+{
+    for (size_t i = 0; i < declaration->names.count; i++) {
+        if (strcmp(declaration->names.items[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool declarations_define(struct declarations declarations, const char *name)
+{
+    for (size_t i = 0; i < declarations.count; i++) {
+        const struct declaration *declaration = &declarations.items[i];
+        if ((declaration->kind == DECLARES_FUNCTION || declaration->kind == DECLARES_TYPE) &&
+            declares(declaration, name))
+            return true;
+    }
+    return false;
+}
+
+static void reach(struct arena *arena, struct declarations all, const char *name,
+                  struct declarations *reached)
+{
+    for (size_t i = 0; i < all.count; i++) {
+        if (!all.items[i].is_reached && declares(&all.items[i], name)) {
+            all.items[i].is_reached = true;
+            ARENA_PUSH(arena, *reached, all.items[i]);
+        }
+    }
+}
+
+struct declarations declarations_reach(struct arena *arena, struct declarations declarations,
+                                       const char *kernel)
+{
+    struct declarations reached = {0};
+    if (!declarations_define(declarations, kernel))
+        arena_fail(arena, "its definition was not found");
+    reach(arena, declarations, kernel, &reached);
+    for (size_t i = 0; i < reached.count; i++) {
+        struct tokens tokens = reached.items[i].tokens;
+        for (size_t at = 0; at < tokens.count; at++) {
+            if (tokens.items[at].kind == TOKEN_WORD)
+                reach(arena, declarations, tokens.items[at].text, &reached);
+        }
+    }
+    return reached;
+}
+
 static bool has_static_variable(struct tokens function)
 {
     bool is_in_body = false;
     for (size_t i = 0; i < function.count; i++) {
         is_in_body |= tokens_have(function, i, "{");
-        if (is_in_body && tokens_have(function, i, "static"))
+        bool is_table = word_is_among(tokens_text(function, i + 1), " constant __constant ") &&
+                        !tokens_have(function, i + 3, "*");
+        if (is_in_body && tokens_have(function, i, "static") && !is_table)
             return true;
     }
     return false;

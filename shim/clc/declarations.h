@@ -25,6 +25,15 @@ struct declarations {
 
 struct declarations declarations_of(struct arena *arena, struct tokens code);
 
+/*
+ * Marks the kernel, and whatever has a name that a marked declaration mentions. Returns those,
+ * nearest first. Fails the arena if the kernel is not defined.
+ */
+struct declarations declarations_reach(struct arena *arena, struct declarations declarations,
+                                       const char *kernel);
+/* Whether a function with a body, or a type, has this name. */
+bool declarations_define(struct declarations declarations, const char *name);
+
 /* The position of the bracket that closes the one at `open`. */
 size_t closing_bracket(struct arena *arena, struct tokens tokens, size_t open);
 /* Whether anything keeps a value from one launch to the next. */

@@ -34,14 +34,16 @@ static void put_directive(struct page *page, const char *text)
 static void put(struct page *page, struct tokens tokens, size_t at, enum layout layout)
 {
     const struct token *token = &tokens.items[at];
+    uint32_t line = layout == LAYOUT_FORMAT_1 ? token->line : token->presumed_line;
+    bool is_line_macro = layout == LAYOUT_FORMAT_1 && token->kind == TOKEN_LINE_NUMBER;
     page->braces -= token_is(token, "}") && page->braces > 0;
-    if (!page->is_line_open && layout == LAYOUT_NUMBERED)
-        put_directive(page, arena_printf(page->arena, "line %u", token->line));
+    if (!page->is_line_open && layout != LAYOUT_READABLE)
+        put_directive(page, arena_printf(page->arena, "line %u", line));
     for (size_t i = 0; !page->is_line_open && layout == LAYOUT_READABLE && i < page->braces; i++)
         arena_add(page->arena, &page->text, "    ");
     arena_add(page->arena, &page->text,
               page->is_line_open && needs_space(token - 1, token) ? " " : "");
-    arena_add(page->arena, &page->text, token->text);
+    arena_add(page->arena, &page->text, is_line_macro ? "__LINE__" : token->text);
     page->is_line_open = true;
     page->braces += token_is(token, "{");
     page->parentheses += token_is(token, "(");
@@ -67,8 +69,6 @@ const char *layout_of(struct arena *arena, struct tokens tokens, enum layout lay
             if (!tokens_have(directive, 0, "line"))
                 put_directive(&page, tokens_spelled(arena, directive));
             at += directive.count + 1;
-        } else if (token_is(token, "_Pragma")) {
-            at += 3; /* only hints for unrolling get this far */
         } else if (token->kind == TOKEN_STRINGIFIED) {
             arena_fail(arena, "it makes a string with #");
         } else {

@@ -1,6 +1,7 @@
 #include "clc/macros.h"
 
 #include "base/hash.h"
+#include "clc/builtins.h"
 
 enum {
     /* Each level takes stack, on a thread that is not ours. */
@@ -29,6 +30,7 @@ struct stream {
 struct arguments {
     struct tokens *items;
     size_t count;
+    uint32_t last_line; /* the presumed line where the macro's use ends */
 };
 
 static struct macro **bucket_of(struct macros *macros, const char *name)
@@ -105,6 +107,7 @@ static struct arguments collect_arguments(struct macros *macros, const struct ma
         if (!next(macros, stream, &token))
             arena_fail(macros->arena, "the arguments of its macro %s do not end", macro->name);
         depth += token_is(&token, "(") - token_is(&token, ")");
+        arguments.last_line = token.presumed_line;
         if (depth == 0)
             break;
         bool is_in_rest = macro->is_variadic && arguments.count == macro->parameters.count;
@@ -139,7 +142,10 @@ static void append(struct arena *arena, struct tokens *output, struct tokens mor
 
 static bool may_be_predefined(const char *name)
 {
-    return starts_with(name, "__") || starts_with(name, "CL_") || starts_with(name, "cl_");
+    size_t length = strlen(name);
+    bool is_reserved = length > 2 && starts_with(name, "__") &&
+                       (name[2] != ascii_lower(name[2]) || starts_with(name + length - 2, "__"));
+    return is_reserved || starts_with(name, "CL_") || starts_with(name, "cl_");
 }
 
 /* Joins the last token of `output` to the first of `right`. */
@@ -151,6 +157,16 @@ static void paste(struct arena *arena, struct tokens *output, struct tokens righ
     append(arena, output, tokens_of(arena, arena_printf(arena, "%s%s", left, right.items[0].text)),
            0);
     append(arena, output, right, 1);
+}
+
+static void note_reused_ids(struct macros *macros, struct tokens operand)
+{
+    for (size_t i = 0; i < operand.count; i++) {
+        const struct token *token = &operand.items[i];
+        enum builtin kind = token->was_scanned ? builtin_of(token->text) : BUILTIN_NONE;
+        if (kind == BUILTIN_LOCAL_ID || kind == BUILTIN_GROUP_ID)
+            macros->reused_id = token->text;
+    }
 }
 
 static struct tokens substitute(struct macros *macros, const struct macro *macro,
@@ -167,9 +183,14 @@ static struct tokens substitute(struct macros *macros, const struct macro *macro
             operand_start = result.count;
         const struct tokens *argument = argument_for(macro, arguments, &body.items[i]);
         struct tokens piece = argument ? *argument : (struct tokens){&body.items[i], 1};
-        if (macro->takes_arguments && tokens_have(body, i, "#")) {
+        if (is_pasted && piece.count > 0)
+            note_reused_ids(macros, (struct tokens){piece.items, 1});
+        if (tokens_have(body, i + 1, "##") && piece.count > 0)
+            note_reused_ids(macros, (struct tokens){piece.items + piece.count - 1, 1});
+        if (macro->takes_arguments && tokens_have(body, i, "#") && i + 1 < body.count) {
+            const struct tokens *spelled = argument_for(macro, arguments, &body.items[++i]);
+            note_reused_ids(macros, spelled ? *spelled : (struct tokens){0});
             piece = (struct tokens){&string, 1};
-            i++;
         }
         if (is_pasted && piece.count == 0 && tokens_have(result, result.count - 1, ","))
             arena_fail(macros->arena, "compilers differ on the \", ##\" in its macro %s",
@@ -184,6 +205,13 @@ static struct tokens substitute(struct macros *macros, const struct macro *macro
     return result;
 }
 
+static void expand_line(struct macros *macros, struct token *token)
+{
+    token->text = arena_printf(macros->arena, "%u", token->presumed_line);
+    token->kind = TOKEN_LINE_NUMBER;
+    macros->has_expanded_line = true;
+}
+
 void macros_expand(struct macros *macros, struct tokens input, struct tokens *output)
 {
     if (++macros->depth > MAX_NESTING)
@@ -192,20 +220,25 @@ void macros_expand(struct macros *macros, struct tokens input, struct tokens *ou
     struct stream *stream = &whole;
     for (struct token token; next(macros, &stream, &token);) {
         struct macro *macro = token.is_final ? NULL : find(macros, &token);
+        if (!macro && token_is(&token, "__LINE__"))
+            expand_line(macros, &token);
         const struct token *following = macro && macro->takes_arguments ? peek(&stream) : NULL;
         if (!macro || (macro->takes_arguments && !(following && token_is(following, "(")))) {
+            token.was_scanned = true;
             ARENA_PUSH(macros->arena, *output, token);
             continue;
         }
         if (macro->is_unsupported)
             arena_fail(macros->arena, "its macro %s is not standard C", macro->name);
-        struct arguments arguments = {0};
+        struct arguments arguments = {.last_line = token.presumed_line};
         if (macro->takes_arguments)
             arguments = collect_arguments(macros, macro, &stream);
         struct stream *inner = arena_alloc(macros->arena, sizeof *inner);
         *inner = (struct stream){stream, substitute(macros, macro, arguments), macro};
-        for (size_t i = 0; i < inner->rest.count; i++)
+        for (size_t i = 0; i < inner->rest.count; i++) {
             inner->rest.items[i].line = token.line;
+            inner->rest.items[i].presumed_line = arguments.last_line;
+        }
         macro->is_expanding = true;
         stream = inner;
     }

@@ -11,6 +11,8 @@ struct macros {
     struct arena *arena;
     struct macro *buckets[MACRO_BUCKETS];
     unsigned depth;
+    bool has_expanded_line;
+    const char *reused_id; /* see struct preprocessed */
 };
 
 /* `directive` starts with the word "define" or "undef". */

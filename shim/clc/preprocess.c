@@ -2,24 +2,19 @@
 
 #include "clc/macros.h"
 #include "clc/options.h"
+#include "clc/pragmas.h"
+
+#include <stdlib.h>
 
 #define OPENS " if ifdef ifndef "
 #define CONTINUES " elif else "
+/* The probe has other lines and files than the program, so these would differ there. */
+#define POSITIONS " __LINE__ __COUNTER__ __INCLUDE_LEVEL__ __has_include "
 #define PROBE_KERNEL "__kernel void gpushim_took_%zu(__global int *gpushim_p) { *gpushim_p = 0; }\n"
 
 static bool begins_branch(const char *directive)
 {
     return word_is_among(directive, OPENS) || word_is_among(directive, CONTINUES);
-}
-
-/* The probe has other lines and files than the program. */
-static void check_position_is_unused(struct arena *arena, struct tokens tokens)
-{
-    for (size_t i = 0; i < tokens.count; i++) {
-        const char *word = tokens.items[i].text;
-        if (word_is_among(word, " __LINE__ __COUNTER__ __INCLUDE_LEVEL__ __has_include "))
-            arena_fail(arena, "its conditions may depend on %s", word);
-    }
 }
 
 /* The directives alone, and a kernel for each branch taken. Branch 0 is the whole source. */
@@ -46,16 +41,13 @@ static const char *write_probe(struct arena *arena, struct tokens tokens, size_t
     return arena_string(&probe);
 }
 
-static bool *branches_taken(struct arena *arena, struct tokens from_options, struct tokens tokens,
-                            struct compiler compiler)
+static bool *branches_taken(struct arena *arena, struct tokens tokens, struct compiler compiler)
 {
     size_t count;
     const char *probe = write_probe(arena, tokens, &count);
     bool *taken = arena_alloc(arena, count * sizeof *taken);
     if (count == 1)
         return taken;
-    check_position_is_unused(arena, from_options);
-    check_position_is_unused(arena, tokens_of(arena, probe));
     const char *kernels = compiler.kernels_of(arena, probe, compiler.context);
     for (size_t i = 0; kernels && i < count; i++)
         taken[i] = word_is_among(arena_printf(arena, "gpushim_took_%zu", i), kernels);
@@ -73,6 +65,9 @@ struct preprocessor {
         size_t count;
     } enclosing;
     bool is_live;
+    bool mentions_position;
+    uint32_t line_shift; /* from a token's line to its presumed line; it may wrap round */
+    bool has_unread_line_directive;
     struct tokens unexpanded;
     struct tokens output;
 };
@@ -83,28 +78,57 @@ static void expand_so_far(struct preprocessor *state)
     state->unexpanded = (struct tokens){0};
 }
 
+static void obey_line(struct preprocessor *state, struct tokens directive)
+{
+    const char *number = tokens_text(directive, 1);
+    uint32_t next_line = directive.items[directive.count].line + 1;
+    state->has_unread_line_directive |= number[strspn(number, "0123456789")] != '\0';
+    state->line_shift = (uint32_t)strtoul(number, NULL, 10) - next_line;
+}
+
 static void obey(struct preprocessor *state, struct tokens directive)
 {
     struct arena *arena = state->macros.arena;
     const char *name = tokens_text(directive, 0);
-    bool is_harmless_pragma =
-        strcmp(name, "pragma") == 0 &&
-        (word_is_among(tokens_text(directive, 1), " OPENCL unroll nounroll message ") ||
-         tokens_have(directive, 2, "diagnostic"));
+    struct tokens rest = {directive.items + 1, directive.count - (directive.count > 0)};
+    enum pragma_effect effect =
+        strcmp(name, "pragma") == 0 ? pragma_effect_of(rest) : PRAGMA_UNKNOWN;
     if (word_is_among(name, " define undef ")) {
         expand_so_far(state);
         macros_apply(&state->macros, directive);
-    } else if (is_harmless_pragma && tokens_have(directive, 1, "OPENCL")) {
-        struct token pragma = {tokens_spelled(arena, directive), .kind = TOKEN_PRAGMA};
+    } else if (strcmp(name, "line") == 0) {
+        obey_line(state, directive);
+    } else if (effect == PRAGMA_STANDARD) {
+        struct token pragma = {tokens_spelled(arena, directive), .kind = TOKEN_PRAGMA,
+                               .presumed_line = directive.items[0].line + state->line_shift};
         ARENA_PUSH(arena, state->unexpanded, pragma);
     } else if (strcmp(name, "error") == 0) {
-        arena_fail(
-            arena, "%s",
-            tokens_spelled(arena, (struct tokens){directive.items + 1, directive.count - 1}));
-    } else if (*name && !is_harmless_pragma && !word_is_among(name, " line warning ")) {
+        arena_fail(arena, "%s", tokens_spelled(arena, rest));
+    } else if (*name && effect != PRAGMA_HINT && strcmp(name, "warning") != 0) {
         arena_fail(arena, "the effect of its #%.60s is not known",
                    tokens_spelled(arena, directive));
     }
+}
+
+/* The first word that is about the position in the source, or NULL. */
+static const char *position_among(struct tokens tokens)
+{
+    for (size_t i = 0; i < tokens.count; i++) {
+        if (tokens.items[i].kind == TOKEN_LINE_NUMBER)
+            return "__LINE__";
+        if (word_is_among(tokens.items[i].text, POSITIONS))
+            return tokens.items[i].text;
+    }
+    return NULL;
+}
+
+/* The answers up to here were right, so the macros are those that the compiler had. */
+static void check_condition(struct preprocessor *state, struct tokens directive)
+{
+    struct tokens expanded = {0};
+    macros_expand(&state->macros, directive, &expanded);
+    if (position_among(expanded))
+        arena_fail(state->macros.arena, "its conditions depend on %s", position_among(expanded));
 }
 
 static void follow(struct preprocessor *state, struct tokens directive)
@@ -113,6 +137,9 @@ static void follow(struct preprocessor *state, struct tokens directive)
     const char *name = tokens_text(directive, 0);
     if (word_is_among(name, OPENS))
         ARENA_PUSH(arena, state->enclosing, state->is_live);
+    if (state->mentions_position && word_is_among(name, " if elif ") &&
+        state->enclosing.count > 0 && state->enclosing.items[state->enclosing.count - 1])
+        check_condition(state, directive);
     if (begins_branch(name))
         state->is_live = state->taken[++state->branches_met];
     else if (strcmp(name, "endif") == 0 && state->enclosing.count > 0)
@@ -129,28 +156,43 @@ static void run(struct preprocessor *state, struct tokens tokens)
             follow(state, directive);
             i += directive.count + 1;
         } else if (state->is_live) {
+            tokens.items[i].presumed_line = tokens.items[i].line + state->line_shift;
             ARENA_PUSH(state->macros.arena, state->unexpanded, tokens.items[i]);
         }
     }
     expand_so_far(state);
 }
 
-struct tokens preprocess(struct arena *arena, const char *source, const char *options,
-                         struct compiler compiler)
+struct preprocessed preprocess(struct arena *arena, const char *source, const char *options,
+                               struct compiler compiler)
 {
     struct tokens from_options =
         tokens_of(arena, options_as_directives(arena, options_split(arena, options)));
     struct tokens tokens = tokens_of(arena, source);
     struct preprocessor *state = arena_alloc(arena, sizeof *state);
     state->macros.arena = arena;
-    state->taken = branches_taken(arena, from_options, tokens, compiler);
+    state->taken = branches_taken(arena, tokens, compiler);
+    state->mentions_position = position_among(from_options) || position_among(tokens);
     state->is_live = true;
     run(state, from_options);
     run(state, tokens);
-    for (size_t i = 0; i < state->output.count; i++) {
-        if (tokens_have(state->output, i, "_Pragma") &&
-            !starts_with(tokens_text(state->output, i + 2), "\"unroll"))
-            arena_fail(arena, "the effect of its _Pragma is not known");
-    }
-    return state->output;
+    if (state->macros.has_expanded_line && state->has_unread_line_directive)
+        arena_fail(arena, "it uses __LINE__, and a #line that a macro numbers");
+    return (struct preprocessed){pragma_operators_settled(arena, state->output),
+                                 state->macros.has_expanded_line, state->macros.reused_id};
+}
+
+/* A driver may put text before the source, and C does not say which line a macro's use is on. */
+void preprocess_check_line_numbers(struct arena *arena, struct compiler compiler)
+{
+    static const char probe[] = "#define gpushim_join(a, b) gpushim_took_##a##_##b\n"
+                                "#define gpushim_name(a, b) gpushim_join(a, b)\n"
+                                "#define gpushim_lines(inside) gpushim_name(inside, __LINE__)\n"
+                                "__kernel void gpushim_lines(\n"
+                                "__LINE__\n"
+                                ")(__global int *gpushim_p) { *gpushim_p = 0; }\n";
+    const char *kernels = compiler.kernels_of(arena, probe, compiler.context);
+    if (!kernels || !word_is_among("gpushim_took_5_6", kernels))
+        arena_fail(arena,
+                   "it uses __LINE__, and the device's compiler counts lines in its own way");
 }

@@ -13,6 +13,16 @@ struct compiler {
     void *context;
 };
 
+struct preprocessed {
+    struct tokens tokens;
+    bool uses_line_numbers; /* some __LINE__ was given the value that clang would give it */
+    /* An id function whose name # or ## was applied to, so that it cannot become a macro. */
+    const char *reused_id;
+};
+
 /* `source` has had its headers copied in. */
-struct tokens preprocess(struct arena *arena, const char *source, const char *options,
-                         struct compiler compiler);
+struct preprocessed preprocess(struct arena *arena, const char *source, const char *options,
+                               struct compiler compiler);
+
+/* Fails the arena unless the compiler gives __LINE__ the values that preprocess() does. */
+void preprocess_check_line_numbers(struct arena *arena, struct compiler compiler);

@@ -10,19 +10,22 @@ enum token_kind {
     TOKEN_MARK,
     TOKEN_DIRECTIVE,     /* the # that opens one */
     TOKEN_DIRECTIVE_END, /* has no text */
-    /* These two come only from preprocessing. */
-    TOKEN_PRAGMA,      /* a whole #pragma OPENCL, without its # */
+    /* These come only from preprocessing. */
+    TOKEN_PRAGMA,      /* a whole pragma of the language's own, without its # */
     TOKEN_STRINGIFIED, /* the result of #, whose text is not kept */
+    TOKEN_LINE_NUMBER, /* the value of a __LINE__ */
 };
 
 struct token {
     const char *text; /* without line splices; a digraph has its usual spelling */
     uint32_t start;   /* these two are offsets in the source */
     uint32_t end;
-    uint32_t line;
+    uint32_t line;          /* counted from the start of the text */
+    uint32_t presumed_line; /* as #line directives have it, once preprocessed */
     uint8_t kind;
     bool follows_space;
-    bool is_final; /* a macro's name that may no longer be expanded */
+    bool was_scanned; /* for macros, so one of the compiler's would have replaced it by now */
+    bool is_final;    /* a macro's name that may no longer be expanded */
 };
 
 struct tokens {

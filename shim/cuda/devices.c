@@ -2,8 +2,8 @@
 
 #include "cuda/hooks.h"
 #include "ledger/ledger.h"
+#include "policy/active_rules.h"
 #include "policy/budget.h"
-#include "rules/active.h"
 #include "rules/device_queries.h"
 #include "runtime/settings.h"
 #include "runtime/trace_writer.h"
@@ -88,7 +88,7 @@ int cuda_get_attribute(int *value, int attribute, int device)
     cuda_identify(call, device, &identity);
     struct subject subject = {.device = &identity};
     SCOPED_TEXT(answer);
-    FOR_EACH_RULE (rule, &subject, RULE_DEVICE_INFO)
+    FOR_EACH_RULE (rule, active_rules(), &subject, RULE_DEVICE_INFO)
         device_query_override(&rule->values[RULE_DEVICE_INFO], (uint32_t)attribute, &answer);
     if (!identity.name[0] || answer.length != sizeof *value)
         return status;

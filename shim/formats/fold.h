@@ -1,10 +1,15 @@
 /* What the shim, shimreport and gpushim-fold agree on. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/hash.h"
 
 #define FOLD_TOOL "gpushim-fold"
+/* The first line of a folded kernel. Those of format 1 have none. */
+#define FOLD_FORMAT "/* folded kernel, format 2 */\n"
+/* What has to be put before one: the group that was asked for, and the items that run it. */
+#define FOLD_SIZES                                                                  \
+    "#define GPUSHIM_X %zu\n#define GPUSHIM_Y %zu\n#define GPUSHIM_Z %zu\n#define " \
+    "GPUSHIM_PHYSICAL %zu\n"
 /* The last line of a whole answer, and the start of a refusal. */
 #define FOLD_ENDING "/* end of the folded kernel */\n"
 #define FOLD_DECLINED "declined: "
@@ -16,9 +21,3 @@ static inline unsigned long long fold_identity(const char *kernel, const char *c
 {
     return hash_string(hash_string(0, kernel), code);
 }
-
-struct folder {
-    /* The tool's answer, or NULL if there is no tool. `standard` may be NULL. */
-    const char *(*fold)(struct arena *arena, const char *kernel, const char *code,
-                        const char *standard);
-};

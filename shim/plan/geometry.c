@@ -7,19 +7,19 @@ enum {
     LARGEST_GROUP = 16384
 };
 
-struct shape shape_of(unsigned dimensions, const size_t *offset, const size_t *global,
-                      const size_t *local)
+struct ndrange ndrange_of(unsigned dimensions, const size_t *offset, const size_t *global,
+                          const size_t *local)
 {
-    struct shape shape = {dimensions, {1, 1, 1}, .has_local = local != NULL, .is_even = true};
+    struct ndrange ndrange = {dimensions, {1, 1, 1}, .has_local = local != NULL, .is_even = true};
     for (unsigned i = 0; i < MIN(dimensions, DIMENSIONS); i++) {
-        shape.local[i] = local ? local[i] : 1;
-        shape.is_even &= shape.local[i] > 0 && global[i] % shape.local[i] == 0;
-        shape.has_offset |= offset && offset[i] > 0;
+        ndrange.local[i] = local ? local[i] : 1;
+        ndrange.is_even &= ndrange.local[i] > 0 && global[i] % ndrange.local[i] == 0;
+        ndrange.has_offset |= offset && offset[i] > 0;
     }
-    return shape;
+    return ndrange;
 }
 
-bool shapes_equal(const struct shape *a, const struct shape *b)
+bool ndranges_equal(const struct ndrange *a, const struct ndrange *b)
 {
     return a->dimensions == b->dimensions && memcmp(a->local, b->local, sizeof a->local) == 0 &&
            a->has_local == b->has_local && a->is_even == b->is_even &&
@@ -36,23 +36,23 @@ size_t group_size(const size_t local[DIMENSIONS])
     return size;
 }
 
-enum breach shape_breach(const struct shape *shape, const struct limits *limits)
+enum violation ndrange_violation(const struct ndrange *ndrange, const struct limits *limits)
 {
-    size_t size = group_size(shape->local);
+    size_t size = group_size(ndrange->local);
     if (size == 0)
-        return BREACH_EMPTY;
-    if (limits->required[0] > 0 &&
-        (!shape->has_local || memcmp(shape->local, limits->required, sizeof shape->local) != 0))
-        return BREACH_REQUIRED;
+        return VIOLATION_EMPTY;
+    if (limits->required[0] > 0 && (!ndrange->has_local || memcmp(ndrange->local, limits->required,
+                                                                  sizeof ndrange->local) != 0))
+        return VIOLATION_REQUIRED;
     if (size > limits->device && limits->device <= limits->kernel)
-        return BREACH_DEVICE;
+        return VIOLATION_DEVICE;
     if (size > limits->kernel)
-        return BREACH_KERNEL;
+        return VIOLATION_KERNEL;
     for (size_t i = 0; i < DIMENSIONS; i++) {
-        if (shape->local[i] > limits->items[i])
-            return BREACH_ITEM;
+        if (ndrange->local[i] > limits->items[i])
+            return VIOLATION_ITEM;
     }
-    return shape->is_even ? BREACH_NONE : BREACH_UNEVEN;
+    return ndrange->is_even ? VIOLATION_NONE : VIOLATION_UNEVEN;
 }
 
 const char *sizes_text(char text[SIZES_TEXT], unsigned dimensions, const size_t *sizes)

@@ -16,7 +16,7 @@ struct limits {
 };
 
 /* Everything about a launch that its repair depends on. */
-struct shape {
+struct ndrange {
     unsigned dimensions;
     size_t local[DIMENSIONS]; /* 1 in unused dimensions, and where the driver is to choose */
     bool has_local;
@@ -24,21 +24,21 @@ struct shape {
     bool has_offset;
 };
 
-enum breach {
-    BREACH_NONE,
-    BREACH_EMPTY,
-    BREACH_REQUIRED,
-    BREACH_DEVICE,
-    BREACH_ITEM,
-    BREACH_KERNEL,
-    BREACH_UNEVEN,
+enum violation {
+    VIOLATION_NONE,
+    VIOLATION_EMPTY,
+    VIOLATION_REQUIRED,
+    VIOLATION_DEVICE,
+    VIOLATION_ITEM,
+    VIOLATION_KERNEL,
+    VIOLATION_UNEVEN,
 };
 
 /* The arrays are as clEnqueueNDRangeKernel() takes them, with one to three dimensions. */
-struct shape shape_of(unsigned dimensions, const size_t *offset, const size_t *global,
-                      const size_t *local);
-bool shapes_equal(const struct shape *a, const struct shape *b);
-enum breach shape_breach(const struct shape *shape, const struct limits *limits);
+struct ndrange ndrange_of(unsigned dimensions, const size_t *offset, const size_t *global,
+                          const size_t *local);
+bool ndranges_equal(const struct ndrange *a, const struct ndrange *b);
+enum violation ndrange_violation(const struct ndrange *ndrange, const struct limits *limits);
 
 /* The number of items, or SIZE_MAX if that would overflow. */
 size_t group_size(const size_t local[DIMENSIONS]);

@@ -1,157 +1,164 @@
+/*
+ * The planner analyses the kernel once, and then offers the launch to each strategy in turn. The
+ * first that applies, handles every violation and can make a plan wins.
+ *
+ * Invariants:
+ * - A plan keeps the launch's result, unless a rule forces it or describes the rebuild.
+ * - Any doubt fails the arena. That ends the one strategy, and becomes the reason that the user
+ *   reads if no later one succeeds.
+ * - It is a function of its context. The driver and the fold tool are reached only through the
+ *   callbacks there.
+ */
 #include "plan/planner.h"
 
-#include "clc/behaviour.h"
-#include "plan/strategies.h"
-#include "rules/active.h"
+#include "plan/strategy.h"
 
 #include <inttypes.h>
 
-const char *const rung_names[] = {"resize", "virtualise", "rebuild", "fold"};
+static const struct row {
+    const char *name;
+    const struct strategy *strategy;
+} strategies[] = {
+#define STRATEGY(name) {#name, &strategy_##name},
+#include "rules/strategies.def"
+#undef STRATEGY
+};
 
-struct climb {
-    const struct refusal *refusal;
-    const char *source; /* with its headers */
-    struct tokens code; /* preprocessed */
-    struct behaviour behaviour;
-    bool is_forced;
+struct planning {
+    const struct plan_context *context;
+    struct kernel_analysis analysis;
+    const struct row *row;
     struct plan plan;
 };
 
-static void study_source(void *context)
+static void analyse_kernel(void *data)
 {
-    struct climb *climb = context;
-    const struct refusal *refusal = climb->refusal;
-    if (!refusal->source)
-        arena_fail(refusal->arena, "%s", refusal->why_no_source);
-    climb->source = refusal->source;
-    climb->code = preprocess(refusal->arena, climb->source, refusal->options, refusal->compiler);
-    climb->behaviour = behaviour_of(refusal->arena, climb->code, refusal->subject.kernel);
+    struct planning *planning = data;
+    const struct plan_context *context = planning->context;
+    struct kernel_analysis *analysis = &planning->analysis;
+    if (!context->source)
+        arena_fail(context->arena, "%s", context->why_no_source);
+    analysis->code =
+        preprocess(context->arena, context->source, context->options, context->compiler);
+    analysis->behaviour =
+        behaviour_of(context->arena, analysis->code.tokens, context->subject.kernel);
 }
 
-static void check_can_rebuild(const struct climb *climb)
+static struct behaviour unknown_behaviour(const struct plan_context *context)
 {
-    const struct refusal *refusal = climb->refusal;
-    if (!climb->source)
-        arena_fail(refusal->arena, "%s", climb->behaviour.evidence);
-    if (refusal->why_no_rebuild)
-        arena_fail(refusal->arena, "%s", refusal->why_no_rebuild);
-    if (climb->behaviour.has_state)
-        arena_fail(refusal->arena, "its program has variables that a rebuilt copy would not share");
-    if (!refusal->shape.is_even || !refusal->shape.has_local)
-        arena_fail(refusal->arena, "it can see its groups, and their size is not well defined");
+    /* Before OpenCL C 2.0, nothing can keep a value from one launch to the next. */
+    const char *standard = context->source ? strstr(context->options, "-cl-std=") : NULL;
+    return (struct behaviour){DEPENDENCE_UNKNOWN,
+                              arena_printf(context->arena, "%s", context->arena->problem),
+                              .has_state = standard && !starts_with(standard, "-cl-std=CL1.")};
 }
 
-static bool applies(const struct climb *climb, enum rung rung)
+/* A group that the driver is to choose may not divide the global size either. */
+static unsigned violations_of(const struct plan_context *context)
 {
-    const struct refusal *refusal = climb->refusal;
-    enum awareness awareness = climb->is_forced ? AWARE_OF_NOTHING : climb->behaviour.awareness;
-    if (rung == RUNG_RESIZE)
-        return awareness == AWARE_OF_NOTHING && refusal->limits.required[0] == 0;
-    if (rung == RUNG_VIRTUALISE)
-        return awareness <= AWARE_OF_IDS;
-    if (rung == RUNG_FOLD)
-        return climb->is_forced ? climb->code.count > 0 : awareness == AWARE_OF_PEERS;
-    return rules_last(&refusal->subject, RULE_GROUP_SIZE) != NULL;
+    bool is_even = context->ndrange.is_even && context->ndrange.has_local;
+    return VIOLATION_BIT(ndrange_violation(&context->ndrange, &context->limits)) |
+           (is_even ? 0 : VIOLATION_BIT(VIOLATION_UNEVEN));
 }
 
-static void plan_rung(void *context)
+static void check_can_rebuild(const struct planning *planning)
 {
-    struct climb *climb = context;
-    const struct refusal *refusal = climb->refusal;
-    struct plan *plan = &climb->plan;
-    if (rules_list(&refusal->subject, RULE_FORBID, rung_names[plan->rung]) ||
-        rules_list(&refusal->subject, RULE_FORBID, "all"))
-        arena_fail(refusal->arena, "a rule forbids %s", rung_names[plan->rung]);
-    group_divide(refusal->shape.dimensions, refusal->global, refusal->limits.items, refusal->limit,
-                 plan->local);
-    if (plan->rung != RUNG_RESIZE)
-        check_can_rebuild(climb);
-    if (plan->rung == RUNG_VIRTUALISE)
-        plan_virtualise(refusal, climb->source, plan);
-    if (plan->rung == RUNG_REBUILD)
-        plan_rebuild(refusal, climb->source, rules_last(&refusal->subject, RULE_GROUP_SIZE), plan);
-    if (plan->rung == RUNG_FOLD)
-        plan_fold(refusal, climb->code, plan);
+    const struct plan_context *context = planning->context;
+    if (!context->source)
+        arena_fail(context->arena, "%s", context->why_no_source);
+    if (context->why_no_rebuild)
+        arena_fail(context->arena, "%s", context->why_no_rebuild);
+    if (planning->analysis.behaviour.has_state)
+        arena_fail(context->arena, "its program has variables that a rebuilt copy would not share");
 }
 
-static const char *advice_for(const struct refusal *refusal)
+static void try_strategy(void *data)
 {
-    if (!refusal->shape.is_even)
+    struct planning *planning = data;
+    const struct plan_context *context = planning->context;
+    const struct strategy *strategy = planning->row->strategy;
+    if (rules_list(context->rules, &context->subject, RULE_FORBID, planning->row->name) ||
+        rules_list(context->rules, &context->subject, RULE_FORBID, "all"))
+        arena_fail(context->arena, "a rule forbids %s", planning->row->name);
+    if (strategy->rebuilds)
+        check_can_rebuild(planning);
+    if (violations_of(context) & ~strategy->handles)
+        arena_fail(context->arena, "it can see its groups, and their size is not well defined");
+    strategy->plan(context, &planning->analysis, &planning->plan);
+}
+
+static const char *advice_for(const struct plan_context *context)
+{
+    if (!context->ndrange.is_even)
         return "The global size must be a multiple of the group's";
-    struct arena_text advice = {0};
-    if (refusal->source_advice)
-        arena_add(refusal->arena, &advice, refusal->source_advice);
-    else
-        arena_add(refusal->arena, &advice,
-                  arena_printf(refusal->arena, "Write a rule for source = %016" PRIx64,
-                               refusal->subject.fingerprint));
-    if (refusal->limit > 0 && refusal->limit < rules_group_limit(&refusal->subject))
-        arena_add(
-            refusal->arena, &advice,
-            arena_printf(refusal->arena, ", or try GPUSHIM_MAX_WORK_GROUP=%zu", refusal->limit));
-    return arena_string(&advice);
+    const char *advice = context->source_advice
+                             ? context->source_advice
+                             : arena_printf(context->arena, "Write a rule for source = %016" PRIx64,
+                                            context->subject.fingerprint);
+    if (context->limit >= context->user_limit)
+        return advice;
+    return arena_printf(context->arena, "%s, or try GPUSHIM_MAX_WORK_GROUP=%zu", advice,
+                        context->limit);
 }
 
-static struct plan refuse(const char *reason, const char *advice)
+struct plan planner_choose(const struct plan_context *context)
 {
-    return (struct plan){RUNG_REFUSE, .reason = reason, .advice = advice};
-}
+    struct arena *arena = context->arena;
+    enum violation violation = ndrange_violation(&context->ndrange, &context->limits);
+    if (violation == VIOLATION_EMPTY || violation == VIOLATION_REQUIRED)
+        return (struct plan){.reason = "no device would take this launch",
+                             .advice = "Correct the program"};
+    if (context->limit == 0)
+        return (struct plan){.reason = "the driver refuses every size",
+                             .advice = "Check the kernel's use of local memory"};
 
-struct plan ladder_climb(const struct refusal *refusal)
-{
-    struct arena *arena = refusal->arena;
-    enum breach breach = shape_breach(&refusal->shape, &refusal->limits);
-    if (breach == BREACH_EMPTY || breach == BREACH_REQUIRED)
-        return refuse("no device would take this launch", "Correct the program");
-    if (refusal->limit == 0)
-        return refuse("the driver refuses every size", "Check the kernel's use of local memory");
-
-    const struct section *forcing = rules_last(&refusal->subject, RULE_FORCE);
-    struct climb climb = {.refusal = refusal, .is_forced = forcing != NULL};
-    if (!arena_try(arena, study_source, &climb))
-        climb.behaviour = (struct behaviour){AWARENESS_UNKNOWN,
-                                             .evidence = arena_printf(arena, "%s", arena->problem)};
-    const char *reason =
-        forcing ? "the rung that a rule forces does not apply to it" : climb.behaviour.evidence;
-    for (enum rung rung = 0; rung < RUNG_REFUSE; rung++) {
-        if ((forcing && !same_word(rule_value(forcing, RULE_FORCE), rung_names[rung])) ||
-            !applies(&climb, rung))
+    const struct section *forcing = rules_last(context->rules, &context->subject, RULE_FORCE);
+    struct planning planning = {context, .analysis.is_forced = forcing != NULL};
+    if (!arena_try(arena, analyse_kernel, &planning))
+        planning.analysis.behaviour = unknown_behaviour(context);
+    struct plan unrepaired = {.reason = forcing
+                                            ? "the strategy that a rule forces does not apply to it"
+                                            : planning.analysis.behaviour.evidence,
+                              .advice = advice_for(context)};
+    for (const struct row *row = strategies; row < strategies + COUNT_OF(strategies); row++) {
+        if ((forcing && !same_word(rule_value(forcing, RULE_FORCE), row->name)) ||
+            !row->strategy->applies(context, &planning.analysis))
             continue;
-        climb.plan = (struct plan){.rung = rung};
-        if (!arena_try(arena, plan_rung, &climb))
-            reason = arena_printf(arena, "%s", arena->problem);
-        else if (!climb.plan.code_to_fold)
-            return climb.plan;
+        planning.row = row;
+        planning.plan = (struct plan){0};
+        if (!arena_try(arena, try_strategy, &planning)) {
+            unrepaired.reason = arena_printf(arena, "%s", arena->problem);
+        } else if (planning.plan.reason) {
+            planning.plan.reason =
+                arena_printf(arena, "%s, and %s", unrepaired.reason, planning.plan.reason);
+            unrepaired = planning.plan;
+        } else {
+            planning.plan.strategy = row->name;
+            return planning.plan;
+        }
     }
-    if (climb.plan.code_to_fold)
-        return (struct plan){
-            RUNG_REFUSE,
-            .reason = arena_printf(arena, "%s, and " FOLD_TOOL " is not at hand", reason),
-            .advice = "Run shimreport fold on this trace on a workstation, and copy what it writes "
-                      "to this machine",
-            .code_to_fold = climb.plan.code_to_fold, .standard = climb.plan.standard};
-    return refuse(reason, advice_for(refusal));
+    return unrepaired;
 }
 
-const char *ladder_problem(const struct refusal *refusal)
+const char *planner_describe_violation(const struct plan_context *context)
 {
-    const struct limits *limits = &refusal->limits;
-    struct arena *arena = refusal->arena;
+    const struct limits *limits = &context->limits;
+    struct arena *arena = context->arena;
     char sizes[SIZES_TEXT];
-    switch (shape_breach(&refusal->shape, limits)) {
-    case BREACH_EMPTY:
+    switch (ndrange_violation(&context->ndrange, limits)) {
+    case VIOLATION_EMPTY:
         return "a group cannot be empty";
-    case BREACH_REQUIRED:
+    case VIOLATION_REQUIRED:
         return arena_printf(arena, "the kernel requires %s",
                             sizes_text(sizes, DIMENSIONS, limits->required));
-    case BREACH_DEVICE:
+    case VIOLATION_DEVICE:
         return arena_printf(arena, "the device allows %zu", limits->device);
-    case BREACH_KERNEL:
+    case VIOLATION_KERNEL:
         return arena_printf(arena, "the kernel allows %zu", limits->kernel);
-    case BREACH_ITEM:
+    case VIOLATION_ITEM:
         return arena_printf(arena, "the device's item sizes end at %s",
                             sizes_text(sizes, DIMENSIONS, limits->items));
-    case BREACH_UNEVEN:
+    case VIOLATION_UNEVEN:
         return "they do not divide the global size";
     default:
         return arena_printf(arena, "the driver refuses them, though it reports a limit of %zu",

@@ -51,15 +51,21 @@ static void check_switch(struct arena *arena, struct strings items)
     check_choices(arena, items, " yes no ");
 }
 
+static const char strategy_names[] = " "
+#define STRATEGY(name) #name " "
+#include "rules/strategies.def"
+#undef STRATEGY
+    ;
+
 static void check_forced(struct arena *arena, struct strings items)
 {
     check_single(arena, items);
-    check_choices(arena, items, " resize virtualise rebuild fold ");
+    check_choices(arena, items, strategy_names);
 }
 
 static void check_forbidden(struct arena *arena, struct strings items)
 {
-    check_choices(arena, items, " resize virtualise rebuild fold all ");
+    check_choices(arena, items, arena_printf(arena, "%sall ", strategy_names));
 }
 
 static void check_keep(struct arena *arena, struct strings items)

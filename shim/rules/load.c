@@ -2,6 +2,8 @@
 #include "base/files.h"
 #include "rules/rules.h"
 
+#define BUILT_IN_FILE "(built in) opencv.rules"
+
 EMBED_TEXT(opencv_rules, "shim/rules/opencv.rules");
 
 static void load_folder(struct sections *rules, const char *folder, struct text *problems)
@@ -32,7 +34,7 @@ static void load_named(struct sections *rules, const char *name, size_t length,
 void rules_load(struct sections *rules, const char *extra, struct text *problems)
 {
     struct text built_in = {.data = (char *)opencv_rules, .length = strlen(opencv_rules)};
-    sections_parse(rules, &rule_grammar, "(built in) opencv.rules", &built_in, problems);
+    sections_parse(rules, &rule_grammar, BUILT_IN_FILE, &built_in, problems);
     load_folder(rules, "/etc/gpushim", problems);
     SCOPED_TEXT(user_folder);
     if (file_user_folder(&user_folder, "XDG_CONFIG_HOME", ".config")) {
@@ -45,4 +47,9 @@ void rules_load(struct sections *rules, const char *extra, struct text *problems
             load_named(rules, extra, length, problems);
         extra += length + (extra[length] == ':');
     }
+}
+
+bool rule_is_built_in(const struct section *rule)
+{
+    return strcmp(rule->file, BUILT_IN_FILE) == 0;
 }

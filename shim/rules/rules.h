@@ -15,6 +15,7 @@ extern const struct grammar rule_grammar;
 
 /* Adds the built-in rules, the system's, the user's, and those in `extra`, a list with colons. */
 void rules_load(struct sections *rules, const char *extra, struct text *problems);
+bool rule_is_built_in(const struct section *rule);
 
 /* The last value given for a key, or NULL. */
 const char *rule_value(const struct section *rule, enum rule_key key);

@@ -21,7 +21,7 @@ static void study_source(void *context)
 {
     struct study *study = context;
     struct compiler compiler = {take_some_branches, NULL};
-    behaviour_of(&study->arena, preprocess(&study->arena, study->source, "-D A=1", compiler),
+    behaviour_of(&study->arena, preprocess(&study->arena, study->source, "-D A=1", compiler).tokens,
                  "light");
 }
 

@@ -15,7 +15,7 @@ static void run(void *context)
 {
     struct study *study = context;
     struct tokens code =
-        preprocess(&study->arena, study->source, study->options, (struct compiler){0});
+        preprocess(&study->arena, study->source, study->options, (struct compiler){0}).tokens;
     study->behaviour = behaviour_of(&study->arena, code, "k");
 }
 
@@ -23,25 +23,25 @@ static struct behaviour study_of(const char *source, const char *options)
 {
     struct study study = {.source = source, .options = options};
     if (!arena_try(&study.arena, run, &study))
-        study.behaviour.awareness = AWARENESS_UNKNOWN;
+        study.behaviour.dependence = DEPENDENCE_UNKNOWN;
     arena_free(&study.arena);
     return study.behaviour;
 }
 
 #define K(body) "\n__kernel void k(__global int *o) { " body " }\n"
 
-static void expect_all(enum awareness expected, const char *const *sources)
+static void expect_all(enum group_dependence expected, const char *const *sources)
 {
     for (; *sources; sources++)
-        cr_expect_eq(study_of(*sources, "").awareness, expected, "%s", *sources);
+        cr_expect_eq(study_of(*sources, "").dependence, expected, "%s", *sources);
 }
 
-#define EXPECT_ALL(awareness, ...) expect_all(awareness, (const char *const[]){__VA_ARGS__, NULL})
+#define EXPECT_ALL(dependence, ...) expect_all(dependence, (const char *const[]){__VA_ARGS__, NULL})
 
 Test(behaviour, blind_kernels)
 {
     EXPECT_ALL(
-        AWARE_OF_NOTHING, K("o[get_global_id(0)] = convert_int_sat(sqrt(2.f)) + (int)(1.e+3f);"),
+        DEPENDS_ON_NOTHING, K("o[get_global_id(0)] = convert_int_sat(sqrt(2.f)) + (int)(1.e+3f);"),
         K("/* barrier() */ o[0] = sizeof(\"get_local_id\"); // __local\n"),
         K("if (o) (*o)++; atomic_inc((volatile __global int *)o);"),
         "__kernel void other(__local int *t) { barrier(1); }" K(""),
@@ -53,7 +53,7 @@ Test(behaviour, blind_kernels)
 Test(behaviour, kernels_that_read_ids)
 {
     EXPECT_ALL(
-        AWARE_OF_IDS, K("*o = get_num_groups(0);"), K("*o = get_lo\\\r\ncal_id(0);"),
+        DEPENDS_ON_IDS, K("*o = get_num_groups(0);"), K("*o = get_lo\\\r\ncal_id(0);"),
         K("// \r*o = get_local_id(0);\n"), K("*o = '\"' + get_local_id(0) + '\"';"),
         "int f(void);" K(
             "*o = f();") "int g(void) { return get_group_id(0); } int f(void) { return g(); }",
@@ -63,13 +63,14 @@ Test(behaviour, kernels_that_read_ids)
         "#define F(x) x\n#define G F" K("*o = G(get_local_id)(0);"),
         "#define V(f, ...) f(__VA_ARGS__)" K("*o = V(min, 1, get_local_id(0));"),
         "#define sqrt(x) get_local_id(x)" K("*o = sqrt(0);"));
-    cr_expect_eq(study_of(K("*o = ID(0);"), "-w -D ID=get_local_id").awareness, AWARE_OF_IDS);
-    cr_expect_eq(study_of(K("*o = min(0);"), "-Dmin(x)=get_local_id(x)").awareness, AWARE_OF_IDS);
+    cr_expect_eq(study_of(K("*o = ID(0);"), "-w -D ID=get_local_id").dependence, DEPENDS_ON_IDS);
+    cr_expect_eq(study_of(K("*o = min(0);"), "-Dmin(x)=get_local_id(x)").dependence,
+                 DEPENDS_ON_IDS);
 }
 
 Test(behaviour, kernels_that_cooperate)
 {
-    EXPECT_ALL(AWARE_OF_PEERS, K("barrier(1);"), K("local int t;"), K("mem_fence(1);"),
+    EXPECT_ALL(DEPENDS_ON_PEERS, K("barrier(1);"), K("local int t;"), K("mem_fence(1);"),
                K("*o = work_group_reduce_add(1);"), K("*o = get_sub_group_size();"),
                K("*o = intel_sub_group_shuffle(1, 2);"), K("volatile __global int *v = o;"),
                "typedef __local int *P; typedef P Q; __kernel void k(Q t) {}",
@@ -79,7 +80,7 @@ Test(behaviour, kernels_that_cooperate)
 
 Test(behaviour, anything_in_doubt)
 {
-    EXPECT_ALL(AWARENESS_UNKNOWN, K("*o = vendor_lane_id();"), K("*o = (vendor_lane_id)();"),
+    EXPECT_ALL(DEPENDENCE_UNKNOWN, K("*o = vendor_lane_id();"), K("*o = (vendor_lane_id)();"),
                K("*o = __builtin_thread();"), K("asm(\"\");"),
                K("__attribute__((address_space(3))) int t;"), K("[[clang::opencl_local]] int t;"),
                K("*o = get_lo?\?/\ncal_id(0);"), K("*o = get_lo\\ \ncal_id(0);"),
@@ -88,14 +89,14 @@ Test(behaviour, anything_in_doubt)
                "_Pragma(\"pop_macro(\\\"A\\\")\")" K(""), "#include \"never_flattened.h\"" K(""),
                "#define F(x) x" K("F(1, 2);"), "#define F(rest...) rest" K("F(1);"),
                "void other(void) {}");
-    cr_expect_eq(study_of(K(""), "-include x.h").awareness, AWARENESS_UNKNOWN);
-    cr_expect_eq(study_of(K(""), "-cl-std=CLC++").awareness, AWARENESS_UNKNOWN);
-    cr_expect_eq(study_of(K(""), "-D \"A=b c\"").awareness, AWARENESS_UNKNOWN);
+    cr_expect_eq(study_of(K(""), "-include x.h").dependence, DEPENDENCE_UNKNOWN);
+    cr_expect_eq(study_of(K(""), "-cl-std=CLC++").dependence, DEPENDENCE_UNKNOWN);
+    cr_expect_eq(study_of(K(""), "-D \"A=b c\"").dependence, DEPENDENCE_UNKNOWN);
 }
 
 Test(behaviour, runaway_macros_are_given_up_on)
 {
-    EXPECT_ALL(AWARENESS_UNKNOWN,
+    EXPECT_ALL(DEPENDENCE_UNKNOWN,
                "#define T(x) x x x x x x x x x x" K("T(T(T(T(T(T(T(T(T(T(;))))))))))"));
 }
 
@@ -112,7 +113,7 @@ Test(behaviour, program_scope_state)
         cr_expect(study_of(with[i], "").has_state, "%s", with[i]);
     for (size_t i = 0; i < COUNT_OF(without); i++) {
         struct behaviour behaviour = study_of(without[i], "");
-        cr_expect(!behaviour.has_state && behaviour.awareness == AWARE_OF_NOTHING, "%s",
+        cr_expect(!behaviour.has_state && behaviour.dependence == DEPENDS_ON_NOTHING, "%s",
                   without[i]);
     }
 }

@@ -5,26 +5,26 @@
 
 #define SIZES(...) ((const size_t[DIMENSIONS]){__VA_ARGS__})
 
-static enum breach breach_of(const size_t *global, const size_t *local, struct limits limits)
+static enum violation breach_of(const size_t *global, const size_t *local, struct limits limits)
 {
-    struct shape shape = shape_of(DIMENSIONS, NULL, global, local);
-    return shape_breach(&shape, &limits);
+    struct ndrange ndrange = ndrange_of(DIMENSIONS, NULL, global, local);
+    return ndrange_violation(&ndrange, &limits);
 }
 
 Test(geometry, each_breach)
 {
     struct limits limits = {1024, 896, {1024, 1024, 64}, {0}};
     const size_t *global = SIZES(2048, 2048, 2048);
-    cr_expect_eq(breach_of(global, SIZES(32, 16, 1), limits), BREACH_NONE);
-    cr_expect_eq(breach_of(global, NULL, limits), BREACH_NONE);
-    cr_expect_eq(breach_of(global, SIZES(32, 0, 1), limits), BREACH_EMPTY);
-    cr_expect_eq(breach_of(global, SIZES(32, 32, 1), limits), BREACH_KERNEL);
-    cr_expect_eq(breach_of(global, SIZES(1, 1, 128), limits), BREACH_ITEM);
-    cr_expect_eq(breach_of(global, SIZES(3, 1, 1), limits), BREACH_UNEVEN);
+    cr_expect_eq(breach_of(global, SIZES(32, 16, 1), limits), VIOLATION_NONE);
+    cr_expect_eq(breach_of(global, NULL, limits), VIOLATION_NONE);
+    cr_expect_eq(breach_of(global, SIZES(32, 0, 1), limits), VIOLATION_EMPTY);
+    cr_expect_eq(breach_of(global, SIZES(32, 32, 1), limits), VIOLATION_KERNEL);
+    cr_expect_eq(breach_of(global, SIZES(1, 1, 128), limits), VIOLATION_ITEM);
+    cr_expect_eq(breach_of(global, SIZES(3, 1, 1), limits), VIOLATION_UNEVEN);
     limits.kernel = 1024;
-    cr_expect_eq(breach_of(global, SIZES(SIZE_MAX / 2 + 1, 2, 1), limits), BREACH_DEVICE);
+    cr_expect_eq(breach_of(global, SIZES(SIZE_MAX / 2 + 1, 2, 1), limits), VIOLATION_DEVICE);
     memcpy(limits.required, SIZES(8, 8, 1), sizeof limits.required);
-    cr_expect_eq(breach_of(global, SIZES(64, 1, 1), limits), BREACH_REQUIRED);
+    cr_expect_eq(breach_of(global, SIZES(64, 1, 1), limits), VIOLATION_REQUIRED);
 }
 
 static size_t best_by_brute_force(const size_t *global, const size_t *most, size_t limit)

@@ -7,9 +7,9 @@
 #include "opencl/compile/recovery.h"
 #include "opencl/driver/devices.h"
 #include "opencl/state/programs.h"
+#include "policy/active_rules.h"
+#include "policy/rule_edits.h"
 #include "record/counters.h"
-#include "rules/active.h"
-#include "rules/edits.h"
 #include "runtime/log.h"
 #include "runtime/trace_writer.h"
 

@@ -2,10 +2,10 @@
 
 #include "opencl/api/hooks.h"
 #include "opencl/driver/devices.h"
+#include "policy/active_rules.h"
 #include "policy/budget.h"
 #include "record/checksums.h"
 #include "record/counters.h"
-#include "rules/active.h"
 #include "runtime/log.h"
 #include "runtime/settings.h"
 #include "runtime/trace_writer.h"
@@ -92,7 +92,8 @@ static void zero_if_wanted(struct cl_call *call, cl_context context, cl_mem buff
 {
     struct device device = {0};
     bool is_ruled = device_of_context(call, context, RULE_ZERO_BUFFERS, &device) &&
-                    rules_say_yes(&(struct subject){.device = &device.identity}, RULE_ZERO_BUFFERS);
+                    rules_say_yes(active_rules(), &(struct subject){.device = &device.identity},
+                                  RULE_ZERO_BUFFERS);
     if (!is_ruled && !checksums_are_wanted())
         return;
     cl_int status;

@@ -4,8 +4,8 @@
 #include "opencl/compile/variants.h"
 #include "opencl/driver/devices.h"
 #include "opencl/state/kernels.h"
+#include "policy/active_rules.h"
 #include "policy/budget.h"
-#include "rules/active.h"
 #include "rules/device_queries.h"
 #include "runtime/settings.h"
 
@@ -37,7 +37,7 @@ static void hide_names(const struct subject *subject, struct text *answer)
     SCOPED_TEXT(kept);
     char *rest = answer->data;
     for (char *name; rest && (name = strtok_r(rest, " ", &rest));) {
-        if (!rules_list(subject, RULE_HIDE_EXTENSION, name))
+        if (!rules_list(active_rules(), subject, RULE_HIDE_EXTENSION, name))
             text_printf(&kept, kept.length ? " %s" : "%s", name);
     }
     text_truncate(answer, 0);
@@ -50,7 +50,7 @@ static void hide_versioned_names(const struct subject *subject, struct text *ans
     cl_name_version *entries = (void *)answer->data;
     size_t kept = 0;
     for (size_t i = 0; i < answer->length / sizeof *entries; i++) {
-        if (!rules_list(subject, RULE_HIDE_EXTENSION, entries[i].name))
+        if (!rules_list(active_rules(), subject, RULE_HIDE_EXTENSION, entries[i].name))
             entries[kept++] = entries[i];
     }
     text_truncate(answer, kept * sizeof *entries);
@@ -86,14 +86,15 @@ static bool ruled_answer(struct cl_call *call, cl_device_id id, cl_device_info n
     device_identify(call, id, &device);
     struct subject subject = {.device = &device.identity};
     bool is_overridden = false;
-    FOR_EACH_RULE (rule, &subject, RULE_DEVICE_INFO)
+    FOR_EACH_RULE (rule, active_rules(), &subject, RULE_DEVICE_INFO)
         is_overridden |= device_query_override(&rule->values[RULE_DEVICE_INFO], name, answer);
     if (!device.identity.name[0] || (!is_overridden && !fetch(call, id, name, answer)))
         return false;
 
     if (is_size_limit(name))
         lower_sizes(answer->data, answer->length / sizeof(size_t), rules_group_limit(&subject));
-    else if (name == CL_DEVICE_EXTENSIONS && rules_next(&subject, RULE_HIDE_EXTENSION, NULL))
+    else if (name == CL_DEVICE_EXTENSIONS &&
+             rules_next(active_rules(), &subject, RULE_HIDE_EXTENSION, NULL))
         hide_names(&subject, answer);
     else if (name == CL_DEVICE_EXTENSIONS_WITH_VERSION)
         hide_versioned_names(&subject, answer);

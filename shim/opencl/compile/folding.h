@@ -1,9 +1,10 @@
-/* The fold rung's contact with the world: the tool, its cache, and the trace. */
+/* The fold strategy's contact with the world: the tool, its cache, and the trace. */
 #pragma once
 
+#include "base/arena.h"
 #include "formats/fold.h"
 
-/* A `fold` for struct folder. */
+/* The fold back end of a plan context. */
 const char *fold_with_tool(struct arena *arena, const char *kernel, const char *code,
                            const char *standard);
 /* Keeps the code in the trace, for shimreport fold to fold elsewhere. */

@@ -2,8 +2,8 @@
 
 #include "opencl/api/hooks.h"
 #include "opencl/api/objects.h"
+#include "policy/active_rules.h"
 #include "policy/budget.h"
-#include "rules/active.h"
 #include "runtime/trace_writer.h"
 
 #include <stdlib.h>
@@ -40,7 +40,7 @@ bool device_of_context(struct cl_call *call, cl_context context, enum rule_key k
     for (size_t i = 0; i < count && !found; i++) {
         device_identify(call, ids[i], device);
         struct subject subject = {.device = &device->identity, .is_any_program = true};
-        found = rules_next(&subject, key, NULL) != NULL;
+        found = rules_next(active_rules(), &subject, key, NULL) != NULL;
     }
     free(ids);
     return found;

@@ -4,7 +4,7 @@
 #include "opencl/compile/folding.h"
 #include "opencl/compile/recovery.h"
 #include "opencl/compile/variants.h"
-#include "rules/active.h"
+#include "policy/active_rules.h"
 #include "runtime/log.h"
 #include "runtime/settings.h"
 #include "runtime/trace_writer.h"
@@ -18,7 +18,7 @@ struct deliberation {
     struct device device;
     struct recovered recovered;
     struct workshop workshop;
-    struct refusal refusal;
+    struct plan_context refusal;
     struct plan plan;
     const struct variant *variant;
     const char *problem;
@@ -27,9 +27,9 @@ struct deliberation {
 struct decision *decision_find(const struct launch *launch)
 {
     struct decision *decision = launch->kernel->program->decisions;
-    while (decision &&
-           !(decision->device == launch->device && shapes_equal(&decision->shape, &launch->shape) &&
-             strcmp(decision->kernel, launch->kernel->name) == 0))
+    while (decision && !(decision->device == launch->device &&
+                         ndranges_equal(&decision->ndrange, &launch->ndrange) &&
+                         strcmp(decision->kernel, launch->kernel->name) == 0))
         decision = decision->older;
     return decision;
 }
@@ -45,7 +45,7 @@ struct limits decision_limits(const struct launch *launch, const struct device *
 static void find_source(struct deliberation *work)
 {
     struct program *program = work->launch->kernel->program;
-    struct refusal *refusal = &work->refusal;
+    struct plan_context *refusal = &work->refusal;
     struct recovered *found = &work->recovered;
     const struct build_setting *setting = program_build(program, work->device.id);
     if (program->form == PROGRAM_SOURCE && setting) {
@@ -90,7 +90,7 @@ static struct limits build_variant(struct deliberation *work)
 static void climb_until_it_fits(struct deliberation *work)
 {
     for (;;) {
-        work->plan = ladder_climb(&work->refusal);
+        work->plan = planner_choose(&work->refusal);
         if (!work->plan.source)
             return;
         struct limits limits = build_variant(work);
@@ -104,26 +104,25 @@ static void deliberate(void *context)
 {
     struct deliberation *work = context;
     char sizes[SIZES_TEXT];
-    work->problem = ladder_problem(&work->refusal);
+    work->problem = planner_describe_violation(&work->refusal);
     if (settings.repair == REPAIR_OFF) {
-        work->plan = (struct plan){RUNG_REFUSE, .reason = "repairs are off",
-                                   .advice = "Unset GPUSHIM_REPAIR"};
+        work->plan = (struct plan){.reason = "repairs are off", .advice = "Unset GPUSHIM_REPAIR"};
         return;
     }
     find_source(work);
     work->workshop = (struct workshop){work->launch->call, work->launch->kernel->program->context,
                                        &work->device, work->refusal.options};
     work->refusal.compiler = (struct compiler){workshop_probe, &work->workshop};
-    work->refusal.folder = (struct folder){fold_with_tool};
+    work->refusal.fold = fold_with_tool;
     climb_until_it_fits(work);
     if (work->plan.code_to_fold)
         fold_defer(work->launch->kernel->name, work->refusal.subject.fingerprint,
                    work->plan.code_to_fold, work->plan.standard);
-    if (settings.repair == REPAIR_DRY_RUN && work->plan.rung != RUNG_REFUSE)
+    if (settings.repair == REPAIR_DRY_RUN && work->plan.strategy)
         work->plan = (struct plan){
-            RUNG_REFUSE, .advice = "Unset GPUSHIM_REPAIR",
+            .advice = "Unset GPUSHIM_REPAIR",
             .reason = arena_printf(&work->arena, "this is a dry run; %s would use groups of %s",
-                                   rung_names[work->plan.rung],
+                                   work->plan.strategy,
                                    sizes_text(sizes, work->launch->dimensions, work->plan.local))};
 }
 
@@ -132,8 +131,9 @@ static struct decision *conclude(const struct deliberation *work)
     const struct plan *plan = &work->plan;
     struct decision model = {
         .device = work->device.id,
-        .shape = work->launch->shape,
-        .rung = plan->rung,
+        .ndrange = work->launch->ndrange,
+        .strategy = plan->strategy,
+        .takes_any_group = plan->takes_any_group,
         .limit = work->refusal.limit,
         .keeps_groups = plan->keeps_groups,
         .variant = plan->source ? work->variant : NULL,
@@ -170,20 +170,22 @@ static struct decision *decide(const struct launch *launch, size_t limit)
     struct limits limits = decision_limits(launch, &work.device);
     limit = MIN(limit, MIN(limits.device, limits.kernel));
     /* A driver that refuses what it says it allows gives no hint of what it would take. */
-    if (launch->local && shape_breach(&launch->shape, &limits) == BREACH_NONE)
-        limit = MIN(limit, group_size(launch->shape.local) / 2);
-    work.refusal = (struct refusal){
+    if (launch->local && ndrange_violation(&launch->ndrange, &limits) == VIOLATION_NONE)
+        limit = MIN(limit, group_size(launch->ndrange.local) / 2);
+    work.refusal = (struct plan_context){
         .arena = &work.arena,
-        .shape = launch->shape,
+        .ndrange = launch->ndrange,
         .global = launch->global,
         .limits = limits,
         .limit = limit,
+        .rules = active_rules(),
         .subject = kernel_subject(launch->kernel, &work.device),
         .why_no_rebuild =
             cl_has_unseen_arguments ? "an unknown extension may have set its arguments" : NULL,
     };
+    work.refusal.user_limit = rules_group_limit(&work.refusal.subject);
     if (!arena_try(&work.arena, deliberate, &work))
-        work.plan = (struct plan){RUNG_REFUSE, .reason = work.arena.problem,
+        work.plan = (struct plan){.reason = work.arena.problem,
                                   .advice = "GPUSHIM_LOG=verbose shows the compiler's log"};
     struct decision *decision = conclude(&work);
     recovered_free(&work.recovered);
@@ -211,7 +213,7 @@ struct decision *decision_make(const struct launch *launch, size_t limit)
     struct program *program = launch->kernel->program;
     program_claim(program);
     struct decision *decision = decision_find(launch);
-    if (!decision || (decision->limit > limit && decision->rung != RUNG_REFUSE)) {
+    if (!decision || (decision->limit > limit && decision->strategy)) {
         if (!program->decisions && settings.repair != REPAIR_OFF)
             recovery_save(program);
         decision = decide(launch, limit);
@@ -229,35 +231,35 @@ static void announce(const struct decision *decision)
     char asked[SIZES_TEXT] = "any size";
     char used[SIZES_TEXT];
     char line[900];
-    if (decision->shape.has_local)
-        sizes_text(asked, decision->shape.dimensions, decision->shape.local);
-    if (decision->rung == RUNG_REFUSE)
+    if (decision->ndrange.has_local)
+        sizes_text(asked, decision->ndrange.dimensions, decision->ndrange.local);
+    if (!decision->strategy)
         snprintf(line, sizeof line, "%.200s asks for groups of %s, but %s. Not repaired: %s. %s.",
                  decision->kernel, asked, decision->problem, decision->reason, decision->advice);
     else
         snprintf(line, sizeof line, "%.200s asks for groups of %s, but %s. Repaired: %s, at %s.",
-                 decision->kernel, asked, decision->problem, rung_names[decision->rung],
-                 sizes_text(used, decision->shape.dimensions, decision->local));
+                 decision->kernel, asked, decision->problem, decision->strategy,
+                 sizes_text(used, decision->ndrange.dimensions, decision->local));
     if (trace_is_first(line))
         log_line("%s", line);
 }
 
 static struct trace_repair *enter_in_trace(const struct decision *decision)
 {
-    bool is_repaired = decision->rung != RUNG_REFUSE;
+    bool is_repaired = decision->strategy;
     struct trace_repair model = {
         TRACE_HEAD(TRACE_REPAIR, trace_repair),
         .kernel = trace_text(decision->kernel),
         .device = trace_text(decision->device_name),
-        .strategy = trace_text(is_repaired ? rung_names[decision->rung] : NULL),
+        .strategy = trace_text(decision->strategy),
         .problem = trace_text(decision->problem),
         .reason = trace_text(decision->reason),
         .advice = trace_text(decision->advice),
         .fingerprint = decision->fingerprint,
         .limit = decision->limit,
     };
-    for (unsigned i = 0; i < decision->shape.dimensions; i++) {
-        model.requested[i] = decision->shape.has_local ? decision->shape.local[i] : 0;
+    for (unsigned i = 0; i < decision->ndrange.dimensions; i++) {
+        model.requested[i] = decision->ndrange.has_local ? decision->ndrange.local[i] : 0;
         model.used[i] = is_repaired ? decision->local[i] : 0;
     }
     return trace_intern(&model.head, offsetof(struct trace_repair, used), NULL);

@@ -19,16 +19,17 @@ struct launch {
     cl_event *event;
 
     struct kernel *kernel;
-    struct shape shape;
+    struct ndrange ndrange;
     cl_device_id device;
 };
 
 struct decision {
     struct decision *older;
     cl_device_id device;
-    struct shape shape;
+    struct ndrange ndrange;
 
-    enum rung rung;
+    const char *strategy; /* NULL if the launch stays unrepaired */
+    bool takes_any_group;
     size_t limit;
     size_t items[DIMENSIONS];
     size_t local[DIMENSIONS];
@@ -45,7 +46,7 @@ struct decision {
     char texts[];
 };
 
-/* The newest for this kernel, device and shape. Takes no lock. */
+/* The newest for this kernel, device and ndrange. Takes no lock. */
 struct decision *decision_find(const struct launch *launch);
 /* The limits in force for a launch: the driver's, and any that the user has set. */
 struct limits decision_limits(const struct launch *launch, const struct device *device);

@@ -4,9 +4,9 @@
 #include "opencl/compile/variants.h"
 #include "opencl/features/timing.h"
 #include "opencl/repair/decisions.h"
+#include "policy/active_rules.h"
 #include "record/checksums.h"
 #include "record/counters.h"
-#include "rules/active.h"
 #include "runtime/settings.h"
 
 #include <stdatomic.h>
@@ -37,7 +37,7 @@ static cl_device_id device_of_queue(struct cl_call *call, cl_command_queue queue
     return device;
 }
 
-/* Fills in the shape and the device. False if the launch is not one that could be repaired. */
+/* Fills in the ndrange and the device. False if the launch is not one that could be repaired. */
 static bool examine(struct launch *launch)
 {
     if (launch->device)
@@ -45,18 +45,19 @@ static bool examine(struct launch *launch)
     if (!launch->kernel || !launch->kernel->program || !launch->global || launch->dimensions < 1 ||
         launch->dimensions > DIMENSIONS)
         return false;
-    struct shape shape =
-        shape_of(launch->dimensions, launch->offset, launch->global, launch->local);
+    struct ndrange ndrange =
+        ndrange_of(launch->dimensions, launch->offset, launch->global, launch->local);
     launch->device = device_of_queue(launch->call, launch->queue);
-    launch->shape = shape; /* copying it at once would wait for its stores to land */
+    launch->ndrange = ndrange; /* copying it at once would wait for its stores to land */
     return launch->device != NULL;
 }
 
 static bool is_over_a_limit(const struct launch *launch, const struct device *device)
 {
     struct limits limits = decision_limits(launch, device);
-    enum breach breach = shape_breach(&launch->shape, &limits);
-    return breach == BREACH_DEVICE || breach == BREACH_ITEM || breach == BREACH_KERNEL;
+    enum violation violation = ndrange_violation(&launch->ndrange, &limits);
+    return violation == VIOLATION_DEVICE || violation == VIOLATION_ITEM ||
+           violation == VIOLATION_KERNEL;
 }
 
 /* CL_OUT_OF_RESOURCES has many causes, so the size is blamed only if it is really too large. */
@@ -76,7 +77,8 @@ static bool fails_early_check(struct launch *launch)
     struct device device;
     device_identify(launch->call, launch->device, &device);
     struct subject subject = kernel_subject(launch->kernel, &device);
-    return rules_say_yes(&subject, RULE_CHECK_BEFORE_LAUNCH) && is_over_a_limit(launch, &device);
+    return rules_say_yes(active_rules(), &subject, RULE_CHECK_BEFORE_LAUNCH) &&
+           is_over_a_limit(launch, &device);
 }
 
 /* Resizing and virtualising work with any group that divides the global size, which can change. */
@@ -91,8 +93,7 @@ static void choose_sizes(const struct launch *launch, const struct decision *dec
             global[i] = global[i] / launch->local[i] * local[i];
         still_divides &= global[i] % local[i] == 0;
     }
-    if (decision->rung <= RUNG_VIRTUALISE &&
-        (!still_divides || group_size(local) < decision->limit / 2))
+    if (decision->takes_any_group && (!still_divides || group_size(local) < decision->limit / 2))
         group_divide(launch->dimensions, global, decision->items, decision->limit, local);
 }
 
@@ -116,7 +117,7 @@ static cl_int enqueue_variant(const struct launch *launch, const struct variant 
 /* Whatever goes wrong, the program gets the driver's answer to the launch that it asked for. */
 static cl_int follow(const struct launch *launch, struct decision *decision)
 {
-    while (decision && decision->rung != RUNG_REFUSE) {
+    while (decision && decision->strategy) {
         size_t global[DIMENSIONS];
         size_t local[DIMENSIONS];
         choose_sizes(launch, decision, global, local);
@@ -161,7 +162,7 @@ static void finish_if_ruled(struct cl_call *call, cl_command_queue queue,
     struct device device;
     device_identify(call, device_of_queue(call, queue), &device);
     struct subject subject = kernel_subject(kernel, &device);
-    if (rules_say_yes(&subject, RULE_FINISH))
+    if (rules_say_yes(active_rules(), &subject, RULE_FINISH))
         DRIVER(call, clFinish)(queue);
 }
 
@@ -201,7 +202,7 @@ cl_int cl_enqueue_kernel(struct cl_call *call, cl_command_queue queue, cl_kernel
     cl_event own_event = NULL;
     if (!event && settings.timing)
         event = &own_event;
-    struct launch launch; /* its shape is left until it is needed, since clearing it takes time */
+    struct launch launch; /* its ndrange is left until it is needed, since clearing it takes time */
     launch.call = call;
     launch.queue = queue;
     launch.handle = handle;

@@ -1,8 +1,15 @@
-/* Gets a folded kernel, from a rule or from the tool, and sizes it. */
+/* For a kernel whose items cooperate. Gets it folded, from a rule or the tool, and sizes it. */
+#include "formats/fold.h"
 #include "base/files.h"
 #include "clc/layout.h"
-#include "plan/strategies.h"
-#include "rules/active.h"
+#include "clc/options.h"
+#include "plan/folded_format_1.h"
+#include "plan/strategy.h"
+
+enum {
+    /* No device has larger groups, and each item's turns take private memory. */
+    MOST_FOLDED_ITEMS = 8192
+};
 
 static bool is_whole(const char *folded)
 {
@@ -11,16 +18,45 @@ static bool is_whole(const char *folded)
            strcmp(folded + length - strlen(FOLD_ENDING), FOLD_ENDING) == 0;
 }
 
-static const char *from_rules(const struct refusal *refusal, const char *code)
+/* A file that was folded from this code, in the current format or in the first; or NULL. */
+static const char *from_rules(const struct plan_context *context, const char *code, bool is_current)
 {
+    struct arena *arena = context->arena;
     const char *heading =
-        arena_printf(refusal->arena, FOLD_HEADING, fold_identity(refusal->subject.kernel, code));
-    FOR_EACH_RULE (rule, &refusal->subject, RULE_FOLDED) {
-        const char *folded =
-            file_read_into(refusal->arena, rule_path(refusal->arena, rule, RULE_FOLDED), NULL);
-        if (folded && starts_with(folded, heading) && is_whole(folded))
+        arena_printf(arena, FOLD_HEADING, fold_identity(context->subject.kernel, code));
+    FOR_EACH_RULE (rule, context->rules, &context->subject, RULE_FOLDED) {
+        const char *folded = file_read_into(arena, rule_path(arena, rule, RULE_FOLDED), NULL);
+        if (folded && starts_with(folded, heading) && is_whole(folded) &&
+            starts_with(folded + strlen(heading), FOLD_FORMAT) == is_current)
             return folded;
     }
+    return NULL;
+}
+
+/* NULL, with the plan's reason set, if there is none to be had here. */
+static const char *find_folded(const struct plan_context *context, struct tokens tokens,
+                               const char *standard, struct plan *plan)
+{
+    struct arena *arena = context->arena;
+    const char *code = layout_of(arena, tokens, LAYOUT_NUMBERED);
+    /* An earlier release's trace has the code in this layout, whichever tool folds it. */
+    const char *first_layout = layout_of(arena, tokens, LAYOUT_FORMAT_1);
+    const char *folded = from_rules(context, code, true);
+    if (folded || (folded = from_rules(context, first_layout, true)) ||
+        (folded = context->fold(arena, context->subject.kernel, code, standard)))
+        return folded;
+    folded = from_rules(context, first_layout, false);
+    const char *fault =
+        folded ? format_1_fault(arena, tokens, context->subject.kernel, folded) : NULL;
+    if (folded && !fault)
+        return folded;
+    plan->reason =
+        fault ? arena_printf(arena, "an earlier release folded it, which may get %s wrong", fault)
+              : FOLD_TOOL " is not at hand";
+    plan->advice = "Run shimreport fold on this trace on a workstation, and copy what it writes "
+                   "to this machine";
+    plan->code_to_fold = code;
+    plan->standard = standard;
     return NULL;
 }
 
@@ -39,38 +75,47 @@ static const char *options_without_macros(struct arena *arena, const char *optio
     return options_join(arena, kept);
 }
 
-void plan_fold(const struct refusal *refusal, struct tokens preprocessed, struct plan *plan)
+/* The fewest turns that fit, shared out evenly. */
+static size_t physical_items(const struct plan_context *context)
 {
-    struct arena *arena = refusal->arena;
+    size_t items = group_size(context->ndrange.local);
+    size_t most = MIN(context->limit, context->limits.items[0]);
+    if (items > MOST_FOLDED_ITEMS || most == 0)
+        arena_fail(context->arena, "its groups are too large to fold");
+    size_t coarsening_factor = (items + most - 1) / most;
+    return (items + coarsening_factor - 1) / coarsening_factor;
+}
+
+static bool applies(const struct plan_context *context, const struct kernel_analysis *analysis)
+{
+    (void)context;
+    return analysis->is_forced ? analysis->code.tokens.count > 0
+                               : analysis->behaviour.dependence == DEPENDS_ON_PEERS;
+}
+
+static void plan_fold(const struct plan_context *context, const struct kernel_analysis *analysis,
+                      struct plan *plan)
+{
+    struct arena *arena = context->arena;
+    if (analysis->code.uses_line_numbers)
+        preprocess_check_line_numbers(arena, context->compiler);
     const char *standard = NULL;
-    plan->options = options_without_macros(arena, refusal->options, &standard);
-    const char *code = layout_of(arena, preprocessed, LAYOUT_NUMBERED);
-    const char *folded = from_rules(refusal, code);
+    const char *options = options_without_macros(arena, context->options, &standard);
+    const char *folded = find_folded(context, analysis->code.tokens, standard, plan);
     if (!folded)
-        folded = refusal->folder.fold(arena, refusal->subject.kernel, code, standard);
-    if (!folded) {
-        plan->code_to_fold = code;
-        plan->standard = standard;
         return;
-    }
     if (starts_with(folded, FOLD_DECLINED))
         arena_fail(arena, "it cannot be folded, as %.*s",
                    (int)(strcspn(folded, "\n") - strlen(FOLD_DECLINED)),
                    folded + strlen(FOLD_DECLINED));
     if (!is_whole(folded))
         arena_fail(arena, FOLD_TOOL " failed, or took too long");
-
-    /* The fewest turns that fit, shared out evenly. */
-    const size_t *asked = refusal->shape.local;
-    size_t items = group_size(asked);
-    size_t most = MIN(refusal->limit, refusal->limits.items[0]);
-    if (items > MOST_FOLDED_ITEMS)
-        arena_fail(arena, "its groups are too large to fold");
-    size_t turns = (items + most - 1) / most;
-    memcpy(plan->local, (size_t[]){(items + turns - 1) / turns, 1, 1}, sizeof plan->local);
-    plan->keeps_groups = true;
-    plan->source = arena_printf(arena,
-                                "#define GPUSHIM_X %zu\n#define GPUSHIM_Y %zu\n#define GPUSHIM_Z "
-                                "%zu\n#define GPUSHIM_PHYSICAL %zu\n%s",
-                                asked[0], asked[1], asked[2], plan->local[0], folded);
+    const size_t *asked = context->ndrange.local;
+    *plan = (struct plan){
+        .local = {physical_items(context), 1, 1}, .keeps_groups = true, .options = options};
+    plan->source =
+        arena_printf(arena, FOLD_SIZES "%s", asked[0], asked[1], asked[2], plan->local[0], folded);
 }
+
+const struct strategy strategy_fold = {ANY_EXCESS, .rebuilds = true, .applies = applies,
+                                       .plan = plan_fold};

@@ -1,5 +1,6 @@
 /* Follows a rule that says how a kernel's group size is compiled into it. */
-#include "plan/strategies.h"
+#include "clc/options.h"
+#include "plan/strategy.h"
 
 struct recipe {
     struct arena *arena;
@@ -13,12 +14,13 @@ static const char **definition_of(const struct recipe *recipe, const char *macro
     const char **found = NULL;
     size_t count = 0;
     for (size_t i = 0; i < recipe->options.count; i++) {
-        if (option_value(recipe->options.items[i], macro)) {
+        const char *option = recipe->options.items[i];
+        if (option_value(option, macro))
             found = &recipe->options.items[i];
-            count++;
-        }
+        count += option_value(option, macro) ||
+                 (starts_with(option, "-U") && strcmp(option + 2, macro) == 0);
     }
-    if (count != 1 || rule_number(option_value(*found, macro)) == 0)
+    if (!found || count != 1 || rule_number(option_value(*found, macro)) == 0)
         arena_fail(recipe->arena, "the rule [%s] expects one -D %s=N among its build options",
                    recipe->rule->name, macro);
     return found;
@@ -35,12 +37,12 @@ static const char *formula_for(const struct recipe *recipe, const char *macro)
     return NULL;
 }
 
-static struct range range_of(const struct recipe *recipe, const struct refusal *refusal,
+static struct range range_of(const struct recipe *recipe, const struct plan_context *context,
                              size_t dimension, bool keeps_groups)
 {
     struct strings sizes = recipe->rule->values[RULE_GROUP_SIZE];
     const char *size = dimension < sizes.count ? sizes.items[dimension] : "1";
-    size_t asked = refusal->shape.local[dimension];
+    size_t asked = context->ndrange.local[dimension];
     bool is_fixed = rule_number(size) > 0;
     if (asked != rule_number(is_fixed ? size : option_value(*definition_of(recipe, size), size)))
         arena_fail(recipe->arena, "its group size is not the one that the rule [%s] describes",
@@ -50,7 +52,7 @@ static struct range range_of(const struct recipe *recipe, const struct refusal *
     bool must_divide = !keeps_groups || (formula && same_word(formula, "unchanged"));
     return (struct range){
         .least = is_fixed ? asked : rule_number(least ? least : "1"),
-        .most = MIN(asked, refusal->limits.items[dimension]),
+        .most = MIN(asked, context->limits.items[dimension]),
         .divides = must_divide ? asked : 0,
     };
 }
@@ -118,23 +120,52 @@ static const char *replace_tokens(const struct recipe *recipe, const char *sourc
     return arena_string(&result);
 }
 
-void plan_rebuild(const struct refusal *refusal, const char *source, const struct section *rule,
-                  struct plan *plan)
+static size_t count_lines(const char *text)
 {
-    struct arena *arena = refusal->arena;
-    struct recipe recipe = {arena, rule, options_split(arena, refusal->options)};
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == '\n';
+    return count;
+}
+
+/* A built-in rule vouches only for the source that its fingerprint was taken from. */
+static const struct section *rule_for(const struct plan_context *context)
+{
+    const struct section *rule = rules_last(context->rules, &context->subject, RULE_GROUP_SIZE);
+    return rule && context->source_was_edited && rule_is_built_in(rule) ? NULL : rule;
+}
+
+static bool applies(const struct plan_context *context, const struct kernel_analysis *analysis)
+{
+    (void)analysis;
+    return rule_for(context) != NULL;
+}
+
+static void plan_rebuild(const struct plan_context *context, const struct kernel_analysis *analysis,
+                         struct plan *plan)
+{
+    const struct section *rule = rule_for(context);
+    struct arena *arena = context->arena;
+    struct recipe recipe = {arena, rule, options_split(arena, context->options)};
     plan->keeps_groups = same_word(rule_value(rule, RULE_KEEP), "groups");
-    if (plan->keeps_groups && refusal->shape.has_offset)
+    if (plan->keeps_groups && context->ndrange.has_offset)
         arena_fail(arena, "the rule [%s] cannot keep its global offset", rule->name);
     struct range ranges[DIMENSIONS];
     for (size_t i = 0; i < DIMENSIONS; i++)
-        ranges[i] = range_of(&recipe, refusal, i, plan->keeps_groups);
-    if (!group_fit(ranges, refusal->limit, plan->local))
+        ranges[i] = range_of(&recipe, context, i, plan->keeps_groups);
+    if (!group_fit(ranges, context->limit, plan->local))
         arena_fail(arena, "the rule [%s] needs a larger group than that", rule->name);
     define_macros(&recipe, plan->local);
     plan->options = options_join(arena, recipe.options);
-    plan->source = source;
+    plan->source = context->source;
     struct strings pairs = rule->values[RULE_REBUILD_REPLACE];
-    for (size_t i = 0; i < pairs.count; i += 2)
+    for (size_t i = 0; i < pairs.count; i += 2) {
         plan->source = replace_tokens(&recipe, plan->source, pairs.items[i], pairs.items[i + 1]);
+        if (analysis->code.uses_line_numbers &&
+            count_lines(plan->source) != count_lines(context->source))
+            arena_fail(arena, "the rule [%s] would change the value of __LINE__", rule->name);
+    }
 }
+
+const struct strategy strategy_rebuild = {ANY_EXCESS, .rebuilds = true, .applies = applies,
+                                          .plan = plan_rebuild};

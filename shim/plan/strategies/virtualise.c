@@ -1,7 +1,28 @@
-/* Rebuilds a program so that its ids are those of the group size that was asked for. */
-#include "plan/strategies.h"
+/*
+ * For a kernel that reads its ids, but whose items do not cooperate. The program is rebuilt behind
+ * a prelude whose macros send those calls to functions of the global id. The program's own text
+ * does not change, so it is exact as long as the prelude's names mean nothing else to the program.
+ */
+#include "clc/builtins.h"
+#include "clc/options.h"
+#include "plan/strategy.h"
 
 EMBED_TEXT(virtual_ids, "kernels/virtual_ids.cl");
+
+static const char *prelude_of(struct arena *arena)
+{
+    static const enum builtin changed[] = {BUILTIN_LOCAL_ID, BUILTIN_GROUP_ID};
+    struct arena_text prelude = {0};
+    arena_add(arena, &prelude, virtual_ids);
+    for (size_t kind = 0; kind < COUNT_OF(changed); kind++) {
+        struct tokens names = tokens_of(arena, builtin_words(changed[kind]));
+        for (const struct token *name = names.items; name < names.items + names.count; name++)
+            arena_add(arena, &prelude,
+                      arena_printf(arena, "#undef %s\n#define %s gpushim_%s\n", name->text,
+                                   name->text, name->text));
+    }
+    return arena_string(&prelude);
+}
 
 static bool mentions(struct tokens tokens, const char *word)
 {
@@ -19,9 +40,9 @@ static bool is_macro_name_at(struct tokens tokens, size_t at)
 }
 
 /* Options come before the prelude, so any of its words matters; the source comes after it. */
-static void check_no_clash(struct arena *arena, const char *text, bool comes_first)
+static void check_no_clash(struct arena *arena, struct tokens prelude, const char *text,
+                           bool comes_first)
 {
-    struct tokens prelude = tokens_of(arena, virtual_ids);
     struct tokens tokens = tokens_of(arena, text);
     for (size_t i = 0; i < tokens.count; i++) {
         const char *word = tokens.items[i].text;
@@ -33,15 +54,35 @@ static void check_no_clash(struct arena *arena, const char *text, bool comes_fir
     }
 }
 
-void plan_virtualise(const struct refusal *refusal, const char *source, struct plan *plan)
+static bool applies(const struct plan_context *context, const struct kernel_analysis *analysis)
 {
-    struct arena *arena = refusal->arena;
-    const size_t *local = refusal->shape.local;
-    plan->options = refusal->options;
-    check_no_clash(arena, options_as_directives(arena, options_split(arena, plan->options)), true);
-    check_no_clash(arena, source, false);
+    (void)context;
+    return analysis->is_forced || analysis->behaviour.dependence <= DEPENDS_ON_IDS;
+}
+
+static void plan_virtualise(const struct plan_context *context,
+                            const struct kernel_analysis *analysis, struct plan *plan)
+{
+    struct arena *arena = context->arena;
+    const size_t *asked = context->ndrange.local;
+    const char *prelude = prelude_of(arena);
+    struct tokens words = tokens_of(arena, prelude);
+    check_no_clash(arena, words,
+                   options_as_directives(arena, options_split(arena, context->options)), true);
+    check_no_clash(arena, words, context->source, false);
+    if (analysis->code.reused_id)
+        arena_fail(arena, "a macro makes a string or another name of %s", analysis->code.reused_id);
+    if (analysis->code.uses_line_numbers)
+        preprocess_check_line_numbers(arena, context->compiler);
+    plan->takes_any_group = true;
+    group_divide(context->ndrange.dimensions, context->global, context->limits.items,
+                 context->limit, plan->local);
+    plan->options = context->options;
     plan->source = arena_printf(arena,
                                 "#define GPUSHIM_X %zu\n#define GPUSHIM_Y %zu\n"
                                 "#define GPUSHIM_Z %zu\n%s#line 1\n%s",
-                                local[0], local[1], local[2], virtual_ids, source);
+                                asked[0], asked[1], asked[2], prelude, context->source);
 }
+
+const struct strategy strategy_virtualise = {ANY_EXCESS, .rebuilds = true, .applies = applies,
+                                             .plan = plan_virtualise};

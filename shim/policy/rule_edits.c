@@ -1,8 +1,8 @@
-#include "rules/edits.h"
+#include "policy/rule_edits.h"
 
 #include "base/files.h"
 #include "clc/options.h"
-#include "rules/active.h"
+#include "policy/active_rules.h"
 #include "runtime/log.h"
 
 struct edit {
@@ -38,7 +38,7 @@ static void replace_all(struct edit *edit, const struct section *rule, const cha
 static void edit_source(void *context)
 {
     struct edit *edit = context;
-    const struct section *replacing = rules_last(edit->subject, RULE_SOURCE_FILE);
+    const struct section *replacing = rules_last(active_rules(), edit->subject, RULE_SOURCE_FILE);
     if (replacing) {
         const char *path = rule_path(&edit->arena, replacing, RULE_SOURCE_FILE);
         if (!file_read(path, &edit->file, NULL))
@@ -46,7 +46,7 @@ static void edit_source(void *context)
         edit->text = text_string(&edit->file);
         note_change(edit, replacing, "a whole program");
     }
-    FOR_EACH_RULE (rule, edit->subject, RULE_REPLACE) {
+    FOR_EACH_RULE (rule, active_rules(), edit->subject, RULE_REPLACE) {
         struct strings pairs = rule->values[RULE_REPLACE];
         for (size_t i = 0; i < pairs.count; i += 2)
             replace_all(edit, rule, pairs.items[i], pairs.items[i + 1]);
@@ -65,7 +65,7 @@ static void edit_options(void *context)
 {
     struct edit *edit = context;
     struct strings options = options_split(&edit->arena, edit->text);
-    FOR_EACH_RULE (rule, edit->subject, RULE_REMOVE_OPTIONS) {
+    FOR_EACH_RULE (rule, active_rules(), edit->subject, RULE_REMOVE_OPTIONS) {
         struct strings unwanted = listed_options(&edit->arena, rule->values[RULE_REMOVE_OPTIONS]);
         size_t kept = 0;
         for (size_t i = 0; i < options.count; i++) {
@@ -76,7 +76,7 @@ static void edit_options(void *context)
             note_change(edit, rule, "a program's build options");
         options.count = kept;
     }
-    FOR_EACH_RULE (rule, edit->subject, RULE_ADD_OPTIONS) {
+    FOR_EACH_RULE (rule, active_rules(), edit->subject, RULE_ADD_OPTIONS) {
         struct strings added = listed_options(&edit->arena, rule->values[RULE_ADD_OPTIONS]);
         for (size_t i = 0; i < added.count; i++)
             ARENA_PUSH(&edit->arena, options, added.items[i]);

@@ -1,0 +1,44 @@
+/* What the planner is told about a launch that the driver rejected, and what it answers. */
+#pragma once
+
+#include "clc/preprocess.h"
+#include "plan/geometry.h"
+#include "rules/lookup.h"
+
+/* The fold tool's answer, or NULL if there is no tool. `standard` may be NULL. */
+typedef const char *fold_back_end(struct arena *arena, const char *kernel, const char *code,
+                                  const char *standard);
+
+struct plan_context {
+    struct arena *arena;
+    struct ndrange ndrange;
+    const size_t *global;
+    struct limits limits;
+    size_t limit;      /* the largest group to try */
+    size_t user_limit; /* the one that rules and settings make the program see; else SIZE_MAX */
+    const struct sections *rules;
+    struct subject subject;
+
+    const char *source; /* with its headers copied in, as they were at the build */
+    const char *options;
+    bool source_was_edited; /* by a rule; the fingerprint is from before the edit */
+    const char *why_no_source;
+    const char *source_advice;
+    const char *why_no_rebuild; /* NULL if a rebuilt kernel could be given the arguments */
+    struct compiler compiler;
+    fold_back_end *fold;
+};
+
+struct plan {
+    const char *strategy; /* its name; NULL if the launch stays unrepaired */
+    size_t local[DIMENSIONS];
+    bool keeps_groups;    /* the global size shrinks with the group; otherwise it stays */
+    bool takes_any_group; /* any other group that divides the global size would do as well */
+    const char *source;   /* with `options`, the program to build; NULL to use the original */
+    const char *options;
+
+    const char *reason; /* with `advice`, if it stays unrepaired */
+    const char *advice;
+    const char *code_to_fold; /* with `standard`, if only the lack of the tool stands in the way */
+    const char *standard;
+};

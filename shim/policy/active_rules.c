@@ -1,0 +1,44 @@
+#include "policy/active_rules.h"
+
+#include "base/files.h"
+#include "runtime/settings.h"
+
+_Static_assert(RULE_KEY_COUNT <= 32, "each key has a bit in keys_mentioned");
+
+static uint32_t keys_mentioned;
+static struct sections rules;
+
+void rules_activate(struct text *problems)
+{
+    SCOPED_TEXT(command);
+    file_command_line(&command);
+    rules_load(&rules, settings.rules, problems);
+    for (struct section **link = &rules.first; *link;) {
+        struct section *rule = *link;
+        if (!rule_matches_process(rule, program_invocation_short_name, text_string(&command))) {
+            *link = rule->next;
+            continue;
+        }
+        for (size_t key = 0; key < RULE_KEY_COUNT; key++)
+            keys_mentioned |= (uint32_t)(rule->values[key].count > 0) << key;
+        link = &rule->next;
+    }
+}
+
+const struct sections *active_rules(void)
+{
+    return &rules;
+}
+
+bool rules_mention(enum rule_key key)
+{
+    return keys_mentioned >> key & 1;
+}
+
+size_t rules_group_limit(const struct subject *subject)
+{
+    size_t limit = settings.max_work_group ? settings.max_work_group : SIZE_MAX;
+    FOR_EACH_RULE (rule, &rules, subject, RULE_MAX_WORK_GROUP)
+        limit = MIN(limit, rule_number(rule_value(rule, RULE_MAX_WORK_GROUP)));
+    return limit;
+}

@@ -1,0 +1,182 @@
+"""Small kernels that are easy to repair wrongly. Usage: hard_kernels.py [NAME]...
+
+It launches each with groups of 96, and prints its code and the digest of its result as JSON.
+"""
+
+import hashlib
+import json
+import sys
+
+GROUP = 96
+HELPERS = """
+#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+#define MINE out[get_global_id(0)]
+#define MIRROR (95 - get_local_id(0))
+uint rotated(__local uint *t, uint v)
+{
+    uint l = get_local_id(0);
+    SYNC; t[l] = v + 1; SYNC;
+    v = t[(l + 1) % 96]; SYNC;
+    return v;
+}
+"""
+OPENING = "__local uint t[96]; uint l = get_local_id(0); t[l] = 3 * l + 1;"
+
+# name: (strategy, what comes before the kernel, its body). OPENING starts the body, or stands at @.
+KERNELS = {
+    "contract_in_kernel": ("fold", "", """
+        #pragma OPENCL FP_CONTRACT OFF
+        @ SYNC; float a = 1.1f + t[MIRROR] * 0.017f, b = a * a; MINE = as_uint(a * a - b);"""),
+    "contract_in_block": ("fold", "", """
+        float a = 1.1f + l * 0.017f, b = a * a;
+        {
+            _Pragma("OPENCL FP_CONTRACT OFF")
+            SYNC; MINE = as_uint(a * a - b);
+        }
+        MINE += as_uint(a * a - b);"""),
+    "product_before_a_call": (
+        "fold",
+        "float minus(float x) { SYNC; return -x; } ",
+        """__local float f[96]; f[l] = 1.1f + l * 0.017f; SYNC;
+        float square = f[MIRROR] * f[MIRROR]; SYNC;
+        MINE = as_uint(f[MIRROR] * f[MIRROR] + minus(square));""",
+    ),
+    "line_numbers": (
+        "fold",
+        "#define WHERE(x) (x) * 1000 + __LINE__\n#define J(a, b) a##b\n#define NAME(n) J(at, n)\n"
+        "#ifdef NOT_DEFINED\n#endif\n",
+        """SYNC; uint NAME(__LINE__) = 1; MINE = WHERE(
+            __LINE__
+        );
+        #line 700
+        MINE += __LINE__ * 1000000;""",
+    ),
+    "line_numbers_and_ids": ("virtualise", "", "@@ MINE = __LINE__ * 1000 + get_local_id(0);"),
+    "read_before_a_call": ("fold", "", "MINE = t[l] * 1000 + rotated(t, l);"),
+    "effects_round_calls": ("fold", "uint three(uint a, uint b, uint c) { return a + 7 * b + 49 * c; }", """
+        uint n = l, list[] = {t[l], rotated(t, 5), t[l]}, *p = &n;
+        n = three(t[l]++, rotated(t, l), t[l]) + list[0] + list[2];
+        MINE = (l & 1 ? t[l] : 9) + (t[l] += 2, *p) + rotated(t, n) + (l && t[l] > 9);"""),
+    "assignment_after_a_call": ("fold", "uint bump(uint *p) { SYNC; *p += 3; return *p; }", """
+        uint n = l; n += bump(&n); t[l] += rotated(t, n); MINE = n + t[l];"""),
+    "operands_of_any_type": (
+        "fold",
+        """typedef struct { uint a; float4 v; } pair;
+        uint use(pair p, __local uint *at, size_t s, float2 f, uint x)
+        { return p.a + p.v.y + *at + s + f.x + x; }
+        void spoil(pair *p, size_t *s) { p->a = 0; p->v = 0; *s = 0; }""",
+        """pair p = {l, (float4)(l)}; size_t s = l; __local uint *at[1] = {t + l};
+        typedef uchar pair; __private size_t *q = &s;
+        MINE = use(p, at[0], *q, p.v.xy, rotated(t, l)); spoil(&p, &s);""",
+    ),
+    "alignment": ("fold", "typedef uchar __attribute__((aligned(8))) wide;", """
+        __attribute__((aligned(16))) uchar a[3], b[5]; uchar c[7] __attribute__((aligned(32)));
+        wide d = l; a[0] = b[0] = c[0] = l; SYNC;
+        MINE = (size_t)a % 16 + (size_t)b % 16 + (size_t)c % 32 + (size_t)&d % 8 + a[0] + d;"""),
+    "named_like_a_handle": ("fold", "typedef uint image3d_like_t, sampler_t2;", """
+        image3d_like_t a = l; sampler_t2 b = 2 * l; SYNC; MINE = a + b;"""),
+    "constants_with_effects": ("fold", "", """
+        const int one = (atomic_inc(out + 200), 1), none = 0 * atomic_inc(out + 201), two = 2;
+        const uint own = l, table[two] = {4, 5}; SYNC; MINE = one + none + own + table[l % two];"""),
+    "hidden_types": (
+        "fold",
+        """typedef float real; struct box { real x; };
+        real halved(struct box b) { SYNC; return b.x / 2; }""",
+        """struct box b = {l}; typedef int real; struct box { char c; } other = {3};
+        { int uchar2 = 1; real r = halved(b) * 2; MINE = r + other.c + uchar2; }""",
+    ),
+    "hidden_variables": ("fold", "__constant uint n = 5; enum { E = 2 };", """
+        uint sum = n + E; uint n = l; SYNC;
+        { sum += n; __private uint n = 7; enum { E = 9 }; SYNC; sum += n + E; }
+        for (uint n = 0; n < 2; n++) { SYNC; sum += n; const uint l = 1; sum += l; }
+        MINE = sum + n + E + l;"""),
+    "types_with_variables": ("fold", "", """
+        union { float f; uint u; } a, b = {.u = l}; enum side { LEFT, RIGHT } side = l & 1;
+        struct __attribute__((packed)) { char c; uint n; } tight = {1, l}; a.f = l; SYNC;
+        MINE = a.u + b.u + (side == RIGHT) + sizeof tight + tight.n;"""),
+    "declarators": ("fold", "", """
+        uint grid[2][3] = {{l}, {1, l}}, (*row)[3] = grid + 1, *const restrict p = &grid[0][0];
+        const uint *const list[] = {p, *row}, (plain) = l; char text[] = "ab";
+        uint sized[sizeof l]; sized[3] = l; text[l & 1]++; SYNC;
+        MINE = (*row)[1] + *list[0] + plain + text[0] + sizeof text + sized[3];"""),
+    "pointer_outlives_name": ("fold", "", """
+        uint *p; { uint own = l; p = &own; SYNC; *p += t[MIRROR]; SYNC; MINE = *p; }"""),
+    "parameters": (
+        "fold",
+        """static inline __local uint *const at(__local uint [], const uint, uint [2][2]);
+        uint twice(uint result) { SYNC; return 2 * result; }
+        static inline __local uint *const at(__local uint a[96], const uint i, uint m[2][2])
+        { SYNC; a += i; m[1][1] = i; return a; }""",
+        "uint m[2][2]; out += 1; uint v = *at(t, MIRROR, m); MINE = twice(v) + m[1][1];",
+    ),
+    "barrier_that_none_reaches": (
+        "fold",
+        """void store(__local uint *t, uint v, uint waits)
+        { t[get_local_id(0)] += v; if (waits == 0) return; SYNC; }""",
+        """uint never = out[300] + 1 == 0; store(t, l, 1);
+        if (l % 32 < 5) store(t, 77, never);
+        for (uint i = 0; i < l % 3; i++) { store(t, 1, never); if (never) SYNC; }
+        SYNC; MINE = t[MIRROR];""",
+    ),
+    "reduction_in_a_helper": (
+        "fold",
+        """uint sum_of(__local uint *t) {
+            SYNC;
+            for (uint l = get_local_id(0), half_way = 48; half_way > 2; half_way /= 2) {
+                if (l < half_way) t[l] += t[l + half_way];
+                SYNC;
+            }
+            return t[0] + t[1] + t[2];
+        }""",
+        "MINE = sum_of(t);",
+    ),
+    "ways_out": ("fold", "", """
+        for (uint i = 0; i < 3; i++, SYNC) { if (i == 1) continue; t[l] += i; }
+        MINE = t[MIRROR];
+        __attribute__((opencl_unroll_hint(2))) for (uint i = 0; i < 4; i++)
+            switch (l % 5) { case 0: if (i == 2) return; else break; default: MINE++; }
+        if (l & 1) return; else MINE *= 3;"""),
+    "standard_macros": ("fold", "float same(float x) { return x + get_local_id(0); }", """
+        float low = -INFINITY, high = HUGE_VALF; uint4 v = (uint4)(l); SYNC;
+        MINE = as_uint(same(fmax(low, as_float(as_uint(l * M_PI_F))))) + isnan(NAN) + isinf(high)
+            + as_uint4(v).y + (MAXFLOAT > FLT_MAX) + true + CHAR_BIT + sizeof __func__;"""),
+    "stray_semicolons": ("fold", ";\n#define STEP { t[l] += 2; }\n", """
+        if (l < 50) { STEP; }; SYNC;; do STEP while (0); SYNC; if (l); MINE = t[MIRROR];"""),
+    "hints": ("fold", "", """
+        #pragma promote_to_registers
+        uint own[2];
+        #pragma unroll
+        for (int i = 0; i < 2; i++) { own[i] = l + i; SYNC; }
+        MINE = own[1];"""),
+    "reserved_names": (
+        "resize",
+        "#define OWN(x) __##x\ntypedef struct __s { uint __m; } __t; enum { __A = 1, __B };\n"
+        "uint __f(__t *__p) { return __p->__m; }",
+        "@@ uint __i = get_global_id(0), OWN(j) = __B; __t __v = {__i}; MINE = __f(&__v) + __j;",
+    ),
+    "reserved_names_and_barrier": ("fold", "", "uint __v = l; SYNC; MINE = __v + t[MIRROR];"),
+    "names_like_built_ins": ("virtualise", "", """
+        @@ uint work_group_size = get_local_size(0); MINE = work_group_size;"""),
+}  # fmt: skip
+
+
+def source_of(name):
+    _, before, body = KERNELS[name]
+    if "@@" in body:
+        body = body.replace("@@", "")
+    else:
+        body = body.replace("@", OPENING) if "@" in body else OPENING + body
+    return f"{HELPERS}{before}\n__kernel void {name}(__global uint *out) {{\n{body}\n}}\n"
+
+
+def launch(name):
+    import lab
+
+    kernel, out = lab.kernel(source_of(name), name), lab.words(512)
+    kernel.set_arg(0, out)
+    code = lab.launch(kernel, [2 * GROUP], [GROUP])
+    return code, hashlib.sha1(lab.read(out)).hexdigest()
+
+
+if __name__ == "__main__":
+    print(json.dumps({name: launch(name) for name in sys.argv[1:] or KERNELS}))

@@ -1,0 +1,77 @@
+#include "fold/divergence.h"
+
+#include "fold/analyse.h"
+
+static bool may_jump_out(const struct node *node, struct span out_of)
+{
+    if (node->construct == BREAK || node->construct == CONTINUE || node->construct == RETURN)
+        return !span_holds(out_of, jump_target(node)->span.first);
+    FOR_EACH_NODE (part, node->children) {
+        if (!is_expression(part) && may_jump_out(part, out_of))
+            return true;
+    }
+    return false;
+}
+
+/* Whether an item that starts on a node reaches a barrier before it leaves. In doubt, false. */
+static bool always_waits(const struct program *program, const struct node *node)
+{
+    if (!node || !node->has_barrier)
+        return false;
+    if (builtin_called(program, node) == BUILTIN_BARRIER ||
+        (node->construct == CALL && node->target && always_waits(program, body_of(node->target))))
+        return true;
+    if (node->construct == IF)
+        return always_waits(program, child(node, 0)) ||
+               (always_waits(program, child(node, 1)) && always_waits(program, child(node, 2)));
+    if (is_loop(node))
+        return always_waits(program, child(node, 0)) && node->construct != FOR;
+    /* A barrier in a part of an expression that may be skipped is declined. */
+    FOR_EACH_NODE (part, node->children) {
+        if (always_waits(program, part))
+            return true;
+        if (may_jump_out(part, part->span))
+            return false;
+    }
+    return false;
+}
+
+/* control.c starts a round with the test if that has a barrier, and otherwise after it. */
+static bool every_round_waits(const struct program *program, const struct node *loop)
+{
+    struct loop parts = loop_parts(program, loop);
+    if (loop->construct != DO && parts.test && parts.test->has_barrier)
+        return always_waits(program, parts.test);
+    return always_waits(program, parts.body);
+}
+
+bool divergence_is_possible(const struct program *program, const struct node *node)
+{
+    for (; node->parent; node = node->parent) {
+        if (is_loop(node->parent) && node != loop_parts(program, node->parent).start)
+            return !every_round_waits(program, node->parent);
+    }
+    return node->may_diverge;
+}
+
+/* Returns whether it found a function that was not marked before. */
+static bool mark_callees(const struct program *program, const struct node *node)
+{
+    struct node *callee = node->construct == CALL ? node->target : NULL;
+    bool has_marked = callee && callee->has_barrier && !callee->may_diverge &&
+                      divergence_is_possible(program, node);
+    if (has_marked)
+        callee->may_diverge = true;
+    FOR_EACH_NODE (part, node->children)
+        has_marked |= part->has_barrier && mark_callees(program, part);
+    return has_marked;
+}
+
+void divergence_find(const struct program *program)
+{
+    for (bool has_marked = true; has_marked;) {
+        has_marked = false;
+        FOR_EACH_NODE (function, program->functions)
+            has_marked |= function->has_barrier && mark_callees(program, function);
+    }
+}

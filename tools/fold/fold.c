@@ -1,0 +1,230 @@
+#include "fold/fold.h"
+
+#include "clc/declarations.h"
+#include "clc/layout.h"
+#include "clc/preprocess.h"
+#include "fold/analyse.h"
+#include "fold/build.h"
+#include "fold/control.h"
+#include "fold/declarators.h"
+#include "fold/divergence.h"
+#include "fold/frames.h"
+#include "fold/types.h"
+#include "formats/fold.h"
+
+EMBED_TEXT(folded_ids, "kernels/folded_ids.cl");
+
+struct job {
+    struct arena arena;
+    const char *source;
+    const char *kernel;
+    const char *standard;
+    struct parser parsers[2]; /* of the source, and of the result */
+    const char *folded;
+};
+
+static const char *refuse_conditions(struct arena *arena, const char *probe, void *context)
+{
+    (void)probe;
+    (void)context;
+    arena_fail(arena, "it has not been preprocessed");
+}
+
+static struct tokens read_tokens(struct arena *arena, const char *text)
+{
+    struct preprocessed code =
+        preprocess(arena, text, "", (struct compiler){refuse_conditions, NULL});
+    if (code.uses_line_numbers)
+        arena_fail(arena, "the value of its __LINE__ has been lost");
+    return code.tokens;
+}
+
+/* Unlike FP_CONTRACT, this holds past the end of the function that it is in. */
+static bool is_extension_pragma(const struct token *token)
+{
+    return token->kind == TOKEN_PRAGMA && strstr(token->text, "EXTENSION");
+}
+
+/* Other kernels may use what clang does not know, and are no reason to decline this one. */
+static struct tokens without_other_functions(struct arena *arena, struct tokens tokens,
+                                             const char *kernel)
+{
+    struct declarations declarations = declarations_of(arena, tokens);
+    declarations_reach(arena, declarations, kernel);
+    struct tokens kept = {0};
+    const struct declaration *next = declarations.items;
+    for (const struct token *token = tokens.items; token < tokens.items + tokens.count; token++) {
+        bool is_inside =
+            next < declarations.items + declarations.count && token >= next->tokens.items;
+        if (!is_inside || next->is_reached || next->kind > DECLARES_PROTOTYPE ||
+            is_extension_pragma(token))
+            ARENA_PUSH(arena, kept, *token);
+        next += is_inside && token + 1 == next->tokens.items + next->tokens.count;
+    }
+    return kept;
+}
+
+static void check_names_are_free(const struct program *program)
+{
+    for (size_t at = 0; at < program->tokens.count; at++) {
+        const char *word = token_at(program, at);
+        if (starts_with(word, "gpushim_") || starts_with(word, "GPUSHIM_"))
+            decline(program, at, "it has its own meaning for %s", word);
+    }
+}
+
+static struct node *find_kernel(const struct program *program, const char *name)
+{
+    FOR_EACH_NODE (function, program->functions) {
+        if (body_of(function) && strcmp(name_of(program, function), name) == 0)
+            return function;
+    }
+    decline(program, SIZE_MAX, "there is no kernel %s", name);
+}
+
+static void forget_last_pass(struct node *node)
+{
+    node->region = 0;
+    node->replacement = NULL;
+    FOR_EACH_NODE (part, node->children)
+        forget_last_pass(part);
+}
+
+/* Printing is what finds a variable in another region than its own, so it is repeated until it
+ * finds none. Each pass privatises more, so this ends. */
+static struct folding fold_until_settled(struct program *program, struct node *function)
+{
+    struct folding folding;
+    do {
+        forget_last_pass(function);
+        FOR_EACH_NODE (parameter, function->children) {
+            if (function->has_callers && parameter->construct == PARAMETER &&
+                !type_is_handle(parameter->type))
+                parameter->replacement =
+                    arena_printf(program->arena, "gpushim_frame" PER_ITEM ".%s",
+                                 frame_member_for(program, parameter));
+        }
+        folding = folding_of(program);
+        fold_body(&folding, function);
+    } while (folding_is_stale(&folding));
+    return folding;
+}
+
+static bool is_first_declaration(const struct program *program, const struct node *function)
+{
+    size_t first = 0;
+    while (program->functions.items[first]->target != function->target)
+        first++;
+    return program->functions.items[first] == function;
+}
+
+/* The original, with the logical item as a first parameter if it needs that. */
+static void print_plain_signature(struct printer *out, const struct node *function)
+{
+    struct program *program = out->program;
+    size_t rest = function->span.first;
+    if (function->target->needs_item && function->target->has_callers) {
+        bool has_parameters = child(function, 0) && child(function, 0)->construct == PARAMETER;
+        rest = function->name + 2;
+        print_span(out, function, (struct span){function->span.first, rest});
+        print(out, "unsigned gpushim_item%s", has_parameters ? "," : "");
+        if (!has_parameters && tokens_have(program->tokens, rest, "void"))
+            program->is_accounted[rest++] = true;
+    }
+    print_span(out, function, (struct span){rest, signature_end(function)});
+}
+
+static void print_function(struct printer *out, struct node *function)
+{
+    struct program *program = out->program;
+    bool has_frame = function->target->is_folded && function->target->has_callers;
+    struct printer signature = {.program = program};
+    struct printer frame = {.program = program};
+    if (has_frame) {
+        print_frame(is_first_declaration(program, function) ? out : &frame, function);
+        print_folded_signature(&signature, function);
+    } else {
+        print_plain_signature(&signature, function);
+    }
+    if (function->is_folded) {
+        struct folding folding = fold_until_settled(program, function);
+        print(out, "%s %s %s", arena_string(&folding.ahead.text), arena_string(&signature.text),
+              arena_string(&folding.once.text));
+    } else {
+        print(out, "%s", arena_string(&signature.text));
+        print_span(out, function, (struct span){signature_end(function), function->span.end});
+    }
+}
+
+static void leave_out(struct printer *out, const struct node *function)
+{
+    for (size_t at = function->span.first; at < function->span.end; at++) {
+        if (is_extension_pragma(&out->program->tokens.items[at]))
+            print_span(out, NULL, (struct span){at, at + 1});
+    }
+    consume(out->program, function->span);
+}
+
+static const char *print_program(struct program *program)
+{
+    struct printer out = {.program = program};
+    size_t printed = 0;
+    FOR_EACH_NODE (function, program->functions) {
+        print_span(&out, NULL, (struct span){printed, function->span.first});
+        if (!function->target)
+            print_span(&out, NULL, function->span);
+        else if (function->target->is_reached)
+            print_function(&out, function);
+        else
+            leave_out(&out, function);
+        printed = function->span.end;
+    }
+    print_span(&out, NULL, (struct span){printed, program->tokens.count});
+    for (size_t at = 0; at < program->tokens.count; at++) {
+        if (!program->is_accounted[at])
+            decline(program, at, "there is no place for its %s%s",
+                    program->tokens.items[at].kind == TOKEN_PRAGMA ? "#" : "",
+                    token_at(program, at));
+    }
+    return arena_string(&out.text);
+}
+
+/* A driver's compiler runs inside the host, so it is never given what does not compile. */
+static void check_result(struct job *job)
+{
+    const char *sized = arena_printf(&job->arena, FOLD_SIZES "%s", (size_t)2, (size_t)1, (size_t)1,
+                                     (size_t)1, job->folded);
+    struct program result = {&job->arena, .tokens = read_tokens(&job->arena, sized)};
+    parser_read(&job->parsers[1], &result, job->standard, "the folded text would not compile");
+}
+
+static void run(void *context)
+{
+    struct job *job = context;
+    struct arena *arena = &job->arena;
+    struct program program = {arena, .tokens = without_other_functions(
+                                         arena, read_tokens(arena, job->source), job->kernel)};
+    program.is_accounted = arena_alloc(arena, program.tokens.count * sizeof(bool));
+    check_names_are_free(&program);
+    parser_read(&job->parsers[0], &program, job->standard, "clang cannot read it");
+    build_functions(&program, &job->parsers[0]);
+    analyse_kernel(&program, find_kernel(&program, job->kernel));
+    divergence_find(&program);
+    const char *text = layout_of(arena, tokens_of(arena, print_program(&program)), LAYOUT_READABLE);
+    job->folded = arena_printf(arena, FOLD_FORMAT "%s\n%s" FOLD_ENDING, folded_ids, text);
+    check_result(job);
+}
+
+bool fold(const char *source, const char *kernel, const char *standard, struct text *answer)
+{
+    struct job job = {.source = source, .kernel = kernel, .standard = standard};
+    bool is_folded = arena_try(&job.arena, run, &job);
+    if (is_folded)
+        text_add(answer, job.folded);
+    else
+        text_printf(answer, FOLD_DECLINED "%s\n", job.arena.problem);
+    for (size_t i = 0; i < COUNT_OF(job.parsers); i++)
+        parser_free(&job.parsers[i]);
+    arena_free(&job.arena);
+    return is_folded;
+}

@@ -1,0 +1,160 @@
+/*
+ * What an expression evaluates ahead of such a call has to be evaluated ahead of it still: the
+ * call may change memory, and so may other items while it waits. So those operands are settled
+ * first. Settling saves each read and each effect in a temporary. It leaves the arithmetic on them
+ * where it is, because a compiler may fuse a * b + c only within one expression.
+ *
+ * C leaves the order of operands open. This follows clang, on which most drivers are built: as
+ * written, except that the right side of an assignment comes first, unless it is a struct.
+ */
+#include "fold/hoist.h"
+
+#include "fold/analyse.h"
+#include "fold/frames.h"
+#include "fold/types.h"
+
+static bool is_pure_call(const struct program *program, const struct node *call)
+{
+    FOR_EACH_NODE (argument, call->children) {
+        if (type_kind(argument->type) == CXType_Pointer)
+            return false;
+    }
+    return !call->target && !starts_with(name_of(program, call), "read_image");
+}
+
+/* Whether it has no effect, and reads nothing that a call or another item could change. */
+static bool is_stable(const struct program *program, const struct node *node)
+{
+    const struct node *variable = node->target;
+    if (node->replacement || node->construct == SIZEOF)
+        return true;
+    if (node->construct == NAME)
+        return !variable || variable->is_constant || type_is_handle(variable->type) ||
+               (!variable->is_exposed && type_space(variable->type) != SPACE_LOCAL);
+    if (node->construct == ASSIGNMENT || node->construct == INCREMENT ||
+        node->construct == INDIRECTION || node->construct == SUBSCRIPT ||
+        (node->construct == MEMBER && type_kind(child(node, 0)->type) == CXType_Pointer) ||
+        (node->construct == CALL && !is_pure_call(program, node)))
+        return false;
+    FOR_EACH_NODE (part, node->children) {
+        if (!is_stable(program, part))
+            return false;
+    }
+    return true;
+}
+
+static void save(struct folding *folding, struct node *node)
+{
+    struct arena *arena = folding->program->arena;
+    /* clang does not say if this came from size_t, which is narrower on some devices. */
+    bool is_in_doubt = node->construct == CONDITIONAL &&
+                       (node->type.kind == CXType_Long || node->type.kind == CXType_ULong);
+    const char *type = is_in_doubt ? NULL : type_at_file_scope(arena, node->type);
+    if (!type)
+        decline(folding->program, node->span.first,
+                "an operand whose type cannot be named is read before a barrier");
+    print(&folding->ahead, "typedef %s gpushim_type_%u;", type, node->number);
+    print(&folding->once, "gpushim_type_%u gpushim_operand_%u[GPUSHIM_FOLD];", node->number,
+          node->number);
+    const char *saved = arena_printf(arena, "gpushim_operand_%u" PER_ITEM, node->number);
+    print(&folding->each, "%s =", saved);
+    region_add(folding, node);
+    print(&folding->each, ";");
+    node->replacement = saved;
+}
+
+static bool must_be_saved_whole(const struct program *program, const struct node *node)
+{
+    switch (node->construct) {
+    case IMPLICIT:
+        return is_lvalue(program, child(node, 0)) && !is_decaying_array(child(node, 0));
+    case CALL:
+        return !is_pure_call(program, node);
+    default:
+        return node->construct == ASSIGNMENT || node->construct == INCREMENT ||
+               node->construct == LOGICAL || node->construct == CONDITIONAL;
+    }
+}
+
+/* Afterwards the expression may be evaluated later. Of an lvalue, only the address is settled. */
+static void settle(struct folding *folding, struct node *node)
+{
+    if (is_stable(folding->program, node))
+        return;
+    if (must_be_saved_whole(folding->program, node)) {
+        save(folding, node);
+        return;
+    }
+    if (node->construct == COMMA) {
+        region_add(folding, child(node, 0));
+        print(&folding->each, ";");
+        child(node, 0)->replacement = "(void)0";
+    }
+    FOR_EACH_NODE (part, node->children)
+        settle(folding, part);
+}
+
+/* Each argument goes to a member of the function's frame, of which each item has one. */
+static void hoist_call(struct folding *folding, struct node *call)
+{
+    struct program *program = folding->program;
+    const char *frame = arena_printf(program->arena, "gpushim_call_%u", call->number);
+    struct printer handles = {.program = program};
+    print(&folding->once, "struct gpushim_frame_%u %s[GPUSHIM_FOLD];", call->target->number, frame);
+    size_t position = 0;
+    FOR_EACH_NODE (argument, call->children) {
+        const struct node *parameter = child(call->target, position++);
+        if (!parameter || parameter->construct != PARAMETER)
+            decline(program, call->name, "%s takes other arguments", name_of(program, call));
+        if (!type_is_handle(parameter->type)) {
+            hoist_calls(folding, argument);
+            print(&folding->each, "%s" PER_ITEM ".%s =", frame,
+                  frame_member_for(program, parameter));
+            region_add(folding, argument);
+            print(&folding->each, ";");
+        } else if (is_uniform(argument)) {
+            print(&handles, ",");
+            print_node(&handles, argument);
+        } else {
+            decline(program, call->name, "it chooses an image or sampler at run time");
+        }
+    }
+    region_end(folding);
+    folding->once.has_strayed |= handles.has_strayed;
+    print(&folding->once, "%s(gpushim_state, %s %s);", name_of(program, call), frame,
+          arena_string(&handles.text));
+    call->replacement = type_kind(call->type) == CXType_Void
+                            ? "(void)0"
+                            : arena_printf(program->arena, "%s" PER_ITEM ".gpushim_result", frame);
+    program->is_accounted[call->name] = true;
+    consume_own(program, call, " ( , ) ");
+}
+
+static bool evaluates_every_operand(const struct program *program, const struct node *node)
+{
+    return node->construct != LOGICAL && node->construct != CONDITIONAL &&
+           node->construct != COMMA && node->construct != SIZEOF &&
+           builtin_called(program, node) != BUILTIN_BARRIER;
+}
+
+void hoist_calls(struct folding *folding, struct node *node)
+{
+    if (!node || !node->has_barrier)
+        return;
+    if (!evaluates_every_operand(folding->program, node))
+        decline(folding->program, node->span.first,
+                "it reaches a barrier in the middle of an expression");
+    if (node->construct == CALL && node->target && node->target->has_barrier) {
+        hoist_call(folding, node);
+        return;
+    }
+    bool is_backwards = node->construct == ASSIGNMENT && type_kind(node->type) != CXType_Record;
+    size_t count = node->children.count;
+    size_t settled = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct node *operand = child(node, is_backwards ? count - 1 - i : i);
+        for (; operand->has_barrier && settled < i; settled++)
+            settle(folding, child(node, is_backwards ? count - 1 - settled : settled));
+        hoist_calls(folding, operand);
+    }
+}

@@ -1,0 +1,66 @@
+#include "fold/regions.h"
+
+struct folding folding_of(struct program *program)
+{
+    return (struct folding){program, .ahead.program = program, .once.program = program,
+                            .each = {program, .region = 1}};
+}
+
+bool folding_is_stale(const struct folding *folding)
+{
+    return folding->once.has_strayed || folding->each.has_strayed;
+}
+
+static unsigned volatile_steps_left_in(const struct node *node)
+{
+    if (node->replacement || !node->has_barrier)
+        return node->replacement ? 0 : node->volatile_steps;
+    return MIN(node->volatile_steps, 1);
+}
+
+void region_add(struct folding *folding, const struct node *node)
+{
+    /* Two steps with no barrier between them may rely on items that run in lockstep. */
+    folding->volatile_steps += volatile_steps_left_in(node);
+    if (folding->volatile_steps > 1)
+        decline(folding->program, node->span.first,
+                "it passes values through volatile memory without a barrier");
+    print_node(&folding->each, node);
+}
+
+void region_declare(struct folding *folding, struct node *variable)
+{
+    variable->region = folding->each.region;
+    if (variable->is_exposed)
+        ARENA_PUSH(folding->program->arena, folding->exposed, variable);
+}
+
+void region_end(struct folding *folding)
+{
+    struct printer *each = &folding->each;
+    FOR_EACH_NODE (variable, folding->exposed)
+        variable->outlives_region = each->has_strayed = true;
+    if (each->text.length > 0)
+        print(&folding->once,
+              "for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) { "
+              "if (" STATE ") continue; %s %s }",
+              each->reads_item ? "const unsigned gpushim_item = gpushim_item_of(gpushim_turn);"
+                               : "",
+              arena_string(&each->text));
+    *each = (struct printer){folding->program, .region = each->region + 1,
+                             .has_strayed = each->has_strayed};
+    folding->exposed = (struct nodes){0};
+    folding->volatile_steps = 0;
+}
+
+void region_end_with_scope(struct folding *folding)
+{
+    folding->exposed = (struct nodes){0};
+    region_end(folding);
+}
+
+void region_move_items(struct folding *folding, unsigned from, unsigned to)
+{
+    region_end(folding);
+    print(&folding->once, "gpushim_move(gpushim_state, %u, %u);", from, to);
+}
