@@ -1,11 +1,15 @@
 import pytest
+import sanitizer
 from drivers import Driver
 from harness import User
 
 
 @pytest.fixture
 def user(tmp_path):
-    return User(tmp_path)
+    yield User(tmp_path)
+    faults = sanitizer.faults(tmp_path)
+    if faults:
+        pytest.fail(faults, pytrace=False)
 
 
 # The README's test command needs only the first two. make test-drivers runs the others.

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import sanitizer
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 SOURCES = ROOT / "tests/apps"
@@ -83,7 +85,7 @@ class User:
         env = {**self.env, **{name: str(value) for name, value in variables.items()}}
         if shim:
             env.setdefault("LD_PRELOAD", PRELOAD)
-            env["ASAN_OPTIONS"] = "detect_leaks=0:handle_segv=0:alloc_dealloc_mismatch=0"
+            env["ASAN_OPTIONS"] = sanitizer.options(self.home)
         return env
 
     def run(self, *command, shim=True, status=0, **variables):

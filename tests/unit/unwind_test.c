@@ -73,7 +73,8 @@ static void expect_agreement(size_t least_frames, bool by_own_tables)
     cr_assert_geq(shared, least_frames);
     cr_assert_eq(ours.count - first, shared);
     cr_expect_arr_eq(ours.calls + first, reference.calls + skipped, shared * sizeof *ours.calls);
-    cr_expect_eq(ours.read_count <= MAX_READS, by_own_tables);
+    bool by_libgcc = ours.read_count == MAX_READS + 1;
+    cr_expect_neq(by_libgcc, by_own_tables);
 }
 
 OWN_FRAME static void recurse(size_t depth)
