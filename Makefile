@@ -48,7 +48,7 @@ $(BUILD)/obj/%.o: %.S
 # The shim
 
 SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.[cS] shim/*/*/*.[cS])
-SHIM_FLAGS := -fPIC -fvisibility=hidden -fno-lto -ffunction-sections -fasynchronous-unwind-tables
+SHIM_FLAGS := -fPIC -fvisibility=hidden -fno-lto -fasynchronous-unwind-tables
 $(call objects,$(SHIM_SOURCES)): PART_FLAGS = $(SHIM_FLAGS)
 
 $(call objects,shim/rules/load.c): shim/rules/opencv.rules
@@ -57,7 +57,7 @@ $(call objects,shim/plan/strategies/virtualise.c): kernels/virtual_ids.cl
 # nodelete: drivers keep pointers to our callbacks. The unwinder is a private, static copy.
 UNWINDER ?= -static-libgcc -Wl,--exclude-libs,ALL
 $(BUILD)/libgpushim.so: $(call objects,$(SHIM_SOURCES))
-	$(LINK) -shared -Wl,-soname,libgpushim.so,-z,nodelete,-z,now,--gc-sections,-Bsymbolic \
+	$(LINK) -shared -Wl,-soname,libgpushim.so,-z,nodelete,-z,relro,-z,now,-Bsymbolic \
 	    -Wl,--version-script=shim/exports.map $^ -o $@ $(UNWINDER) -ldl -pthread
 
 # The parts of the shim that call no driver, for the tools and the unit tests.

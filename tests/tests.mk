@@ -1,6 +1,6 @@
 # The test drivers, the programs that tests run, and the targets that run the tests.
 
-.PHONY: test-programs test test-unit test-e2e test-extra test-drivers test-generated test-release test-gpu test-wheels test-pythons fuzz bench
+.PHONY: test-programs test test-unit test-e2e test-extra test-drivers test-generated test-release test-gpu test-wheels test-pythons fuzz bench coverage
 
 PYTHON ?= /usr/bin/python3
 DRIVERS := $(BUILD)/drivers
@@ -79,6 +79,14 @@ test-unit: $(BUILD)/unit-tests
 
 test-e2e: test-programs
 	BUILD=$(abspath $(BUILD)) SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -n auto $(PYTEST_FLAGS)
+
+# Line coverage over the unit and end-to-end tests, with a page for each file in build/coverage/html.
+# The test drivers and programs are not instrumented. A process that is killed counts for nothing.
+coverage:
+	find build/coverage -name '*.gcda' -delete 2>/dev/null || true
+	$(MAKE) BUILD=build/coverage CFLAGS='-O1 -g --coverage -fprofile-update=atomic' test
+	mkdir -p build/coverage/html
+	gcovr --filter shim/ --filter tools/ --txt --html-details build/coverage/html/index.html build/coverage/obj
 
 test-release: dist $(DRIVERS)/libsimboard.so
 	PYTHONPATH=tests/e2e $(PYTHON) -m pytest -n auto tests/release $(PYTEST_FLAGS)

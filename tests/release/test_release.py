@@ -49,6 +49,17 @@ def test_the_shim_is_small_and_self_contained(user, name):
     }
 
 
+@pytest.mark.parametrize("name", TRIPLETS)
+def test_every_release_has_relro_and_no_executable_stack(user, name):
+    release = unpack(user, name)
+    shim = release / "lib/libgpushim.so"
+    assert re.search(r"FLAGS.*NOW", output("readelf", "--dynamic", shim))
+    for binary in (shim, release / "bin/shimreport"):
+        segments = output("readelf", "-W", "--segments", binary)
+        assert "GNU_RELRO" in segments
+        assert re.search(r"GNU_STACK .* RW ", segments)
+
+
 def build_for_a_board(user, name, root, *flags):
     """A vendor library with no ICD Loader and only OpenCL 1.2, a fake CUDA, and a program."""
     drivers = ROOT / "tests/drivers"
