@@ -1,6 +1,6 @@
 """Runs OpenCV operations on UMats, and saves each result and the kernels that it was refused.
 
-Usage: opencv_suite.py RESULTS.npz. It needs SIMBOARD_LOG, and runs on Python 3.7.
+Usage: opencv_suite.py RESULTS.npz [small]. It needs SIMBOARD_LOG, and runs on Python 3.7.
 """
 
 import os
@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 random = np.random.RandomState(3)
-ROWS, COLUMNS = 120, 168  # multiples of small tiles, but not of 32
+IS_SMALL = "small" in sys.argv[2:]
+ROWS, COLUMNS = (24, 36) if IS_SMALL else (120, 168)  # multiples of small tiles, but not of 32
 
 
 def smooth(channels=1):
@@ -27,7 +28,7 @@ U = cv2.UMat
 cv2.ocl.setUseOpenCL(False)
 grey, other, colour = smooth(), smooth(), smooth(3)
 real = random.uniform(-1, 1, (ROWS, COLUMNS)).astype(np.float32)
-tall = random.uniform(-1, 1, (301, 333)).astype(np.float32)
+tall = random.uniform(-1, 1, (27, 131) if IS_SMALL else (301, 333)).astype(np.float32)
 mask = (random.uniform(size=grey.shape) < 0.5).astype(np.uint8)
 square = np.ones((3, 3), np.uint8)
 turn = cv2.getRotationMatrix2D((60, 50), 20, 1)
@@ -55,7 +56,9 @@ OPERATIONS = {
     "Canny": lambda: cv2.Canny(U(grey), 40, 120),
     "matchTemplate": lambda: cv2.matchTemplate(U(grey), U(grey[9:20, 9:20].copy()), cv2.TM_SQDIFF),
     "matchTemplate normed": lambda: cv2.matchTemplate(
-        U(tall), U(tall[9:26, 9:26].copy()), cv2.TM_CCORR_NORMED
+        U(tall[:, :40].copy() if IS_SMALL else tall),
+        U(tall[9:26, 9:26].copy()),
+        cv2.TM_CCORR_NORMED,
     ),
     "GaussianBlur": lambda: cv2.GaussianBlur(U(grey), (7, 7), 1.5),
     "blur": lambda: cv2.blur(U(grey), (5, 5)),

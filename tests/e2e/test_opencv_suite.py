@@ -1,7 +1,9 @@
-"""Many OpenCV operations, bit for bit against the same simulated board with no limit."""
+"""Many OpenCV operations, bit for bit against the same device with no limit."""
 
+import json
 import os
 import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -9,6 +11,10 @@ from harness import PYTHON, SOURCES
 
 # make test-wheels names other interpreters, each with another OpenCV.
 PYTHONS = os.environ.get("OPENCV_PYTHONS", PYTHON).split(":")
+RULED_KERNELS = (
+    "minmaxloc maxEigenVal calculate_histogram calcLUT reduce meanStdDev calcSum reduce_horz_opt "
+    "stage1_with_sobel"
+).split()
 
 
 def run_suite(user, python, board, shim, **variables):
@@ -91,3 +97,48 @@ def test_every_operation_at_lower_limits(user, python, limit):
         assert_equal_on_device(repaired, reference)
         shutil.rmtree(user.home / "cache")
         (user.home / "cache").mkdir()
+
+
+@pytest.mark.unsanitized  # for time
+@pytest.mark.parametrize(
+    "cases, ruled",
+    [
+        pytest.param("sharing", ["minmaxloc", "calculate_histogram"], id="sharing"),
+        pytest.param("all", RULED_KERNELS, id="all", marks=pytest.mark.extra),
+    ],
+)
+@pytest.mark.parametrize("python", PYTHONS)
+def test_the_rebuild_rules_on_hard_inputs(user, python, cases, ruled):
+    def digests(board, **options):
+        command = (python, SOURCES / "opencv_hard_inputs.py", cases)
+        result = user.run(*command, SIMBOARD=f"coral,units=4,{board}", **options)
+        return json.loads(result.stdout), user.witnessed("ran")
+
+    reference, kernels = digests("unrestricted=1", shim=False)
+    results, repaired_kernels = digests("limit=224")
+    assert repaired_kernels == kernels
+    assert results == reference
+    rebuilt = {r["kernel"] for r in user.report()["repairs"] if r["strategy"] == "rebuild"}
+    assert rebuilt == set(ruled)
+
+
+@pytest.mark.extra
+def test_every_operation_on_each_driver(user, driver):
+    def results(variables):
+        output = user.folder / "results.npz"
+        size = ["small"] if driver.name == "oclgrind" else []
+        user.run(PYTHON, SOURCES / "opencv_suite.py", output, *size, **variables)
+        with np.load(output) as saved:
+            return {name: saved[name].tobytes() for name in saved.files}
+
+    # OpenCV sizes its groups by the device's maximum, which is 8192 on Intel's runtime.
+    user.env["GPUSHIM_MAX_WORK_GROUP"] = "256" if driver.name == "oclgrind" else "1024"
+    reference, repaired = results(driver.told(32)), results(driver.limited(32))
+    assert [name for name in reference if repaired[name] != reference[name]] == []
+    report = user.report()
+    assert report["refusals"] == []
+    kernels = Counter(
+        strategy for _, strategy in {(r["kernel"], r["strategy"]) for r in report["repairs"]}
+    )
+    print(driver.name, sum(r["count"] for r in report["repairs"]), "launches repaired:", kernels)
+    assert kernels["rebuild"] >= 7 and kernels["fold"] >= 7 and sum(kernels.values()) >= 18

@@ -81,14 +81,32 @@ def test_rebuilt_opencv_kernels_under_oclgrind(user, oclgrind):
 import cv2, numpy as np
 image = np.random.RandomState(1).randint(0, 256, (40, 72)).astype(np.uint8)
 for where in (cv2.UMat, np.array):
-    edges = cv2.UMat(cv2.Canny(where(image), 90, 200)).get()
     histogram = cv2.UMat(cv2.calcHist([where(image)], [0], None, [256], [0, 256])).get()
     print(cv2.minMaxLoc(where(image)), cv2.sumElems(where(image)), histogram.ravel().tolist())
+print(np.flatnonzero(cv2.Canny(cv2.UMat(image), 500, 700).get()).tolist())
 """
     rules = user.write("boast.rules", "[boast]\ndevice-info = CL_DEVICE_MAX_WORK_GROUP_SIZE=1024\n")
+    # OpenCV's Canny on the CPU is another algorithm, so its reference is the device with no limit.
+    unrestricted = user.python(script, OCLGRIND_MAX_WGSIZE=1024, shim=False).stdout.splitlines()
     result = user.python(script, OCLGRIND_MAX_WGSIZE=256, GPUSHIM_RULES=rules)
-    on_device, on_cpu = result.stdout.splitlines()
+    on_device, on_cpu, edges = result.stdout.splitlines()
     assert on_device == on_cpu
+    assert edges == unrestricted[-1] != "[]"
     rebuilt = {repair["kernel"] for repair in user.report()["repairs"]}
     assert rebuilt == {"minmaxloc", "reduce", "calculate_histogram", "stage1_with_sobel"}
     assert not any(f"Kernel: {kernel}" in oclgrind.read_text() for kernel in rebuilt)
+
+
+def test_canny_where_opencvs_own_kernel_reads_unset_memory(user):
+    """It does along an edge at which a tile ends. A row and a column more give it the same pixels
+    there, from a border that is set. Equal thresholds keep those two from reaching the others."""
+    script = """
+import cv2, numpy as np, sys
+image = np.random.RandomState(1).randint(0, 256, (64, 96)).astype(np.uint8)
+padded = np.pad(image, (0, int(sys.argv[1])), "edge")
+print(np.flatnonzero(cv2.Canny(cv2.UMat(padded), 300, 300).get()[:64, :96]).tolist())
+"""
+    reference = user.python(script, 1, SIMBOARD="coral,unrestricted=1", shim=False).stdout
+    assert "stage1_with_sobel" in user.witnessed("ran")
+    assert user.python(script, 0).stdout == reference != "[]\n"
+    assert [repair["strategy"] for repair in user.report()["repairs"]] == ["rebuild"]
