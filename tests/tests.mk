@@ -13,6 +13,10 @@ $(DRIVERS)/libsimboard.so: tests/drivers/simboard.c
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -fPIC -shared $< -o $@ -ldl
 
+$(DRIVERS)/libvendor_setters.so: tests/drivers/vendor_setters.c
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) -fPIC -shared $< -o $@
+
 $(DRIVERS)/libnullicd.so: NULL_FLAGS = -Wl,-Bsymbolic -fno-semantic-interposition
 $(DRIVERS)/libnullcl.so $(DRIVERS)/libnullicd.so: $(wildcard tests/drivers/null*) shim/opencl/driver/api.def
 	@mkdir -p $(@D)
@@ -66,7 +70,7 @@ $(BUILD)/libcore.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,$(CORE_FOL
 $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore.a $(BUILD)/libshared.a
 	$(LINK) $^ -o $@ -Wl,--wrap=malloc,--wrap=calloc -lcriterion -pthread
 
-test-programs: all $(DRIVERS)/libsimboard.so $(APPS)/EventLeak.exe \
+test-programs: all $(DRIVERS)/libsimboard.so $(DRIVERS)/libvendor_setters.so $(APPS)/EventLeak.exe \
     $(addprefix $(APPS)/,leaky objects lifetimes every_call bystander audit.so failing_malloc.so other_preload.so) \
     $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null hazards-null) \
     $(addprefix $(APPS)/,cuda_driver cuda_runtime-shared cuda_runtime-static) \
@@ -124,11 +128,12 @@ bench: test-programs $(DRIVERS)/libnullicd.so $(BUILD)/bench/calls
 	BUILD=$(abspath $(BUILD)) PEER=$(PEER) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/run.py $(ONLY)
 
 # Each fuzzer starts from the samples, and keeps what it finds in build/fuzz.
-FUZZERS := trace rules fatbin source
+FUZZERS := trace rules fatbin source headers
 FUZZ_FLAGS ?= -max_total_time=60
 SEEDS_trace := tests/samples/*.trace
 SEEDS_rules := tests/samples/*.rules shim/rules/*.rules
 SEEDS_source := kernels/*.cl
+SEEDS_headers := tests/samples/*.headers
 SEEDS_fatbin := tests/samples/*.fatbin
 
 fuzz:

@@ -1,9 +1,14 @@
+/*
+ * Each #include is replaced by "#line 1", the header, and a #line that takes up the includer's own
+ * numbering again. Conditions are not evaluated, so headers in dead branches are copied in too.
+ *
+ * Folded kernels that users keep are tied to the physical lines of this text. No line may be added
+ * or removed for a program that does not mention __LINE__.
+ */
 #include "clc/includes.h"
 
-#include "base/files.h"
-#include "clc/tokens.h"
-
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     MAX_DEPTH = 32
@@ -11,16 +16,23 @@ enum {
 
 struct flattening {
     struct arena *arena;
-    struct strings folders;
-    struct timespec build_time;
+    bool mentions_line;
     struct arena_text result;
 };
 
-struct header {
-    const struct header *includer;
-    const char *path; /* NULL for the program's own source */
-    const char *text;
-    struct stat status;
+/* One copy of a file into the result. */
+struct inclusion {
+    const struct inclusion *includer;
+    const struct source_file *file;
+    const char *guard; /* the macro that stands in for #pragma once */
+    size_t copied;     /* how much of the text has been dealt with */
+    bool has_grown;    /* lines have been added */
+    size_t depth;      /* of #if */
+
+    /* The effect of the file's own #line directives. */
+    int64_t shift;      /* __LINE__ minus the physical line */
+    size_t shift_depth; /* the depth of the last one, which holds only within its branch */
+    bool is_shift_unknown;
 };
 
 static void emit(struct flattening *work, const char *text)
@@ -28,138 +40,135 @@ static void emit(struct flattening *work, const char *text)
     arena_add(work->arena, &work->result, text);
 }
 
-static bool read_header(struct arena *arena, const char *folder, const char *name,
-                        struct header *header)
+static void copy_up_to(struct flattening *work, struct inclusion *copy, size_t offset)
 {
-    const char *path = name[0] == '/' ? name : arena_printf(arena, "%s/%s", folder, name);
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    header->path = path;
-    header->text = file_read_into(arena, path, &header->status);
-    return true;
+    arena_append(work->arena, &work->result, copy->file->text + copy->copied,
+                 offset - copy->copied);
+    copy->copied = offset;
 }
 
-static bool is_later(struct timespec a, struct timespec b)
+/* The blank line ends a header whose last line has a splice. */
+static void resume_after(struct flattening *work, struct inclusion *copy,
+                         const struct directive *directive)
 {
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+    if (copy->is_shift_unknown)
+        emit(work, "\n\n#error its own #line directives leave its line numbers unclear");
+    else
+        emit(work, arena_printf(work->arena, "\n\n#line %" PRId64,
+                                directive->last_line + 1 + copy->shift));
+    copy->copied = directive->end;
+    copy->has_grown = true;
 }
 
-/* Returns what is wrong, or NULL. Drivers search in different orders, so all finds must agree. */
-static const char *find_header(struct flattening *work, const char *name, bool is_quoted,
-                               struct header *found)
+static void follow_line(struct inclusion *copy, const struct directive *directive)
 {
-    const char *beside = is_quoted ? found->includer->path : NULL;
-    bool is_beside =
-        beside && read_header(work->arena,
-                              arena_copy(work->arena, beside, (size_t)(base_name(beside) - beside)),
-                              name, found);
-    for (size_t i = 0; !is_beside && i < work->folders.count; i++) {
-        struct header other = {.includer = found->includer};
-        if (!read_header(work->arena, work->folders.items[i], name, &other))
-            continue;
-        if (found->path && (!found->text || !other.text || strcmp(found->text, other.text) != 0))
-            return "is in more than one folder";
-        if (!found->path || is_later(other.status.st_ctim, found->status.st_ctim))
-            *found = other;
+    size_t digits = strspn(directive->operand, "0123456789");
+    copy->is_shift_unknown =
+        digits == 0 || digits > 9 || !strchr(" \"", directive->operand[digits]);
+    if (!copy->is_shift_unknown)
+        copy->shift = strtol(directive->operand, NULL, 10) - ((int64_t)directive->last_line + 1);
+    copy->shift_depth = copy->depth;
+}
+
+static void end_branch(struct flattening *work, struct inclusion *copy,
+                       const struct directive *directive)
+{
+    if (copy->depth == 0)
+        return;
+    copy->is_shift_unknown |= copy->shift_depth >= copy->depth;
+    copy->depth -= directive->kind == DIRECTIVE_ENDIF;
+    /* If the branch was dead, the lines that were added to it counted, and their #line did not. */
+    if (copy->has_grown && work->mentions_line) {
+        copy_up_to(work, copy, directive->end);
+        resume_after(work, copy, directive);
     }
-    if (!found->text)
-        return "cannot be read";
-    return is_later(found->status.st_ctim, work->build_time) ? "has changed since the build" : NULL;
 }
 
 /* Once round a cycle is enough for include guards to end it. */
-static bool is_nested_too_deeply(const struct header *header)
+static bool is_nested_too_deeply(const struct inclusion *includer, const struct source_file *header)
 {
     size_t depth = 0;
     size_t repeats = 0;
-    for (const struct header *outer = header->includer; outer->path; outer = outer->includer) {
+    for (const struct inclusion *outer = includer; outer->includer; outer = outer->includer) {
         depth++;
-        repeats += outer->status.st_ino == header->status.st_ino;
+        repeats += file_identities_equal(outer->file->status.file, header->status.file);
     }
     return depth >= MAX_DEPTH || repeats > 1;
 }
 
-static void flatten(struct flattening *work, const struct header *header);
+static void flatten(struct flattening *work, const struct inclusion *includer,
+                    const struct source_file *file);
 
-static void include(struct flattening *work, const struct header *includer, struct tokens directive)
+static void include(struct flattening *work, const struct inclusion *includer,
+                    const struct directive *directive)
 {
-    struct arena_text spelling = {0};
-    for (size_t i = 1; i < directive.count; i++)
-        arena_add(work->arena, &spelling, directive.items[i].text);
-    const char *written = arena_string(&spelling);
-    struct header header = {.includer = includer};
-    const char *problem = "is named by a macro";
-    if (spelling.length > 2 && strchr("\"<", written[0]))
-        problem = find_header(work, arena_copy(work->arena, written + 1, spelling.length - 2),
-                              written[0] == '"', &header);
-    if (!problem && is_nested_too_deeply(&header))
+    const char *problem = directive->header ? directive->header->problem : directive->problem;
+    if (directive->header && !problem && is_nested_too_deeply(includer, directive->header))
         problem = "is nested too deeply";
-    if (problem) {
-        emit(work, arena_printf(work->arena, "#error its header %s %s", written, problem));
+    if (problem || !directive->header) {
+        emit(work,
+             arena_printf(work->arena, "#error its header %s %s", directive->operand, problem));
         return;
     }
     emit(work, "#line 1\n");
-    flatten(work, &header);
+    flatten(work, includer, directive->header);
 }
 
-static bool is_once(struct tokens tokens, size_t position)
+static void follow(struct flattening *work, struct inclusion *copy,
+                   const struct directive *directive)
 {
-    return tokens.items[position].kind == TOKEN_DIRECTIVE &&
-           tokens_have(tokens, position + 1, "pragma") && tokens_have(tokens, position + 2, "once");
-}
-
-static void flatten(struct flattening *work, const struct header *header)
-{
-    struct tokens tokens = tokens_of(work->arena, header->text);
-    const char *guard =
-        arena_printf(work->arena, "gpushim_once_%" PRIx64 "_%" PRIx64,
-                     (uint64_t)header->status.st_dev, (uint64_t)header->status.st_ino);
-    bool is_guarded = false;
-    for (size_t i = 0; i < tokens.count; i++)
-        is_guarded |= is_once(tokens, i);
-    if (is_guarded)
-        emit(work, arena_printf(work->arena, "#ifndef %s\n#line 1\n", guard));
-
-    size_t copied = starts_with(header->text, "\xEF\xBB\xBF") ? 3 : 0;
-    for (size_t i = 0; i < tokens.count; i++) {
-        bool is_include =
-            tokens.items[i].kind == TOKEN_DIRECTIVE && tokens_have(tokens, i + 1, "include");
-        if (!is_include && !is_once(tokens, i))
-            continue;
-        struct tokens directive = tokens_directive(tokens, i);
-        const struct token *end = &directive.items[directive.count];
-        arena_append(work->arena, &work->result, header->text + copied,
-                     tokens.items[i].start - copied);
-        if (is_include)
-            include(work, header, directive);
-        else
-            emit(work, arena_printf(work->arena, "#define %s", guard));
-        emit(work, arena_printf(work->arena, "\n\n#line %u", end->line + 1));
-        copied = end->end;
+    switch (directive->kind) {
+    case DIRECTIVE_INCLUDE:
+        copy_up_to(work, copy, directive->start);
+        include(work, copy, directive);
+        resume_after(work, copy, directive);
+        break;
+    case DIRECTIVE_ONCE:
+        copy_up_to(work, copy, directive->start);
+        emit(work, arena_printf(work->arena, "#define %s", copy->guard));
+        resume_after(work, copy, directive);
+        break;
+    case DIRECTIVE_LINE:
+        follow_line(copy, directive);
+        break;
+    case DIRECTIVE_IF:
+        copy->depth++;
+        break;
+    case DIRECTIVE_ELSE:
+    case DIRECTIVE_ENDIF:
+        end_branch(work, copy, directive);
+        break;
     }
-    emit(work, header->text + copied);
-    if (is_guarded)
+}
+
+/* NULL if the file has no #pragma once. */
+static const char *guard_of(struct arena *arena, const struct source_file *file)
+{
+    for (size_t i = 0; i < file->directives.count; i++) {
+        if (file->directives.items[i].kind == DIRECTIVE_ONCE)
+            return arena_printf(arena, "gpushim_once_%" PRIx64 "_%" PRIx64,
+                                file->status.file.device, file->status.file.inode);
+    }
+    return NULL;
+}
+
+static void flatten(struct flattening *work, const struct inclusion *includer,
+                    const struct source_file *file)
+{
+    struct inclusion copy = {includer, file, guard_of(work->arena, file),
+                             .copied = starts_with(file->text, "\xEF\xBB\xBF") ? 3 : 0};
+    if (copy.guard)
+        emit(work, arena_printf(work->arena, "#ifndef %s\n#line 1\n", copy.guard));
+    for (size_t i = 0; i < file->directives.count; i++)
+        follow(work, &copy, &file->directives.items[i]);
+    emit(work, file->text + copy.copied);
+    if (copy.guard)
         emit(work, "\n\n#endif\n");
 }
 
-const char *includes_flatten(struct arena *arena, const char *source,
-                             const struct build_setting *setting)
+const char *includes_flatten(struct arena *arena, const struct source_tree *tree)
 {
-    struct flattening work = {.arena = arena, .build_time = setting->time};
-    struct strings options = options_split(arena, setting->options);
-    for (size_t i = 0; setting->folder && i < options.count; i++) {
-        const char *folder = options.items[i] + 2;
-        if (!starts_with(options.items[i], "-I"))
-            continue;
-        if (folder[0] == '"')
-            folder = arena_copy(arena, folder + 1, strcspn(folder + 1, "\""));
-        if (folder[0] != '/')
-            folder = arena_printf(arena, "%s/%s", setting->folder, folder);
-        ARENA_PUSH(arena, work.folders, folder);
-    }
-    if (setting->folder)
-        ARENA_PUSH(arena, work.folders, setting->folder);
-    flatten(&work, &(struct header){.text = source});
+    struct flattening work = {arena, .mentions_line = tree->mentions_line};
+    flatten(&work, NULL, tree->files.items[0]);
     return arena_string(&work.result);
 }

@@ -3,15 +3,6 @@
 
 #include "base/arena.h"
 
-#include <time.h>
-
-/* Everything but the source that decides what a build compiles. */
-struct build_setting {
-    const char *options;
-    const char *folder;   /* the working folder; NULL if unknown */
-    struct timespec time; /* a header that has changed since is not the one that was compiled */
-};
-
 /* Splits at spaces outside quotes. -D, -U and -I are joined to their values, as in "-DN=4". */
 struct strings options_split(struct arena *arena, const char *options);
 const char *options_join(struct arena *arena, struct strings options);

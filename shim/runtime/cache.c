@@ -30,7 +30,7 @@ static void make_folders(char *path)
     mkdir(path, 0700);
 }
 
-static bool entry_path(struct text *path, const char *kind, const struct text *key, bool create)
+bool cache_path(struct text *path, const char *kind, const struct text *key, bool create)
 {
     if (key->failed || !file_user_folder(path, "XDG_CACHE_HOME", ".cache"))
         return false;
@@ -52,7 +52,7 @@ bool cache_load(const char *kind, const struct text *key, struct text *value)
     SCOPED_TEXT(entry);
     struct stat status;
     struct entry_header header;
-    if (!entry_path(&path, kind, key, false) || !file_read(path.data, &entry, &status) ||
+    if (!cache_path(&path, kind, key, false) || !file_read(path.data, &entry, &status) ||
         !is_ours_alone(&status) || entry.length < sizeof header + key->length)
         return false;
     memcpy(&header, entry.data, sizeof header);
@@ -70,7 +70,7 @@ void cache_store(const char *kind, const struct text *key, const struct text *va
 {
     SCOPED_TEXT(path);
     SCOPED_TEXT(temporary);
-    if (value->failed || !entry_path(&path, kind, key, true))
+    if (value->failed || !cache_path(&path, kind, key, true))
         return;
     text_printf(&temporary, "%s.XXXXXX", path.data);
     int descriptor = temporary.failed ? -1 : mkostemp(temporary.data, O_CLOEXEC);

@@ -24,6 +24,8 @@ static int visit_loaded(struct dl_phdr_info *info, size_t size, void *data)
         .headers = info->dlpi_phdr,
         .header_count = info->dlpi_phnum,
         .position = search->position++,
+        .loads = info->dlpi_adds,
+        .unloads = info->dlpi_subs,
     };
     for (size_t i = 0; i < module.header_count; i++) {
         const ElfW(Phdr) *header = &module.headers[i];
@@ -80,7 +82,7 @@ const void *module_segment(const struct module *module, uint32_t type)
     return NULL;
 }
 
-static const void *dynamic_table(const struct module *module, long tag)
+const void *module_table(const struct module *module, long tag)
 {
     const ElfW(Dyn) *entry = module_segment(module, PT_DYNAMIC);
     for (; entry && entry->d_tag != DT_NULL; entry++) {
@@ -144,10 +146,10 @@ static uint32_t find_by_sysv_hash(const struct lookup *lookup, const uint32_t *t
 
 struct symbol module_symbol(const struct module *module, const char *name)
 {
-    struct lookup lookup = {name, dynamic_table(module, DT_SYMTAB),
-                            dynamic_table(module, DT_STRTAB), dynamic_table(module, DT_VERSYM)};
-    const uint32_t *gnu = dynamic_table(module, DT_GNU_HASH);
-    const uint32_t *sysv = dynamic_table(module, DT_HASH);
+    struct lookup lookup = {name, module_table(module, DT_SYMTAB), module_table(module, DT_STRTAB),
+                            module_table(module, DT_VERSYM)};
+    const uint32_t *gnu = module_table(module, DT_GNU_HASH);
+    const uint32_t *sysv = module_table(module, DT_HASH);
     if (!lookup.symbols || !lookup.names || !(gnu || sysv))
         return (struct symbol){0};
     uint32_t index = gnu ? find_by_gnu_hash(&lookup, gnu) : find_by_sysv_hash(&lookup, sysv);
@@ -159,27 +161,27 @@ struct symbol module_symbol(const struct module *module, const char *name)
 
 const char *module_name_at(const struct module *module, uintptr_t address)
 {
-    const ElfW(Sym) *symbol = dynamic_table(module, DT_SYMTAB);
+    const ElfW(Sym) *symbol = module_table(module, DT_SYMTAB);
     while (symbol->st_shndx == SHN_UNDEF || module->bias + symbol->st_value != address)
         symbol++;
-    return (const char *)dynamic_table(module, DT_STRTAB) + symbol->st_name;
+    return (const char *)module_table(module, DT_STRTAB) + symbol->st_name;
 }
 
 bool module_has_versions(const struct module *module)
 {
-    return dynamic_table(module, DT_VERDEF) != NULL;
+    return module_table(module, DT_VERDEF) != NULL;
 }
 
 bool module_needs_versions_of(const struct module *user, const struct module *library)
 {
     /* A library's first version is named after the library itself. */
-    const ElfW(Verdef) *own = dynamic_table(library, DT_VERDEF);
+    const ElfW(Verdef) *own = module_table(library, DT_VERDEF);
     if (!own)
         return false;
     const ElfW(Verdaux) *own_name = (const void *)((const char *)own + own->vd_aux);
-    const char *name = (const char *)dynamic_table(library, DT_STRTAB) + own_name->vda_name;
-    const char *strings = dynamic_table(user, DT_STRTAB);
-    for (const ElfW(Verneed) *need = dynamic_table(user, DT_VERNEED); need;
+    const char *name = (const char *)module_table(library, DT_STRTAB) + own_name->vda_name;
+    const char *strings = module_table(user, DT_STRTAB);
+    for (const ElfW(Verneed) *need = module_table(user, DT_VERNEED); need;
          need = need->vn_next ? (const void *)((const char *)need + need->vn_next) : NULL) {
         if (strcmp(strings + need->vn_file, name) == 0)
             return true;

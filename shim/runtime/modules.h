@@ -16,6 +16,9 @@ struct module {
     const ElfW(Phdr) * headers;
     size_t header_count;
     size_t position; /* in load order */
+    /* How many modules the process had loaded and unloaded when this one was visited. */
+    unsigned long long loads;
+    unsigned long long unloads;
 };
 
 struct symbol {
@@ -36,6 +39,8 @@ static inline bool module_holds(const struct module *module, uintptr_t address)
 
 /* The memory of the first segment of a type, such as PT_DYNAMIC, or NULL. */
 const void *module_segment(const struct module *module, uint32_t type);
+/* The table that a dynamic entry such as DT_SYMTAB points to, or NULL. */
+const void *module_table(const struct module *module, long tag);
 /* A function or variable that the module itself defines and exports. */
 struct symbol module_symbol(const struct module *module, const char *name);
 /* The name of the symbol that the module exports at this address, which there must be. */

@@ -7,6 +7,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* When a driver compiles. */
+enum compiler_stage {
+    STAGE_BUILD = 1,
+    STAGE_KERNEL,
+    STAGE_LAUNCH,
+};
+
 struct profile {
     const char *name;
     const char *device; /* NULL keeps PoCL's own answers, but for the limits */
@@ -32,6 +39,10 @@ struct profile {
     size_t crashes;      /* on a launch that is too large */
     size_t hangs;        /* likewise */
     size_t exhausted;    /* every launch fails with CL_OUT_OF_RESOURCES */
+    size_t needs_local;  /* refuses a NULL local size if the kernel requires a size, as 1.2 says */
+    size_t asynchronous; /* a build with a callback runs on another thread */
+    size_t compiler_crashes; /* at this stage, on a program whose source has the word gpushim */
+    size_t compiler_exits;   /* likewise, by exit(1) */
 };
 
 enum {

@@ -2,6 +2,7 @@
  * A simulated board: an OpenCL driver that runs real kernels on PoCL, but answers and refuses as
  * the profile in $SIMBOARD does. Every PoCL object points at one dispatch table, which this edits.
  * With $SIMBOARD_LOG set, it lists builds and launches there, as a witness that is not the shim.
+ * While there is a FIFO at $SIMBOARD_GATE, its compiler waits for a writer to open and close that.
  */
 #include "base/base.h"
 #include "base/hash.h"
@@ -10,6 +11,7 @@
 
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -152,11 +154,24 @@ static struct name name_of(cl_kernel kernel)
     return name;
 }
 
-static size_t limit_of(cl_kernel kernel)
+static cl_program program_of(cl_kernel kernel)
 {
     cl_program program = NULL;
     pocl.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
-    if (board.tight_limit && source_has(program, "gpushim"))
+    return program;
+}
+
+static void crash_at(enum compiler_stage stage, cl_program program)
+{
+    if (board.compiler_crashes == stage && source_has(program, "gpushim"))
+        abort();
+    if (board.compiler_exits == stage && source_has(program, "gpushim"))
+        exit(1);
+}
+
+static size_t limit_of(cl_kernel kernel)
+{
+    if (board.tight_limit && source_has(program_of(kernel), "gpushim"))
         return board.tight_limit;
     size_t pick = hash_string(0, name_of(kernel).text) % COUNT_OF(board.kernel_limits);
     return board.limit ? board.limit : board.kernel_limits[pick];
@@ -188,6 +203,16 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint d
                              const size_t *offset, const size_t *global, const size_t *local,
                              cl_uint wait_count, const cl_event *wait_list, cl_event *event)
 {
+    crash_at(STAGE_LAUNCH, program_of(kernel));
+    cl_device_id device = NULL;
+    size_t required[3] = {0};
+    pocl.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+    pocl.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                  sizeof required, required, NULL);
+    if (!local && required[0] > 0 && board.needs_local)
+        return CL_INVALID_WORK_GROUP_SIZE;
+    if (!local && required[0] > 0)
+        local = required;
     bool is_judged = local && dimensions <= 3 && !board.unrestricted;
     cl_int status = is_judged ? judge(kernel, dimensions, local) : CL_SUCCESS;
     if (status != CL_SUCCESS && board.crashes)
@@ -205,6 +230,49 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint d
     return status;
 }
 
+static void wait_at_gate(void)
+{
+    const char *path = getenv("SIMBOARD_GATE");
+    FILE *gate = path ? fopen(path, "re") : NULL;
+    if (!gate)
+        return;
+    while (fgetc(gate) != EOF)
+        continue;
+    fclose(gate);
+}
+
+struct background_build {
+    cl_program program;
+    char *options;
+    program_callback callback;
+    void *data;
+};
+
+static void *run_in_background(void *context)
+{
+    struct background_build *build = context;
+    wait_at_gate();
+    pocl.clBuildProgram(build->program, 0, NULL, build->options, NULL, NULL);
+    build->callback(build->program, build->data);
+    pocl.clReleaseProgram(build->program);
+    free(build->options);
+    free(build);
+    return NULL;
+}
+
+static cl_int build_in_background(struct background_build model)
+{
+    pthread_t thread;
+    struct background_build *build = malloc(sizeof *build);
+    if (!build)
+        abort();
+    *build = model;
+    pocl.clRetainProgram(build->program);
+    pthread_create(&thread, NULL, run_in_background, build);
+    pthread_detach(thread);
+    return CL_SUCCESS;
+}
+
 static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices,
                             const char *options, program_callback callback, void *data)
 {
@@ -212,7 +280,18 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
     witness("built %s\n", is_probe ? "probe" : source_has(program, "kernel") ? "source" : "binary");
     if (board.fragile && is_probe)
         return CL_BUILD_PROGRAM_FAILURE;
+    if (board.asynchronous && callback)
+        return build_in_background(
+            (struct background_build){program, strdup(options ? options : ""), callback, data});
+    wait_at_gate();
+    crash_at(STAGE_BUILD, program);
     return pocl.clBuildProgram(program, count, devices, options, callback, data);
+}
+
+static cl_kernel create_kernel(cl_program program, const char *name, cl_int *status)
+{
+    crash_at(STAGE_KERNEL, program);
+    return pocl.clCreateKernel(program, name, status);
 }
 
 static void give_back(cl_mem buffer, void *size)
@@ -251,9 +330,14 @@ static void apply_option(const char *option)
     const struct {
         const char *name;
         size_t *value;
-    } options[] = {OPTION(limit),        OPTION(units),   OPTION(real_limit), OPTION(tight_limit),
-                   OPTION(unrestricted), OPTION(silent),  OPTION(fragile),    OPTION(exhausted),
-                   OPTION(memory),       OPTION(crashes), OPTION(hangs)};
+    } options[] = {OPTION(limit),         OPTION(units),
+                   OPTION(real_limit),    OPTION(tight_limit),
+                   OPTION(unrestricted),  OPTION(silent),
+                   OPTION(fragile),       OPTION(exhausted),
+                   OPTION(memory),        OPTION(crashes),
+                   OPTION(hangs),         OPTION(needs_local),
+                   OPTION(asynchronous),  OPTION(compiler_crashes),
+                   OPTION(compiler_exits)};
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         if (starts_with(option, options[i].name)) {
             *options[i].value = strtoul(option + strlen(options[i].name), NULL, 10);
@@ -299,6 +383,7 @@ static void take_over_pocl(void)
     table->clGetKernelWorkGroupInfo = get_group_info;
     table->clEnqueueNDRangeKernel = enqueue_kernel;
     table->clBuildProgram = build_program;
+    table->clCreateKernel = create_kernel;
     table->clCreateBuffer = create_buffer;
 }
 

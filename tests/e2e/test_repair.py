@@ -97,6 +97,33 @@ def test_a_required_size_is_virtualised(user):
     assert "asks for groups of 512, but the kernel requires 1024x1x1" in result.stderr
 
 
+@pytest.mark.parametrize("source, strategy", [("IDS", "virtualise"), ("PEERS", "fold")])
+def test_no_local_size_means_the_required_one(user, source, strategy):
+    script = f"""
+        k = kernel("__attribute__((reqd_work_group_size(1024, 1, 1))) " + {source})
+        code, out = run(k, [2048], None)
+        print(code, out.tolist())
+    """
+    reference = play(user, script, SIMBOARD="coral,unrestricted=1", shim=False).stdout
+    assert reference.startswith("0 ")
+    assert play(user, script, shim=False).stdout.startswith("-54 ")
+    result = play(user, script, GPUSHIM_FOLD="")
+    assert result.stdout == reference
+    assert "k asks for groups of 1024, but the kernel allows 256. Repaired" in result.stderr
+    assert repairs(user) == [(strategy, [256], 1)]
+
+
+def test_a_driver_that_wants_a_required_size_spelt_out(user):
+    script = """
+        k = kernel("__attribute__((reqd_work_group_size(64, 1, 1))) " + IDS)
+        for local in (None, [64]):
+            code, out = run(k, [256], local)
+            assert code == 0 and (out == np.arange(256) % 64).all()
+    """
+    play(user, script, SIMBOARD="coral,needs_local=1")
+    assert repairs(user) == [("virtualise", [64], 1)]
+
+
 def test_a_driver_that_accepts_and_fails_later(user):
     user.env["SIMBOARD"] = "midgard,limit=64,silent=1"
     script = "print(run(kernel(PLAIN), [256], [256])[1][-1])"
@@ -251,10 +278,10 @@ def test_a_header_that_changed_after_the_build(user):
     script = f"""
         k = kernel('#include "id.h"\\n' + IDS.replace("get_local_id(0)", "ID"), options="-I .")
         open({str(header)!r}, "w").write("#define ID 0\\n")
-        assert_refused(k)
+        assert_repaired(k)
     """
     play(user, script)
-    assert reason(user) == 'its header "id.h" has changed since the build'
+    assert repairs(user) == [("virtualise", [256], 1)]
 
 
 def test_a_second_build_is_judged_afresh(user):

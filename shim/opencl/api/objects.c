@@ -40,17 +40,16 @@ cl_int object_release(struct cl_call *call, void *handle, enum trace_kind kind)
     struct release release = ledger_release(&call->base.origin, handle, FAMILY_COUNTED, NULL);
     bool is_last = release.last != NULL;
     /* Records go before the handle does: another thread may be given the same one at once. */
-    struct kernel *kernel = is_last && kind == KIND_KERNEL ? kernel_take(handle) : NULL;
-    struct program *program = is_last && kind == KIND_PROGRAM ? program_take(handle) : NULL;
+    if (is_last && kind == KIND_KERNEL)
+        kernel_released(call, handle);
+    if (is_last && kind == KIND_PROGRAM)
+        program_released(handle);
     bool is_watched = is_last && kind == KIND_BUFFER && memory_watch_free(call, release);
     if (is_last && kind == KIND_BUFFER)
         budget_refund(handle);
-    struct program *orphan = kernel ? kernel_discard(call, kernel) : program;
 
     cl_int status = call_with_handle(call, handle);
 
-    if (orphan)
-        program_discard(call, orphan);
     if (is_watched)
         ledger_await_free(release);
     else if (status == CL_SUCCESS)

@@ -1,9 +1,9 @@
 /* The answers that settings and rules change, and the one that a repair would otherwise show in. */
 #include "opencl/api/hooks.h"
 #include "opencl/api/objects.h"
-#include "opencl/compile/variants.h"
 #include "opencl/driver/devices.h"
 #include "opencl/state/kernels.h"
+#include "opencl/state/variants.h"
 #include "policy/active_rules.h"
 #include "policy/budget.h"
 #include "rules/device_queries.h"

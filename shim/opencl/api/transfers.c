@@ -1,24 +1,8 @@
 /* Copies and waits: their totals, and checksums of what they leave. */
-#include "opencl/api/transfers.h"
-
 #include "opencl/api/hooks.h"
+#include "opencl/features/checksums.h"
 #include "record/checksums.h"
 #include "record/counters.h"
-
-#include <stdlib.h>
-
-void transfer_checksum_buffer(struct cl_call *call, cl_command_queue queue, cl_mem buffer,
-                              const char *kernel, cl_uint argument)
-{
-    size_t size = 0;
-    DRIVER(call, clGetMemObjectInfo)(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
-    void *data = size > 0 ? malloc(size) : NULL;
-    if (data && DRIVER(call, clFinish)(queue) == CL_SUCCESS &&
-        DRIVER(call, clEnqueueReadBuffer)(queue, buffer, CL_TRUE, 0, size, data, 0, NULL, NULL) ==
-            CL_SUCCESS)
-        checksum_record(&call->base.origin, kernel, argument, one_row(data, size));
-    free(data);
-}
 
 static cl_int count_wait(uint64_t start_ns, cl_int status)
 {
@@ -80,7 +64,7 @@ cl_int cl_copy_buffer(struct cl_call *call, cl_command_queue queue, cl_mem from,
     cl_int status = CALL_DRIVER(call, clEnqueueCopyBuffer, queue, from, to, from_offset, to_offset,
                                 size, wait_count, wait_list, event);
     if (status == CL_SUCCESS && checksums_are_wanted())
-        transfer_checksum_buffer(call, queue, to, NULL, 0);
+        checksum_buffer(call, queue, to, NULL, 0);
     return status;
 }
 
@@ -109,7 +93,7 @@ cl_int cl_write_rectangle(struct cl_call *call, cl_command_queue queue, cl_mem b
                                host_slice_pitch, host, wait_count, wait_list, event);
     bool is_read = starts_with(call->base.origin.call->name, "clEnqueueRead");
     if (status == CL_SUCCESS && checksums_are_wanted())
-        transfer_checksum_buffer(call, queue, buffer, NULL, 0);
+        checksum_buffer(call, queue, buffer, NULL, 0);
     return note_region(call, status, is_read ? COUNTER_TO_HOST : COUNTER_TO_DEVICE, NULL, region);
 }
 

@@ -31,8 +31,11 @@ static void ask_tool(const char *const *command, const struct stat *tool, const 
                      struct text *answer)
 {
     SCOPED_TEXT(key);
-    text_printf(&key, "%lld %lld %s %s\n%s", (long long)tool->st_mtime, (long long)tool->st_size,
-                command[1], command[2] ? command[2] : "", code);
+    text_printf(&key, "%lld.%09ld %lld\n", (long long)tool->st_mtim.tv_sec, tool->st_mtim.tv_nsec,
+                (long long)tool->st_size);
+    for (const char *const *word = command; *word; word++)
+        text_printf(&key, "%s\n", *word);
+    text_printf(&key, "\n%s", code);
     if (cache_load("fold", &key, answer))
         return;
     spawn_and_wait(command, code, (unsigned)settings.fold_seconds, answer);

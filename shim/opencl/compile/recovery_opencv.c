@@ -4,7 +4,7 @@
  */
 #include "base/files.h"
 #include "base/hash.h"
-#include "opencl/compile/recovery.h"
+#include "opencl/compile/foreign_caches.h"
 #include "runtime/modules.h"
 
 #include <stdlib.h>
@@ -79,14 +79,13 @@ UNSANITIZED static bool scan_module(const struct module *module, void *candidate
 }
 
 /* A record in the file is the two sizes, then the options, then the binary. */
-static bool file_holds(const char *path, const struct binary_identity *binary,
-                       const struct text *options)
+static bool file_holds(const char *path, const struct binary_identity *binary, const char *options)
 {
     SCOPED_TEXT(file);
     SCOPED_TEXT(start);
-    const uint32_t sizes[] = {(uint32_t)options->length, (uint32_t)binary->size};
+    const uint32_t sizes[] = {(uint32_t)strlen(options), (uint32_t)binary->size};
     text_append(&start, sizes, sizeof sizes);
-    text_add(&start, text_string(options));
+    text_add(&start, options);
     if (start.failed || !file_read(path, &file, NULL))
         return false;
     const char *found = memmem(file.data, file.length, start.data, start.length);
@@ -95,8 +94,7 @@ static bool file_holds(const char *path, const struct binary_identity *binary,
 }
 
 /* OpenCV uses the first of these that exists. */
-static bool cache_holds(const char *name, const struct binary_identity *binary,
-                        const struct text *options)
+static bool cache_holds(const char *name, const struct binary_identity *binary, const char *options)
 {
     const char *const places[][2] = {
         {secure_getenv("OPENCV_OPENCL_CACHE_DIR"), "*"},
@@ -119,18 +117,27 @@ static bool cache_holds(const char *name, const struct binary_identity *binary,
     return is_held;
 }
 
-bool recover_from_opencv(const struct binary_identity *binary, struct recovered *found)
+/* The source is in one of OpenCV's libraries. */
+static void find_source(const struct binary_identity *binary, const char *options,
+                        struct text *found)
 {
     SCOPED_TEXT(candidates);
     modules_search(scan_module, &candidates);
-    for (size_t at = 0; !candidates.failed && at < candidates.length;) {
+    for (size_t at = 0; !candidates.failed && at < candidates.length && found->length == 0;) {
         const char *name = candidates.data + at;
         const char *source = name + strlen(name) + 1;
-        if (cache_holds(name, binary, &found->options)) {
-            text_add(&found->source, source);
-            return true;
-        }
+        if (cache_holds(name, binary, options))
+            text_add(found, source);
         at += strlen(name) + strlen(source) + 2;
     }
-    return false;
+}
+
+/* Its cache says nothing about headers, so none is looked for. */
+const struct source_tree *recover_from_opencv(struct arena *arena, const struct build *build,
+                                              const struct binary_identity *binary)
+{
+    struct text found = {0};
+    find_source(binary, build->options, &found);
+    const char *source = arena_adopt(arena, &found);
+    return source && *source ? source_tree_read(arena, source, build->options, NULL, NULL) : NULL;
 }

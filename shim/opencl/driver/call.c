@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 _Atomic bool cl_has_unseen_objects;
-_Atomic bool cl_has_unseen_arguments;
 
 static void report_released(struct cl_call *call)
 {

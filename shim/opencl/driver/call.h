@@ -49,5 +49,3 @@ void cl_call_complete(struct cl_call *call);
 
 /* The program has an extension function that we do not wrap, so objects may come unseen. */
 extern _Atomic bool cl_has_unseen_objects;
-/* Likewise, kernel arguments may be set unseen. */
-extern _Atomic bool cl_has_unseen_arguments;

@@ -1,7 +1,5 @@
 #include "opencl/driver/devices.h"
 
-#include "opencl/api/hooks.h"
-#include "opencl/api/objects.h"
 #include "policy/active_rules.h"
 #include "policy/budget.h"
 #include "runtime/trace_writer.h"
@@ -46,6 +44,14 @@ bool device_of_context(struct cl_call *call, cl_context context, enum rule_key k
     return found;
 }
 
+cl_device_id device_of_queue(struct cl_call *call, cl_command_queue queue)
+{
+    cl_device_id device = NULL;
+    DRIVER(call, clGetCommandQueueInfo)
+    (queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+    return device;
+}
+
 bool device_has_parent(struct cl_call *call, cl_device_id id)
 {
     cl_device_id parent = NULL;
@@ -84,6 +90,15 @@ void devices_record(struct cl_call *call, cl_context context)
     free(ids);
 }
 
+void device_required_size(struct cl_call *call, cl_device_id id, cl_kernel kernel,
+                          size_t required[DIMENSIONS])
+{
+    size_t size = DIMENSIONS * sizeof *required;
+    memset(required, 0, size);
+    DRIVER(call, clGetKernelWorkGroupInfo)
+    (kernel, id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, size, required, NULL);
+}
+
 struct limits device_limits(struct cl_call *call, cl_device_id id, cl_kernel kernel)
 {
     struct limits limits = {SIZE_MAX, SIZE_MAX, {SIZE_MAX, SIZE_MAX, SIZE_MAX}, {0}};
@@ -93,34 +108,6 @@ struct limits device_limits(struct cl_call *call, cl_device_id id, cl_kernel ker
     memcpy(limits.items, items, sizeof limits.items);
     DRIVER(call, clGetKernelWorkGroupInfo)
     (kernel, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof limits.kernel, &limits.kernel, NULL);
-    DRIVER(call, clGetKernelWorkGroupInfo)
-    (kernel, id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof limits.required, limits.required, NULL);
+    device_required_size(call, id, kernel, limits.required);
     return limits;
-}
-
-/* The core function and its forerunner differ only in the type of their properties. */
-static cl_int create_sub_devices(struct cl_call *call, cl_device_id parent, const void *properties,
-                                 cl_uint room, cl_device_id *devices, cl_uint *count)
-{
-    cl_uint own_count = 0;
-    if (devices && !count)
-        count = &own_count;
-    cl_int status = CALL_DRIVER(call, clCreateSubDevices, parent, properties, room, devices, count);
-    for (cl_uint i = 0; status == CL_SUCCESS && devices && i < MIN(room, *count); i++)
-        object_made(call, devices[i], KIND_SUB_DEVICE);
-    return status;
-}
-
-cl_int cl_create_sub_devices(struct cl_call *call, cl_device_id parent,
-                             const cl_device_partition_property *properties, cl_uint room,
-                             cl_device_id *devices, cl_uint *count)
-{
-    return create_sub_devices(call, parent, properties, room, devices, count);
-}
-
-cl_int cl_create_sub_devices_ext(struct cl_call *call, cl_device_id parent,
-                                 const cl_device_partition_property_ext *properties, cl_uint room,
-                                 cl_device_id *devices, cl_uint *count)
-{
-    return create_sub_devices(call, parent, properties, room, devices, count);
 }

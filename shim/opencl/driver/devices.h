@@ -16,9 +16,13 @@ bool device_of_context(struct cl_call *call, cl_context context, enum rule_key k
                        struct device *device);
 /* The devices of a context, to be freed by the caller. NULL if they cannot be had. */
 cl_device_id *context_devices(struct cl_call *call, cl_context context, size_t *count);
+cl_device_id device_of_queue(struct cl_call *call, cl_command_queue queue);
 bool device_has_parent(struct cl_call *call, cl_device_id id);
 /* Adds a new context's devices to the trace. */
 void devices_record(struct cl_call *call, cl_context context);
 
+/* The sizes in the kernel's reqd_work_group_size, or zeros if it has none. */
+void device_required_size(struct cl_call *call, cl_device_id id, cl_kernel kernel,
+                          size_t required[DIMENSIONS]);
 /* The limits that the driver reports for a kernel. */
 struct limits device_limits(struct cl_call *call, cl_device_id id, cl_kernel kernel);

@@ -16,8 +16,7 @@ static bool make_room(struct arguments *arguments, size_t position)
 {
     if (position < arguments->count)
         return true;
-    /* The spare room keeps another thread's arguments off the same cache line. */
-    struct argument *items = realloc(arguments->items, (position + 3) * sizeof *items);
+    struct argument *items = realloc(arguments->items, (position + 1) * sizeof *items);
     if (!items)
         return false;
     memset(items + arguments->count, 0, (position + 1 - arguments->count) * sizeof *items);

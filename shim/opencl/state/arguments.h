@@ -32,21 +32,6 @@ struct arguments {
 void arguments_set(struct arguments *arguments, size_t position, struct argument argument,
                    const void *value);
 
-/* The usual case, quickly: a small value in place of another of its size. False otherwise. */
-static inline bool arguments_update(struct arguments *arguments, size_t position, size_t size,
-                                    const void *value)
-{
-    struct argument *slot =
-        position < arguments->count && value ? &arguments->items[position] : NULL;
-    if (!slot || slot->form != ARGUMENT_VALUE || slot->size != size || (size != 4 && size != 8))
-        return false;
-    if (size == 4)
-        memcpy(slot->small, value, 4);
-    else
-        memcpy(slot->small, value, 8);
-    return true;
-}
-
 /* Where the one with this key is, or would go. */
 size_t arguments_position(const struct arguments *arguments, cl_uint key);
 void arguments_copy(struct arguments *to, const struct arguments *from);

@@ -1,4 +1,4 @@
-/* What is known about each kernel object. */
+/* What is known about each kernel object: its name, the builds that it came from, its arguments. */
 #pragma once
 
 #include "base/hash.h"
@@ -6,63 +6,44 @@
 #include "opencl/state/arguments.h"
 #include "opencl/state/programs.h"
 
-/* A kernel of a rebuilt program, standing in for one of the program's. One thread uses it at a
- * time. */
-struct stand_in {
-    struct stand_in *next;
+/* A kernel of a variant, launched in place of one of the program's, by one thread at a time. */
+struct variant_kernel {
+    struct variant_kernel *next;
     const struct variant *variant;
     cl_kernel handle;
-    _Atomic bool is_busy;
+    _Atomic bool is_locked;
 };
 
-/* Never returned to malloc, so that a thread's shortcut to one can be checked without a lock. */
 struct kernel {
-    struct table_entry entry;
-    const void *_Atomic live_handle; /* NULL while the record is spare */
+    UT_hash_handle hh;
+    cl_kernel handle;
     char *name;
-    struct program *program; /* NULL if its creation was not seen */
+    struct program *program;  /* NULL if its creation was not seen */
+    struct build_set *builds; /* those that were in force when it was made */
     struct trace_kernel *record;
+
+    /* OpenCL leaves it to the program to set these from one thread at a time. */
     struct arguments arguments;
     struct arguments execution_info;
-    struct stand_in *_Atomic stand_ins;
+    bool had_unknown_setter;
+    unsigned setters_epoch; /* when it was made; see setters.h */
+
+    struct variant_kernel *_Atomic variant_kernels;
 };
 
-enum {
-    SHORTCUT_BITS = 3
-};
+/* These two return the new record, or NULL when out of memory. */
+struct kernel *kernel_made(cl_kernel handle, const char *name, cl_program program);
+struct kernel *kernel_cloned(cl_kernel handle, const struct kernel *original);
+/* The program has released its last reference. */
+void kernel_released(struct cl_call *call, cl_kernel handle);
 
-extern PER_THREAD struct kernel *kernel_shortcuts[1 << SHORTCUT_BITS];
+/* The record, which lasts as long as the caller's handle is valid; or NULL. */
+struct kernel *kernel_find(cl_kernel handle);
 
-struct kernel *kernel_look_up(cl_kernel handle);
-
-static inline struct kernel **kernel_shortcut(cl_kernel handle)
-{
-    return &kernel_shortcuts[hash_mix(0, (uintptr_t)handle) >> (64 - SHORTCUT_BITS)];
-}
-
-/* NULL unless this thread has found it lately. */
-static inline struct kernel *kernel_if_recent(cl_kernel handle)
-{
-    struct kernel *kernel = *kernel_shortcut(handle);
-    return handle && kernel && kernel->live_handle == handle ? kernel : NULL;
-}
-
-static inline struct kernel *kernel_find(cl_kernel handle)
-{
-    struct kernel *kernel = kernel_if_recent(handle);
-    return kernel ? kernel : (*kernel_shortcut(handle) = kernel_look_up(handle));
-}
-
-/* Removes the record, which must then be discarded. */
-struct kernel *kernel_take(cl_kernel handle);
-/* Returns its program's record if that has no other user, as program_leave() does. */
-struct program *kernel_discard(struct cl_call *call, struct kernel *kernel);
-
-/* The driver's answer, to be freed by the caller. */
-char *kernel_ask_name(struct cl_call *call, cl_kernel handle);
-/* One that no other thread is using. The caller clears `is_busy` when done. May be NULL. */
-struct stand_in *kernel_borrow_stand_in(struct cl_call *call, struct kernel *kernel,
-                                        const struct variant *variant);
+/* One that no other thread is using, to keep until variant_kernel_unlock(). May be NULL. */
+struct variant_kernel *variant_kernel_lock(struct cl_call *call, struct kernel *kernel,
+                                           const struct variant *variant);
+void variant_kernel_unlock(struct variant_kernel *variant_kernel);
 
 /* Notes that the event of a launch refers to each buffer among the arguments. */
 void kernel_note_referrer(const struct kernel *kernel, struct object_link event);

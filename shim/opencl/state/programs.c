@@ -1,189 +1,131 @@
 #include "opencl/state/programs.h"
 
 #include "clc/tokens.h"
-#include "opencl/compile/variants.h"
-#include "opencl/repair/decisions.h"
 #include "runtime/locks.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-static struct table programs;
+static struct program *programs;
 
-struct program *program_made(cl_program handle)
+static void discard(struct program *program)
 {
-    struct program *program = malloc(sizeof *program);
+    if (!program)
+        return;
+    build_set_unref(program->builds);
+    free(program->binaries.items);
+    free(program->source);
+    free(program);
+}
+
+/* `program` may be NULL. */
+static bool replace_record(cl_program handle, struct program *program)
+{
     SCOPED_LOCK(LOCK_PROGRAMS);
     /* A record whose end we missed must never speak for the new owner of its handle. */
-    struct table_entry *stale = table_find(&programs, handle);
+    struct program *stale = TABLE_FIND(programs, handle, handle);
     if (stale) {
-        table_remove(&programs, stale);
-        stale->key = NULL;
+        TABLE_REMOVE(programs, stale);
+        stale->handle = NULL;
     }
-    if (!program)
+    return program && TABLE_ADD(programs, handle, program);
+}
+
+void program_made(cl_program handle)
+{
+    struct program *program = malloc(sizeof *program);
+    /* Some programs have kernels without being built, and their decisions need a record too. */
+    struct build *unbuilt = build_new(NULL, NULL, 0, NULL);
+    if (program)
+        *program = (struct program){.handle = handle,
+                                    .references = 1,
+                                    .is_held = true,
+                                    .builds = unbuilt ? build_set_with(NULL, unbuilt) : NULL};
+    build_unref(unbuilt);
+    if (!replace_record(handle, program))
+        discard(program);
+}
+
+static struct program *take_own_reference(cl_program handle)
+{
+    SCOPED_LOCK(LOCK_PROGRAMS);
+    struct program *program = TABLE_FIND(programs, handle, handle);
+    if (!program || !program->is_held)
         return NULL;
-    *program =
-        (struct program){.entry.key = handle, .users = 1, .is_held = true, .form = PROGRAM_OTHER};
-    if (table_insert(&programs, &program->entry))
-        return program;
-    free(program);
-    return NULL;
+    program->is_held = false;
+    return program;
+}
+
+void program_released(cl_program handle)
+{
+    program_unref(take_own_reference(handle));
 }
 
 struct program *program_find(cl_program handle)
 {
     SCOPED_LOCK(LOCK_PROGRAMS);
-    return (struct program *)table_find(&programs, handle);
+    return TABLE_FIND(programs, handle, handle);
 }
 
-struct program *program_join(cl_program handle)
+struct program *program_ref(cl_program handle)
 {
     SCOPED_LOCK(LOCK_PROGRAMS);
-    struct program *program = (struct program *)table_find(&programs, handle);
+    struct program *program = TABLE_FIND(programs, handle, handle);
     if (program)
-        program->users++;
+        program->references++;
     return program;
 }
 
-static struct program *drop_user(struct program *program)
-{
-    if (--program->users > 0)
-        return NULL;
-    if (program->entry.key)
-        table_remove(&programs, &program->entry);
-    return program;
-}
-
-struct program *program_leave(struct program *program)
+static bool drop_last_reference(struct program *program)
 {
     SCOPED_LOCK(LOCK_PROGRAMS);
-    return drop_user(program);
-}
-
-struct program *program_take(cl_program handle)
-{
-    SCOPED_LOCK(LOCK_PROGRAMS);
-    struct program *program = (struct program *)table_find(&programs, handle);
-    if (!program || !program->is_held)
-        return NULL;
-    program->is_held = false;
-    return drop_user(program);
-}
-
-/* With no device, forgets them all. */
-static void forget_builds(struct program *program, cl_device_id device)
-{
-    for (struct build **link = &program->builds; *link;) {
-        struct build *build = *link;
-        if (device && build->device != device) {
-            link = &build->older;
-            continue;
-        }
-        *link = build->older;
-        free((char *)build->setting.options);
-        free((char *)build->setting.folder);
-        free(build);
-    }
-}
-
-static void forget_repairs(struct cl_call *call, struct program *program)
-{
-    decisions_free(program->decisions);
-    variants_release(call, program->variants);
-    program->decisions = NULL;
-    program->variants = NULL;
-}
-
-void program_discard(struct cl_call *call, struct program *program)
-{
-    forget_repairs(call, program);
-    forget_builds(program, NULL);
-    free(program->binaries);
-    free(program->source);
-    free(program);
-}
-
-/* Not one of the locks: it is held across builds, and fork() must not wait for those. */
-void program_claim(struct program *program)
-{
-    int process = getpid();
-    while (atomic_exchange(&program->claimed_by, process) == process)
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-}
-
-void program_yield(struct program *program)
-{
-    program->claimed_by = 0;
-}
-
-bool program_has_kernels(const struct program *program)
-{
-    SCOPED_LOCK(LOCK_PROGRAMS);
-    return program->users > 1 + (size_t)program->is_held;
-}
-
-static bool add_build(struct program *program, cl_device_id device, const char *options)
-{
-    forget_builds(program, device);
-    struct build *build = malloc(sizeof *build);
-    if (!build)
+    if (--program->references > 0)
         return false;
-    *build = (struct build){program->builds, device, {strdup(options), getcwd(NULL, 0), {0}}};
-    clock_gettime(CLOCK_REALTIME, &build->setting.time);
-    program->builds = build;
-    return build->setting.options != NULL;
+    if (program->handle)
+        TABLE_REMOVE(programs, program);
+    return true;
 }
 
-void program_note_build(struct cl_call *call, struct program *program, cl_uint device_count,
-                        const cl_device_id *devices, const char *options)
+void program_unref(struct program *program)
 {
-    forget_repairs(call, program);
-    if (program->source)
-        program->binary_count = 0;
-    bool is_noted = devices || add_build(program, NULL, options);
-    for (cl_uint i = 0; devices && i < device_count; i++)
-        is_noted &= add_build(program, devices[i], options);
-    if (!is_noted)
-        forget_builds(program, NULL);
+    if (program && drop_last_reference(program))
+        discard(program);
 }
 
-const struct build_setting *program_build(const struct program *program, cl_device_id device)
+/* Returns the set that has gone out of force. */
+static struct build_set *exchange_builds(struct program *program, struct build *build)
 {
-    const struct build *build = program->builds;
-    while (build && build->device && build->device != device)
-        build = build->older;
-    return build && !program->is_in_doubt ? &build->setting : NULL;
+    SCOPED_LOCK(LOCK_PROGRAMS);
+    if (build && build->was_added)
+        return NULL;
+    struct build_set *older = program->builds;
+    program->builds = build ? build_set_with(older, build) : NULL;
+    if (build)
+        build->was_added = true;
+    return older;
+}
+
+void program_add_build(struct program *program, struct build *build)
+{
+    /* Outside the lock, since releasing variants calls the driver. */
+    build_set_unref(exchange_builds(program, build));
+}
+
+struct build_set *program_ref_builds(const struct program *program)
+{
+    SCOPED_LOCK(LOCK_PROGRAMS);
+    return build_set_ref(program->builds);
+}
+
+bool program_has_build(const struct program *program, cl_device_id device,
+                       const struct build *build)
+{
+    SCOPED_LOCK(LOCK_PROGRAMS);
+    return build_set_find(program->builds, device) == build;
 }
 
 uint64_t program_fingerprint(struct program *program)
 {
-    if (!LOAD(program->fingerprint) && program->source)
-        STORE(program->fingerprint, source_fingerprint(program->source));
-    return LOAD(program->fingerprint);
-}
-
-void program_add_log(struct cl_call *call, cl_program handle, cl_device_id device, struct text *log)
-{
-    size_t size = 0;
-    DRIVER(call, clGetProgramBuildInfo)(handle, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *room = text_extend(log, size);
-    if (!room)
-        return;
-    DRIVER(call, clGetProgramBuildInfo)(handle, device, CL_PROGRAM_BUILD_LOG, size, room, NULL);
-    text_truncate(log, strlen(log->data));
-}
-
-size_t program_binary_sizes(struct cl_call *call, cl_program handle, cl_device_id *devices,
-                            size_t *sizes)
-{
-    size_t room = MAX_PROGRAM_DEVICES * sizeof(cl_device_id);
-    size_t used = 0;
-    if (DRIVER(call, clGetProgramInfo)(handle, CL_PROGRAM_DEVICES, room, devices, &used) !=
-        CL_SUCCESS)
-        return 0;
-    size_t count = MIN(used, room) / sizeof(cl_device_id);
-    cl_int status = DRIVER(call, clGetProgramInfo)(handle, CL_PROGRAM_BINARY_SIZES,
-                                                   count * sizeof *sizes, sizes, NULL);
-    return status == CL_SUCCESS ? count : 0;
+    if (!program->fingerprint && program->source)
+        program->fingerprint = source_fingerprint(program->source);
+    return program->fingerprint;
 }

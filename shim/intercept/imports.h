@@ -1,0 +1,33 @@
+/* The functions that loaded modules import, and how to send their calls elsewhere. */
+#pragma once
+
+#include "base/base.h"
+
+struct import {
+    char name[96];
+    uintptr_t importer; /* where its module starts */
+    void **slot;        /* where the dynamic linker puts the function's address */
+    /* It is only ever called through the slot. Otherwise its address may have been copied. */
+    bool is_call;
+};
+
+/* How far a search has come. Starts out zeroed. */
+struct import_search {
+    unsigned long long loads;
+    unsigned long long unloads;
+    size_t modules;
+};
+
+/*
+ * Visits the imports whose names start with `prefix` and pass `is_wanted`, in the modules that have
+ * been loaded since this search was last used. That costs next to nothing if there are none. While
+ * `visit` runs, the importer is wholly linked and cannot be unloaded. False if memory ran out.
+ */
+bool imports_visit(struct import_search *search, const char *prefix,
+                   bool (*is_wanted)(const char *name),
+                   void (*visit)(const struct import *import, void *context), void *context);
+
+/* The function that the import leads to, or would lead to when first called. May be NULL. */
+void *import_target(const struct import *import);
+/* Only for one that `is_call`. False if the slot cannot be written. */
+bool import_redirect(const struct import *import, void *target);

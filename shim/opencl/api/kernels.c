@@ -1,0 +1,117 @@
+/* Making kernels, and setting their arguments. */
+#include "opencl/state/kernels.h"
+
+#include "opencl/api/entry.h"
+#include "opencl/api/hooks.h"
+#include "opencl/api/objects.h"
+#include "opencl/driver/programs.h"
+#include "opencl/state/setters.h"
+
+#include <stdlib.h>
+
+static void track(struct cl_call *call, cl_kernel handle, const char *name, cl_program program)
+{
+    object_made(call, handle, KIND_KERNEL);
+    struct kernel *kernel = kernel_made(handle, name, program);
+    if (kernel)
+        kernel->setters_epoch = setters_follow_imports(call);
+}
+
+static void track_unnamed(struct cl_call *call, cl_kernel handle, cl_program program)
+{
+    char *name = kernel_ask_name(call, handle);
+    track(call, handle, name, program);
+    free(name);
+}
+
+cl_kernel cl_create_kernel(struct cl_call *call, cl_program program, const char *name,
+                           cl_int *status)
+{
+    cl_kernel handle = CALL_DRIVER(call, clCreateKernel, program, name, status);
+    if (handle)
+        track(call, handle, name, program);
+    else if (*status == CL_INVALID_KERNEL_NAME || *status == CL_INVALID_PROGRAM_EXECUTABLE)
+        call->subject = name;
+    return handle;
+}
+
+cl_int cl_create_all_kernels(struct cl_call *call, cl_program program, cl_uint room,
+                             cl_kernel *handles, cl_uint *count)
+{
+    cl_uint own_count = 0;
+    if (handles && !count)
+        count = &own_count;
+    cl_int status = CALL_DRIVER(call, clCreateKernelsInProgram, program, room, handles, count);
+    for (cl_uint i = 0; status == CL_SUCCESS && handles && i < MIN(room, *count); i++)
+        track_unnamed(call, handles[i], program);
+    return status;
+}
+
+cl_kernel cl_clone_kernel(struct cl_call *call, cl_kernel source, cl_int *status)
+{
+    cl_kernel handle = CALL_DRIVER(call, clCloneKernel, source, status);
+    const struct kernel *original = handle ? kernel_find(source) : NULL;
+    if (original) {
+        object_made(call, handle, KIND_KERNEL);
+        kernel_cloned(handle, original);
+    } else if (handle) {
+        track_unnamed(call, handle, NULL);
+    }
+    return handle;
+}
+
+/* The record to note an argument in, if the driver took it. */
+static struct kernel *after_setting(struct cl_call *call, cl_kernel handle, cl_int status)
+{
+    struct kernel *kernel = kernel_find(handle);
+    if (kernel && status != CL_SUCCESS)
+        call->subject = kernel->name;
+    return status == CL_SUCCESS ? kernel : NULL;
+}
+
+static struct argument by_value(const struct cl_call *call, cl_uint key, size_t size,
+                                const void *value)
+{
+    return (struct argument){call->real, key, value ? ARGUMENT_VALUE : ARGUMENT_SIZE_ONLY,
+                             .size = size};
+}
+
+cl_int cl_set_argument(struct cl_call *call, cl_kernel handle, cl_uint index, size_t size,
+                       const void *value)
+{
+    cl_int status = CALL_DRIVER(call, clSetKernelArg, handle, index, size, value);
+    struct kernel *kernel = after_setting(call, handle, status);
+    if (kernel)
+        arguments_set(&kernel->arguments, index, by_value(call, index, size, value), value);
+    if (value && size == sizeof(cl_mem) &&
+        (status == CL_SUCCESS || status == CL_INVALID_MEM_OBJECT)) {
+        const void *memory;
+        memcpy(&memory, value, sizeof memory);
+        cl_call_note_handle(call, memory);
+        if (call->released)
+            cl_call_check_released(call);
+    }
+    return status;
+}
+
+cl_int cl_set_pointer_argument(struct cl_call *call, cl_kernel handle, cl_uint index,
+                               const void *pointer)
+{
+    cl_int status = CALL_DRIVER(call, clSetKernelArgSVMPointer, handle, index, pointer);
+    struct kernel *kernel = after_setting(call, handle, status);
+    if (kernel)
+        arguments_set(&kernel->arguments, index,
+                      (struct argument){call->real, index, .form = ARGUMENT_POINTER}, pointer);
+    return status;
+}
+
+cl_int cl_set_execution_info(struct cl_call *call, cl_kernel handle, cl_kernel_exec_info name,
+                             size_t size, const void *value)
+{
+    cl_int status = CALL_DRIVER(call, clSetKernelExecInfo, handle, name, size, value);
+    struct kernel *kernel = after_setting(call, handle, status);
+    if (kernel)
+        arguments_set(&kernel->execution_info, arguments_position(&kernel->execution_info, name),
+                      by_value(call, name, size, value), value);
+    return status;
+}

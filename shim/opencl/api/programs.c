@@ -1,0 +1,106 @@
+/* Making programs, and asking about them. */
+#include "opencl/state/programs.h"
+
+#include "opencl/api/hooks.h"
+#include "opencl/api/objects.h"
+#include "opencl/compile/edits.h"
+#include "opencl/compile/recovery.h"
+#include "opencl/driver/programs.h"
+
+static void join_strings(struct text *source, cl_uint count, const char **strings,
+                         const size_t *lengths)
+{
+    for (cl_uint i = 0; i < count; i++) {
+        size_t length = lengths && lengths[i] ? lengths[i] : strlen(strings[i]);
+        text_append(source, strings[i], length);
+    }
+    /* A length may take in the terminator. After a NUL in the middle, drivers differ. */
+    while (source->length > 0 && source->data[source->length - 1] == '\0')
+        text_truncate(source, source->length - 1);
+    source->failed |= strlen(text_string(source)) != source->length;
+}
+
+static struct program *track(struct cl_call *call, cl_program handle, cl_context context)
+{
+    object_made(call, handle, KIND_PROGRAM);
+    struct program *program = program_find(handle);
+    if (program)
+        program->context = context;
+    return program;
+}
+
+cl_program cl_create_program_from_source(struct cl_call *call, cl_context context, cl_uint count,
+                                         const char **strings, const size_t *lengths,
+                                         cl_int *status)
+{
+    /* The driver goes first, so that we never read arguments that it would have rejected. */
+    cl_program original =
+        CALL_DRIVER(call, clCreateProgramWithSource, context, count, strings, lengths, status);
+    if (!original)
+        return NULL;
+    SCOPED_TEXT(source);
+    join_strings(&source, count, strings, lengths);
+    uint64_t fingerprint = 0;
+    cl_program handle = edits_apply_to_source(call, context, original, &source, &fingerprint);
+
+    struct program *program = track(call, handle, context);
+    if (program && (program->source = text_take(&source))) {
+        program->form = PROGRAM_SOURCE;
+        program->fingerprint = fingerprint;
+        program->source_was_edited = handle != original;
+    }
+    return handle;
+}
+
+cl_program cl_create_program_from_binary(struct cl_call *call, cl_context context, cl_uint count,
+                                         const cl_device_id *devices, const size_t *sizes,
+                                         const unsigned char **binaries, cl_int *statuses,
+                                         cl_int *status)
+{
+    cl_program handle = CALL_DRIVER(call, clCreateProgramWithBinary, context, count, devices, sizes,
+                                    binaries, statuses, status);
+    struct program *program = handle ? track(call, handle, context) : NULL;
+    if (!program)
+        return handle;
+    program->form = PROGRAM_BINARY;
+    program->is_from_pyopencl_cache =
+        stack_is_in_python_file(origin_stack(&call->base.origin), "/pyopencl/cache.py");
+    for (cl_uint i = 0; i < count; i++)
+        binaries_put(&program->binaries, devices[i], binaries[i], sizes[i]);
+    if (program->binaries.count > 0)
+        edits_warn_of_binary(call, context, program->binaries.items);
+    return handle;
+}
+
+static void note_binaries_taken(struct cl_call *call, cl_program handle,
+                                const unsigned char *const *binaries, size_t room)
+{
+    struct program *program = program_find(handle);
+    if (!program || !program->source)
+        return;
+    cl_device_id devices[MAX_PROGRAM_DEVICES];
+    size_t sizes[MAX_PROGRAM_DEVICES];
+    size_t count = MIN(room, program_binary_sizes(call, handle, devices, sizes));
+    struct build_set *builds = program_ref_builds(program);
+    for (size_t i = 0; i < count; i++) {
+        struct build *build = build_set_find(builds, devices[i]);
+        if (!build || !binaries[i] || sizes[i] == 0)
+            continue;
+        build_lock(build);
+        binaries_put(&build->taken, devices[i], binaries[i], sizes[i]);
+        if (program->source_was_edited || build->options_were_edited || build->decisions)
+            recovery_save(program, build);
+        build_unlock(build);
+    }
+    build_set_unref(builds);
+}
+
+/* A program that takes a binary is likely to bring it back on its next run, without the source. */
+cl_int cl_get_program_info(struct cl_call *call, cl_program handle, cl_program_info name,
+                           size_t size, void *value, size_t *needed)
+{
+    cl_int status = CALL_DRIVER(call, clGetProgramInfo, handle, name, size, value, needed);
+    if (status == CL_SUCCESS && value && name == CL_PROGRAM_BINARIES)
+        note_binaries_taken(call, handle, value, size / sizeof(void *));
+    return object_queried(status, name, size, value);
+}

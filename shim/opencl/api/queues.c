@@ -1,0 +1,102 @@
+/* Queues. GPUSHIM_TIMING needs profiling on each, hidden from programs that did not ask for it. */
+#include "opencl/state/queues.h"
+
+#include "opencl/api/hooks.h"
+#include "opencl/api/objects.h"
+#include "runtime/settings.h"
+
+static cl_command_queue track(struct cl_call *call, cl_command_queue queue,
+                              const struct queue_properties *asked)
+{
+    if (queue)
+        object_made(call, queue, KIND_QUEUE);
+    if (queue && settings.timing)
+        queue_made(queue, asked);
+    return queue;
+}
+
+cl_command_queue cl_create_queue(struct cl_call *call, cl_context context, cl_device_id device,
+                                 cl_command_queue_properties flags, cl_int *status)
+{
+    cl_command_queue queue = NULL;
+    if (settings.timing && !(flags & CL_QUEUE_PROFILING_ENABLE))
+        queue = CALL_DRIVER(call, clCreateCommandQueue, context, device,
+                            flags | CL_QUEUE_PROFILING_ENABLE, status);
+    if (queue)
+        return track(call, queue, &(struct queue_properties){.count = 0});
+    return track(call, CALL_DRIVER(call, clCreateCommandQueue, context, device, flags, status),
+                 NULL);
+}
+
+/* False if the list has profiling already, or is too long. */
+static bool add_profiling(const cl_queue_properties *asked, struct queue_properties *copy,
+                          cl_queue_properties *changed)
+{
+    size_t end = 0;
+    cl_queue_properties flags = 0;
+    for (size_t at = 0; asked && (copy->count = at + 1, asked[at]); at += 2) {
+        if (at + 5 > MAX_QUEUE_PROPERTIES)
+            return false;
+        memcpy(&copy->items[at], &asked[at], 2 * sizeof *asked);
+        if (asked[at] == CL_QUEUE_PROPERTIES) {
+            flags = asked[at + 1];
+        } else {
+            changed[end++] = asked[at];
+            changed[end++] = asked[at + 1];
+        }
+    }
+    changed[end] = CL_QUEUE_PROPERTIES;
+    changed[end + 1] = flags | CL_QUEUE_PROFILING_ENABLE;
+    return !(flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE));
+}
+
+cl_command_queue cl_create_queue_with_properties(struct cl_call *call, cl_context context,
+                                                 cl_device_id device,
+                                                 const cl_queue_properties *asked, cl_int *status)
+{
+    struct queue_properties copy = {.count = 0};
+    cl_queue_properties changed[MAX_QUEUE_PROPERTIES] = {0};
+    cl_command_queue queue = NULL;
+    if (settings.timing && add_profiling(asked, &copy, changed))
+        queue =
+            CALL_DRIVER(call, clCreateCommandQueueWithProperties, context, device, changed, status);
+    if (queue)
+        return track(call, queue, &copy);
+    return track(
+        call, CALL_DRIVER(call, clCreateCommandQueueWithProperties, context, device, asked, status),
+        NULL);
+}
+
+cl_int cl_get_queue_info(struct cl_call *call, cl_command_queue queue, cl_command_queue_info name,
+                         size_t size, void *value, size_t *needed)
+{
+    struct queue_properties asked;
+    bool hides = settings.timing && queue_hides_profiling(queue, &asked);
+    if (hides && name == CL_QUEUE_PROPERTIES_ARRAY &&
+        DRIVER(call, clGetCommandQueueInfo)(queue, name, 0, NULL, &(size_t){0}) == CL_SUCCESS)
+        return answer_with(
+            &(struct text){(char *)asked.items, .length = asked.count * sizeof *asked.items}, size,
+            value, needed);
+    cl_int status = CALL_DRIVER(call, clGetCommandQueueInfo, queue, name, size, value, needed);
+    if (hides && status == CL_SUCCESS && value && name == CL_QUEUE_PROPERTIES)
+        *(cl_command_queue_properties *)value &=
+            ~(cl_command_queue_properties)CL_QUEUE_PROFILING_ENABLE;
+    return object_queried(status, name, size, value);
+}
+
+static cl_command_queue queue_of_event(struct cl_call *call, cl_event event)
+{
+    cl_command_queue queue = NULL;
+    DRIVER(call, clGetEventInfo)
+    (event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, NULL);
+    return queue;
+}
+
+cl_int cl_get_profiling_info(struct cl_call *call, cl_event event, cl_profiling_info name,
+                             size_t size, void *value, size_t *needed)
+{
+    struct queue_properties asked;
+    if (settings.timing && queue_hides_profiling(queue_of_event(call, event), &asked))
+        return CL_PROFILING_INFO_NOT_AVAILABLE;
+    return CALL_DRIVER(call, clGetEventProfilingInfo, event, name, size, value, needed);
+}

@@ -1,0 +1,226 @@
+/*
+ * Whatever is built here has a key: the driver, the options and the source. The key names its entry
+ * in the cache, and its crash mark. A mark is set for as long as the driver works on the code,
+ * which takes in making its kernel and fetching its binary, since some drivers compile only then.
+ */
+#include "opencl/compile/target.h"
+
+#include "opencl/compile/crash_marks.h"
+#include "opencl/compile/pipeline.h"
+#include "opencl/driver/identity.h"
+#include "opencl/driver/programs.h"
+#include "runtime/cache.h"
+#include "runtime/log.h"
+
+#include <stdlib.h>
+
+static void write_key(struct text *key, const struct build_target *target, const char *options,
+                      const char *source)
+{
+    driver_describe(target->call, target->device->id, key);
+    text_printf(key, "%zu %s\n", strlen(options), options);
+    text_add(key, source);
+}
+
+static bool may_build(struct build_target *target, const struct text *key)
+{
+    return !key->failed && target->crash.length == 0 && !crash_mark_explain(key, &target->crash);
+}
+
+static cl_int submit(const struct compile_job *job)
+{
+    return DRIVER(job->call, clBuildProgram)(job->handle, job->device_count, job->devices,
+                                             job->options, NULL, NULL);
+}
+
+/* Takes over `program`, which may be NULL. Returns it if it builds. */
+static cl_program compile(const struct build_target *target, cl_program program,
+                          const char *options)
+{
+    char *log = NULL;
+    struct compile_job job = {target->call,        program, 1,
+                              &target->device->id, options, .submit = submit};
+    if (!program || pipeline_run(job, &log) == CL_SUCCESS)
+        return program;
+    log_detail("a build for a repair failed: %s", log ? log : "");
+    free(log);
+    DRIVER(target->call, clReleaseProgram)(program);
+    return NULL;
+}
+
+static cl_program from_source(const struct build_target *target, const char *source)
+{
+    return DRIVER(target->call, clCreateProgramWithSource)(target->context, 1, &source, NULL, NULL);
+}
+
+static cl_program from_cache(const struct build_target *target, const struct text *key)
+{
+    SCOPED_TEXT(binary);
+    if (!cache_load("binary", key, &binary))
+        return NULL;
+    const unsigned char *bytes = (const unsigned char *)binary.data;
+    return DRIVER(target->call, clCreateProgramWithBinary)(target->context, 1, &target->device->id,
+                                                           &binary.length, &bytes, NULL, NULL);
+}
+
+static void store_binary(const struct build_target *target, cl_program program,
+                         const struct text *key)
+{
+    cl_device_id devices[MAX_PROGRAM_DEVICES];
+    size_t sizes[MAX_PROGRAM_DEVICES];
+    char *binaries[MAX_PROGRAM_DEVICES];
+    struct text rooms[MAX_PROGRAM_DEVICES] = {0};
+    size_t count = program_binary_sizes(target->call, program, devices, sizes);
+    bool is_read = count > 0;
+    /* Room for all of them, since older drivers do not skip a null. */
+    for (size_t i = 0; i < count; i++) {
+        binaries[i] = text_extend(&rooms[i], sizes[i]);
+        is_read &= binaries[i] != NULL;
+    }
+    is_read = is_read && DRIVER(target->call, clGetProgramInfo)(program, CL_PROGRAM_BINARIES,
+                                                                count * sizeof *binaries, binaries,
+                                                                NULL) == CL_SUCCESS;
+    for (size_t i = 0; i < count; i++) {
+        if (is_read && devices[i] == target->device->id && sizes[i] > 0)
+            cache_store("binary", key, &rooms[i]);
+        text_free(&rooms[i]);
+    }
+}
+
+static cl_uint count_references(const struct build_target *target)
+{
+    cl_uint count = 0;
+    DRIVER(target->call, clGetContextInfo)
+    (target->context, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL);
+    return count;
+}
+
+/* Some drivers count a program among its context's references, and some do not. */
+static cl_uint references_of_a_program(const struct build_target *target)
+{
+    cl_uint before = count_references(target);
+    cl_program trial = from_source(target, " ");
+    cl_uint after = count_references(target);
+    if (trial)
+        DRIVER(target->call, clReleaseProgram)(trial);
+    return after > before;
+}
+
+static cl_program load_or_compile(const struct build_target *target, const struct text *key,
+                                  const struct plan *plan)
+{
+    cl_program program = compile(target, from_cache(target, key), plan->options);
+    if (program)
+        return program;
+    log_line("building a repair of %.200s (%s) for %s.", target->kernel, plan->strategy,
+             target->device->identity.name);
+    program = compile(target, from_source(target, plan->source), plan->options);
+    if (program)
+        store_binary(target, program, key);
+    return program;
+}
+
+/* Takes over `key` if it succeeds. */
+static const struct variant *add_variant(const struct build_target *target, struct build *build,
+                                         struct text *key, const struct plan *plan)
+{
+    struct variant *variant = malloc(sizeof *variant);
+    cl_program program = variant ? load_or_compile(target, key, plan) : NULL;
+    if (!program) {
+        free(variant);
+        return NULL;
+    }
+    *variant = (struct variant){
+        .context = target->context,
+        .device = target->device->id,
+        .handle = program,
+        .release = DRIVER(target->call, clReleaseProgram),
+        .context_references = references_of_a_program(target),
+        .key = *key,
+    };
+    *key = (struct text){0};
+    variants_add(&build->variants, variant);
+    return variant;
+}
+
+/* Returns what went wrong, or NULL. It must not fail an arena, which would leave the mark set. */
+static const char *prepare(struct build_target *target, struct build *build,
+                           const struct plan *plan, const struct variant **variant,
+                           struct limits *limits)
+{
+    SCOPED_TEXT(key);
+    SCOPED_CRASH_MARK(mark);
+    write_key(&key, target, plan->options, plan->source);
+    if (!may_build(target, &key))
+        return "the repaired program was not built";
+    crash_mark_set(&mark, &key, "compiling this repair");
+    *variant = variants_find(build->variants, target->device->id, &key);
+    if (!*variant && !(*variant = add_variant(target, build, &key, plan)))
+        return "the repaired program does not build";
+    cl_kernel kernel =
+        DRIVER(target->call, clCreateKernel)((*variant)->handle, target->kernel, NULL);
+    if (!kernel)
+        return "the repaired program lacks the kernel";
+    *limits = device_limits(target->call, target->device->id, kernel);
+    DRIVER(target->call, clReleaseKernel)(kernel);
+    return NULL;
+}
+
+const struct variant *target_build_variant(struct arena *arena, struct build_target *target,
+                                           struct build *build, const struct plan *plan,
+                                           struct limits *limits)
+{
+    const struct variant *variant = NULL;
+    const char *problem = prepare(target, build, plan, &variant, limits);
+    if (problem)
+        arena_fail(arena, "%s", problem);
+    return variant;
+}
+
+static bool list_kernels(struct cl_call *call, cl_program program, struct text *names)
+{
+    cl_uint count = 0;
+    DRIVER(call, clCreateKernelsInProgram)(program, 0, NULL, &count);
+    cl_kernel *kernels = count > 0 ? calloc(count, sizeof(cl_kernel)) : NULL;
+    bool is_whole = kernels && DRIVER(call, clCreateKernelsInProgram)(program, count, kernels,
+                                                                      NULL) == CL_SUCCESS;
+    for (cl_uint i = 0, made = is_whole ? count : 0; i < made; i++) {
+        char name[64] = "";
+        is_whole &= DRIVER(call, clGetKernelInfo)(kernels[i], CL_KERNEL_FUNCTION_NAME, sizeof name,
+                                                  name, NULL) == CL_SUCCESS;
+        text_printf(names, " %s ", name);
+        DRIVER(call, clReleaseKernel)(kernels[i]);
+    }
+    free(kernels);
+    return is_whole && !names->failed;
+}
+
+static bool run_probe(struct build_target *target, const char *probe, struct text *names)
+{
+    SCOPED_TEXT(key);
+    SCOPED_CRASH_MARK(mark);
+    write_key(&key, target, target->options, probe);
+    if (cache_load("branches", &key, names))
+        return true;
+    if (!may_build(target, &key))
+        return false;
+    log_line("building a probe of the #if branches of %.200s for %s.", target->kernel,
+             target->device->identity.name);
+    crash_mark_set(&mark, &key, "compiling a probe for this repair");
+    cl_program program = compile(target, from_source(target, probe), target->options);
+    if (!program)
+        return false;
+    bool is_listed = list_kernels(target->call, program, names);
+    DRIVER(target->call, clReleaseProgram)(program);
+    if (is_listed)
+        cache_store("branches", &key, names);
+    return is_listed;
+}
+
+const char *target_probe(struct arena *arena, const char *probe, void *context)
+{
+    struct text names = {0};
+    if (!run_probe(context, probe, &names))
+        names.failed = true;
+    return arena_adopt(arena, &names);
+}

@@ -1,0 +1,112 @@
+#include "opencl/driver/identity.h"
+
+#include "base/files.h"
+#include "runtime/modules.h"
+
+#include <unistd.h>
+
+enum {
+    /* The position of clBuildProgram() in the dispatch table that cl_khr_icd defines. */
+    ICD_BUILD_PROGRAM = 30
+};
+
+static const cl_platform_info platform_queries[] = {CL_PLATFORM_NAME, CL_PLATFORM_VENDOR,
+                                                    CL_PLATFORM_VERSION, CL_PLATFORM_EXTENSIONS};
+static const cl_device_info device_queries[] = {
+    CL_DEVICE_NAME,    CL_DEVICE_VENDOR,           CL_DRIVER_VERSION,
+    CL_DEVICE_VERSION, CL_DEVICE_OPENCL_C_VERSION, CL_DEVICE_EXTENSIONS};
+
+/* The beginnings of the names of variables that add options to a build, or change its target. */
+static const char *const compiler_variables[] = {
+    "POCL_EXTRA_BUILD_FLAGS=",
+    "POCL_KERNELLIB_NAME=",
+    "POCL_LLVM_CPU_NAME=",
+    "POCL_WORK_GROUP_",
+    "OCLGRIND_BUILD_OPTIONS=",
+    "CLOVER_EXTRA_",
+    "RUSTICL_FEATURES=",
+    "AMD_OCL_",
+    "CL_CONFIG_",
+    "IGC_",
+    "VC_OPTION=",
+};
+
+static void describe_platform(struct cl_call *call, cl_platform_id platform, struct text *text)
+{
+    for (size_t i = 0; i < COUNT_OF(platform_queries); i++) {
+        SCOPED_TEXT(answer);
+        size_t size = 0;
+        DRIVER(call, clGetPlatformInfo)(platform, platform_queries[i], 0, NULL, &size);
+        if (text_extend(&answer, size))
+            DRIVER(call, clGetPlatformInfo)(platform, platform_queries[i], size, answer.data, NULL);
+        text_printf(text, "%s\n", text_string(&answer));
+        text->failed |= answer.failed;
+    }
+}
+
+static void describe_device(struct cl_call *call, cl_device_id device, struct text *text)
+{
+    for (size_t i = 0; i < COUNT_OF(device_queries); i++) {
+        SCOPED_TEXT(answer);
+        size_t size = 0;
+        DRIVER(call, clGetDeviceInfo)(device, device_queries[i], 0, NULL, &size);
+        if (text_extend(&answer, size))
+            DRIVER(call, clGetDeviceInfo)(device, device_queries[i], size, answer.data, NULL);
+        text_printf(text, "%s\n", text_string(&answer));
+        text->failed |= answer.failed;
+    }
+}
+
+/* The build id tells what is running, and the file's size and time serve where there is none. */
+static void describe_module_at(const void *address, struct text *text)
+{
+    struct module module;
+    if (!module_at((uintptr_t)address, &module))
+        return;
+    uint8_t id[64];
+    size_t id_size = module_build_id(&module, id, sizeof id);
+    for (size_t i = 0; i < id_size; i++)
+        text_printf(text, "%02x", id[i]);
+    SCOPED_TEXT(path);
+    struct stat status;
+    if (module.path[0] == '/')
+        text_add(&path, module.path);
+    else
+        file_mapped_at(&path, module.start);
+    if (stat(text_string(&path), &status) == 0)
+        text_printf(text, " %lld %lld.%09ld", (long long)status.st_size,
+                    (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    text_add(text, "\n");
+}
+
+static void describe_environment(struct text *text)
+{
+    for (size_t i = 0; i < COUNT_OF(compiler_variables); i++) {
+        for (char **variable = environ; variable && *variable; variable++) {
+            if (starts_with(*variable, compiler_variables[i]))
+                text_printf(text, "%s\n", *variable);
+        }
+    }
+}
+
+void driver_describe(struct cl_call *call, cl_device_id device, struct text *description)
+{
+    cl_platform_id platform = NULL;
+    DRIVER(call, clGetDeviceInfo)
+    (device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    size_t start = description->length;
+    if (platform)
+        describe_platform(call, platform, description);
+    bool is_icd = strstr(text_string(description) + start, "cl_khr_icd") != NULL;
+    describe_device(call, device, description);
+
+    /* The library that we call may be only a loader. The vendor's is behind the dispatch table. */
+    describe_module_at((const void *)DRIVER(call, clBuildProgram), description);
+    void *const *dispatch = platform && is_icd ? *(void *const *const *)platform : NULL;
+    if (dispatch) {
+        describe_module_at(dispatch, description);
+        describe_module_at(dispatch[ICD_BUILD_PROGRAM], description);
+    }
+    describe_environment(description);
+    text_printf(description, "%zu\n", sizeof(void *));
+}

@@ -1,0 +1,10 @@
+/* Which compiler a build would meet, as exactly as can be told from outside. */
+#pragma once
+
+#include "opencl/driver/call.h"
+
+/*
+ * Appends the versions of the platform and the device, the identity of the driver's files, and the
+ * variables that shape its compiler. Vendors ship new drivers under old version strings.
+ */
+void driver_describe(struct cl_call *call, cl_device_id device, struct text *description);

@@ -1,0 +1,61 @@
+#include "opencl/driver/programs.h"
+
+#include "opencl/driver/devices.h"
+
+#include <stdlib.h>
+
+void program_add_log(struct cl_call *call, cl_program handle, cl_device_id device, struct text *log)
+{
+    size_t size = 0;
+    DRIVER(call, clGetProgramBuildInfo)(handle, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *room = text_extend(log, size);
+    if (!room)
+        return;
+    DRIVER(call, clGetProgramBuildInfo)(handle, device, CL_PROGRAM_BUILD_LOG, size, room, NULL);
+    text_truncate(log, strlen(log->data));
+}
+
+char *program_ask_log(struct cl_call *call, cl_program handle)
+{
+    SCOPED_TEXT(log);
+    size_t count;
+    cl_context context = NULL;
+    DRIVER(call, clGetProgramInfo)(handle, CL_PROGRAM_CONTEXT, sizeof(cl_context), &context, NULL);
+    cl_device_id *devices = context_devices(call, context, &count);
+    for (size_t i = 0; i < count && log.length == 0; i++)
+        program_add_log(call, handle, devices[i], &log);
+    free(devices);
+    return text_take(&log);
+}
+
+bool program_lacks_code(struct cl_call *call, cl_program handle, cl_device_id device)
+{
+    cl_build_status status = CL_BUILD_SUCCESS;
+    DRIVER(call, clGetProgramBuildInfo)
+    (handle, device, CL_PROGRAM_BUILD_STATUS, sizeof status, &status, NULL);
+    return status == CL_BUILD_ERROR || status == CL_BUILD_IN_PROGRESS;
+}
+
+size_t program_binary_sizes(struct cl_call *call, cl_program handle, cl_device_id *devices,
+                            size_t *sizes)
+{
+    size_t room = MAX_PROGRAM_DEVICES * sizeof(cl_device_id);
+    size_t used = 0;
+    if (DRIVER(call, clGetProgramInfo)(handle, CL_PROGRAM_DEVICES, room, devices, &used) !=
+        CL_SUCCESS)
+        return 0;
+    size_t count = MIN(used, room) / sizeof(cl_device_id);
+    cl_int status = DRIVER(call, clGetProgramInfo)(handle, CL_PROGRAM_BINARY_SIZES,
+                                                   count * sizeof *sizes, sizes, NULL);
+    return status == CL_SUCCESS ? count : 0;
+}
+
+char *kernel_ask_name(struct cl_call *call, cl_kernel handle)
+{
+    size_t size = 0;
+    DRIVER(call, clGetKernelInfo)(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+    char *name = calloc(1, size + 1);
+    if (name)
+        DRIVER(call, clGetKernelInfo)(handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+    return name;
+}

@@ -1,0 +1,214 @@
+/*
+ * Gives the planner the kernel's source as it was built, builds the variant that the plan asks for,
+ * and plans again with a lower limit if the variant's own limit is too low. The outcome is kept on
+ * the build, under its lock, so each kind of launch is decided once. That holds for a launch that
+ * stays unrepaired too.
+ */
+#include "opencl/repair/decide.h"
+
+#include "opencl/compile/crash_marks.h"
+#include "opencl/compile/folding.h"
+#include "opencl/compile/recovery.h"
+#include "opencl/compile/target.h"
+#include "opencl/driver/programs.h"
+#include "plan/planner.h"
+#include "policy/active_rules.h"
+#include "runtime/settings.h"
+
+#include <stdlib.h>
+
+struct deciding {
+    struct arena arena;
+    const struct examined_launch *examined;
+    struct device device;
+    struct build_target target;
+    struct plan_context context;
+    struct plan plan;
+    const struct variant *variant;
+    const char *problem;
+};
+
+struct limits decide_limits(const struct examined_launch *examined, const struct device *device)
+{
+    const struct launch *launch = examined->launch;
+    struct subject subject = kernel_subject(launch->kernel, device);
+    struct limits limits = device_limits(launch->call, device->id, launch->handle);
+    limits.kernel = MIN(limits.kernel, rules_group_limit(&subject));
+    return limits;
+}
+
+_Noreturn static void lack_source(struct deciding *work, const char *reason, const char *advice)
+{
+    work->context.source_advice = advice;
+    arena_fail(&work->arena, "%s", reason);
+}
+
+/* Fails the arena, with the reason, unless the text is certainly what the kernel would run. */
+static void find_source(void *context)
+{
+    struct deciding *work = context;
+    const struct launch *launch = work->examined->launch;
+    struct program *program = launch->kernel->program;
+    struct build *build = work->examined->build;
+    const char *const rebuild_advice = "Make the kernel again after a build that succeeds";
+    /* Some drivers allow this. Whether an old kernel then runs the old code or the new is theirs.
+     */
+    if (work->examined->key.is_outdated)
+        lack_source(work, "its program was built again after it was made", rebuild_advice);
+    if (build->options && program_lacks_code(launch->call, program->handle, work->device.id))
+        lack_source(work, BUILD_FAILED, rebuild_advice);
+
+    struct built_source source;
+    if (build->source)
+        source = built_source_of(&work->arena, program, build);
+    else if (program->form != PROGRAM_BINARY)
+        lack_source(work, "it was not built from source in one step",
+                    "A rule can force resize, if the kernel cannot see its group");
+    else if (build->doubt)
+        lack_source(work, build->doubt, rebuild_advice);
+    else if (!recovery_find(&work->arena, program, build, work->device.id, &source))
+        lack_source(work, "it came as a binary, and its source was not found",
+                    "Empty the program's cache of kernels, if it has one");
+
+    program->fingerprint = work->context.subject.fingerprint = source.fingerprint;
+    work->context.source = source.text;
+    work->context.options = work->target.options = source.options;
+    work->context.source_was_edited = source.was_edited;
+}
+
+static void plan_until_it_fits(struct deciding *work)
+{
+    for (;;) {
+        work->plan = planner_choose(&work->context);
+        if (!work->plan.source)
+            return;
+        struct limits limits;
+        work->variant = target_build_variant(&work->arena, &work->target, work->examined->build,
+                                             &work->plan, &limits);
+        work->context.limit = MIN(work->context.limit, limits.kernel);
+        if (group_size(work->plan.local) <= limits.kernel)
+            return;
+    }
+}
+
+static struct plan unrepaired(const char *reason, const char *advice)
+{
+    return (struct plan){.reason = reason, .advice = advice};
+}
+
+static void make_plan(void *context)
+{
+    struct deciding *work = context;
+    const struct decision_key *key = &work->examined->key;
+    char sizes[SIZES_TEXT];
+    work->problem = planner_describe_violation(&work->context);
+    if (settings.repair == REPAIR_OFF) {
+        work->plan = unrepaired("repairs are off", "Unset GPUSHIM_REPAIR");
+        return;
+    }
+    /* Without the source, a rule may still force a strategy that needs none. */
+    if (!arena_try(&work->arena, find_source, work))
+        work->context.why_no_source = arena_printf(&work->arena, "%s", work->arena.problem);
+    plan_until_it_fits(work);
+    if (work->plan.code_to_fold)
+        fold_defer(key->kernel, work->context.subject.fingerprint, work->plan.code_to_fold,
+                   work->plan.standard);
+    if (settings.repair == REPAIR_DRY_RUN && work->plan.strategy)
+        work->plan =
+            unrepaired(arena_printf(&work->arena, "this is a dry run; %s would use groups of %s",
+                                    work->plan.strategy,
+                                    sizes_text(sizes, key->ndrange.dimensions, work->plan.local)),
+                       "Unset GPUSHIM_REPAIR");
+}
+
+static struct decision *conclude(const struct deciding *work)
+{
+    const struct plan *plan = &work->plan;
+    struct decision model = {
+        .key = work->examined->key,
+        .strategy = plan->strategy,
+        .takes_any_group = plan->takes_any_group,
+        .limit = work->context.limit,
+        .keeps_groups = plan->keeps_groups,
+        .variant = plan->source ? work->variant : NULL,
+        .fingerprint = work->context.subject.fingerprint,
+        .device_name = work->device.identity.name,
+        .problem = work->problem,
+        .reason = plan->reason,
+        .advice = plan->advice,
+    };
+    memcpy(model.items, work->context.limits.items, sizeof model.items);
+    memcpy(model.local, plan->local, sizeof model.local);
+    return decision_copy(&model);
+}
+
+static struct decision *decide_afresh(const struct examined_launch *examined, size_t limit)
+{
+    const struct launch *launch = examined->launch;
+    const struct decision_key *key = &examined->key;
+    struct deciding work = {.examined = examined, .problem = "it was refused"};
+    device_identify(launch->call, key->device, &work.device);
+    work.target = (struct build_target){launch->call, launch->kernel->program->context,
+                                        &work.device, .kernel = key->kernel};
+    struct limits limits = decide_limits(examined, &work.device);
+    limit = MIN(limit, MIN(limits.device, limits.kernel));
+    /* A driver that rejects what it says it allows gives no hint of what it would take. */
+    if (launch->local && ndrange_violation(&key->ndrange, &limits) == VIOLATION_NONE)
+        limit = MIN(limit, group_size(key->ndrange.local) / 2);
+    if (key->is_size_implied)
+        limit = MIN(limit, group_size(key->ndrange.local));
+    work.context = (struct plan_context){
+        .arena = &work.arena,
+        .ndrange = key->ndrange,
+        .global = launch->global,
+        .limits = limits,
+        .limit = limit,
+        .subject = kernel_subject(launch->kernel, &work.device),
+        .why_no_rebuild = key->why_no_rebuild,
+        .compiler = {target_probe, &work.target},
+        .fold = fold_with_tool,
+        .rules = active_rules(),
+    };
+    work.context.user_limit = rules_group_limit(&work.context.subject);
+    if (!arena_try(&work.arena, make_plan, &work))
+        work.plan = unrepaired(work.arena.problem, "GPUSHIM_LOG=verbose shows the compiler's log");
+    if (!work.plan.strategy && work.target.crash.length > 0)
+        work.plan = unrepaired(work.target.crash.data, CRASH_MARK_ADVICE);
+    struct decision *decision = conclude(&work);
+    text_free(&work.target.crash);
+    arena_free(&work.arena);
+    return decision;
+}
+
+/* A handle may have been released and reused by a route that we do not see. */
+static bool record_is_current(const struct launch *launch)
+{
+    cl_program owner = NULL;
+    char *name = kernel_ask_name(launch->call, launch->handle);
+    DRIVER(launch->call, clGetKernelInfo)
+    (launch->handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &owner, NULL);
+    bool is_current =
+        name && strcmp(name, launch->kernel->name) == 0 && owner == launch->kernel->program->handle;
+    free(name);
+    return is_current;
+}
+
+struct decision *decide(const struct examined_launch *examined, size_t limit)
+{
+    if (!record_is_current(examined->launch))
+        return NULL;
+    struct build *build = examined->build;
+    build_lock(build);
+    struct decision *decision = decisions_find(build->decisions, &examined->key);
+    if (!decision || (decision->limit > limit && decision->strategy)) {
+        if (!build->decisions && settings.repair != REPAIR_OFF)
+            recovery_save(examined->launch->kernel->program, build);
+        decision = decide_afresh(examined, limit);
+        if (decision) {
+            decision->older = build->decisions;
+            build->decisions = decision;
+        }
+    }
+    build_unlock(build);
+    return decision;
+}

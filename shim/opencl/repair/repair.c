@@ -1,0 +1,174 @@
+/*
+ * The driver is asked first, since some take launches that break their own limits. Only if it
+ * rejects the size is a decision made. Later launches of the same kind follow that decision at
+ * once. A rule can ask for the limits to be checked first, for drivers that fail late.
+ *
+ * A variant's kernel is given all the arguments of the program's kernel before every launch, and
+ * the program's kernel is never changed.
+ */
+#include "opencl/repair/repair.h"
+
+#include "opencl/compile/crash_marks.h"
+#include "opencl/repair/announce.h"
+#include "opencl/repair/decide.h"
+#include "opencl/state/setters.h"
+#include "policy/active_rules.h"
+
+static cl_int enqueue(const struct launch *launch, cl_kernel kernel, const size_t *global,
+                      const size_t *local)
+{
+    return CALL_DRIVER(launch->call, clEnqueueNDRangeKernel, launch->queue, kernel,
+                       launch->dimensions, launch->offset, global, local, launch->wait_count,
+                       launch->wait_list, launch->event);
+}
+
+static cl_int enqueue_as_asked(const struct launch *launch)
+{
+    return enqueue(launch, launch->handle, launch->global, launch->local);
+}
+
+static bool is_about_size(cl_int status)
+{
+    return status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE;
+}
+
+/* Fills in the build and the key, once. False if the launch is not one that could be repaired. */
+static bool examine(struct examined_launch *examined)
+{
+    const struct launch *launch = examined->launch;
+    const struct kernel *kernel = launch->kernel;
+    if (examined->build)
+        return true;
+    if (!kernel || !launch->global || launch->dimensions < 1 || launch->dimensions > DIMENSIONS)
+        return false;
+    cl_device_id device = device_of_queue(launch->call, launch->queue);
+    examined->build = device ? build_set_find(kernel->builds, device) : NULL;
+    if (!examined->build)
+        return false;
+    size_t required[DIMENSIONS] = {0};
+    if (!launch->local)
+        device_required_size(launch->call, device, launch->handle, required);
+    bool is_size_implied = required[0] > 0;
+    examined->key = (struct decision_key){
+        .kernel = kernel->name,
+        .device = device,
+        .ndrange = ndrange_of(launch->dimensions, launch->offset, launch->global,
+                              is_size_implied ? required : launch->local),
+        .is_size_implied = is_size_implied,
+        .is_outdated = !program_has_build(kernel->program, device, examined->build),
+        .why_no_rebuild = setters_doubt(launch->call, kernel),
+    };
+    return true;
+}
+
+static bool is_over_a_limit(const struct examined_launch *examined, const struct device *device)
+{
+    struct limits limits = decide_limits(examined, device);
+    enum violation violation = ndrange_violation(&examined->key.ndrange, &limits);
+    return violation == VIOLATION_DEVICE || violation == VIOLATION_ITEM ||
+           violation == VIOLATION_KERNEL;
+}
+
+/* CL_OUT_OF_RESOURCES has many causes, so the size is blamed only if it is really too large. */
+static bool is_rejected_for_size(struct examined_launch *examined, cl_int status)
+{
+    if (!(is_about_size(status) || status == CL_OUT_OF_RESOURCES) || !examine(examined))
+        return false;
+    struct device device;
+    device_identify(examined->launch->call, examined->key.device, &device);
+    return is_about_size(status) || is_over_a_limit(examined, &device);
+}
+
+static bool fails_early_check(struct examined_launch *examined)
+{
+    if (!rules_mention(RULE_CHECK_BEFORE_LAUNCH) || !examine(examined))
+        return false;
+    struct device device;
+    device_identify(examined->launch->call, examined->key.device, &device);
+    struct subject subject = kernel_subject(examined->launch->kernel, &device);
+    return rules_say_yes(active_rules(), &subject, RULE_CHECK_BEFORE_LAUNCH) &&
+           is_over_a_limit(examined, &device);
+}
+
+/* Some plans work with any group that divides the global size, which can change. */
+static void choose_sizes(const struct launch *launch, const struct decision *decision,
+                         size_t global[DIMENSIONS], size_t local[DIMENSIONS])
+{
+    bool still_divides = true;
+    memcpy(local, decision->local, sizeof decision->local);
+    for (cl_uint i = 0; i < launch->dimensions; i++) {
+        global[i] = launch->global[i];
+        if (decision->keeps_groups)
+            global[i] = global[i] / decision->key.ndrange.local[i] * local[i];
+        still_divides &= global[i] % local[i] == 0;
+    }
+    if (decision->takes_any_group && (!still_divides || group_size(local) < decision->limit / 2))
+        group_divide(launch->dimensions, global, decision->items, decision->limit, local);
+}
+
+static cl_int enqueue_variant(const struct launch *launch, const struct decision *decision,
+                              const size_t *global, const size_t *local)
+{
+    /* Some drivers compile only now. A decision has a record once one launch has been taken. */
+    SCOPED_CRASH_MARK(mark);
+    if (!decision->record)
+        crash_mark_set(&mark, &decision->variant->key, "launching this repair for the first time");
+    struct variant_kernel *kernel =
+        variant_kernel_lock(launch->call, launch->kernel, decision->variant);
+    if (!kernel)
+        return CL_OUT_OF_HOST_MEMORY;
+    cl_int status = arguments_replay(&launch->kernel->arguments, kernel->handle);
+    if (status == CL_SUCCESS)
+        status = arguments_replay(&launch->kernel->execution_info, kernel->handle);
+    if (status == CL_SUCCESS)
+        status = enqueue(launch, kernel->handle, global, local);
+    variant_kernel_unlock(kernel);
+    return status;
+}
+
+static cl_int follow(const struct examined_launch *examined, struct decision *decision)
+{
+    const struct launch *launch = examined->launch;
+    while (decision && decision->strategy) {
+        size_t global[DIMENSIONS];
+        size_t local[DIMENSIONS];
+        choose_sizes(launch, decision, global, local);
+        cl_int status = decision->variant ? enqueue_variant(launch, decision, global, local)
+                                          : enqueue(launch, launch->handle, global, local);
+        if (status == CL_SUCCESS) {
+            announce_launch(decision);
+            return status;
+        }
+        decision = is_about_size(status) ? decide(examined, group_size(local) / 2) : NULL;
+    }
+    cl_int status = enqueue_as_asked(launch);
+    if (decision) {
+        announce_launch(decision);
+        launch->call->is_explained = is_about_size(status) || status == CL_OUT_OF_RESOURCES;
+    }
+    return status;
+}
+
+static bool has_decisions(const struct kernel *kernel)
+{
+    for (size_t i = 0; kernel && kernel->builds && i < kernel->builds->count; i++) {
+        if (kernel->builds->items[i]->decisions)
+            return true;
+    }
+    return false;
+}
+
+cl_int repair_enqueue(const struct launch *launch)
+{
+    struct examined_launch examined = {.launch = launch};
+    struct decision *known = has_decisions(launch->kernel) && examine(&examined)
+                                 ? decisions_find(examined.build->decisions, &examined.key)
+                                 : NULL;
+    if (known)
+        return follow(&examined, known);
+    if (fails_early_check(&examined))
+        return follow(&examined, decide(&examined, SIZE_MAX));
+    cl_int status = enqueue_as_asked(launch);
+    return is_rejected_for_size(&examined, status) ? follow(&examined, decide(&examined, SIZE_MAX))
+                                                   : status;
+}
