@@ -85,7 +85,7 @@ test-e2e: test-programs
 	BUILD=$(abspath $(BUILD)) SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -n auto $(PYTEST_FLAGS)
 
 # Line coverage over the unit and end-to-end tests, with a page for each file in build/coverage/html.
-# The test drivers and programs are not instrumented. A process that is killed counts for nothing.
+# gcov misses a process that is killed, and the summary at exit, which runs after it has written.
 coverage:
 	find build/coverage -name '*.gcda' -delete 2>/dev/null || true
 	$(MAKE) BUILD=build/coverage CFLAGS='-O1 -g --coverage -fprofile-update=atomic' test
