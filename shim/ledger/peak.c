@@ -3,12 +3,12 @@
 #include "runtime/locks.h"
 #include "runtime/trace_writer.h"
 
-static _Atomic uint64_t held_bytes;
+static uint64_t held_bytes;
 
 void peak_add_bytes(uint64_t bytes)
 {
     struct trace_header *header = trace_header();
-    uint64_t total = held_bytes += bytes;
+    uint64_t total = ADD(held_bytes, bytes);
     if (total <= LOAD(header->peak_bytes))
         return;
     SCOPED_LOCK(LOCK_PEAK);
@@ -20,7 +20,7 @@ void peak_add_bytes(uint64_t bytes)
 
 void peak_drop_bytes(uint64_t bytes)
 {
-    held_bytes -= bytes;
+    ADD(held_bytes, -bytes);
 }
 
 void peak_forget(void)

@@ -33,7 +33,9 @@ def _is_from_the_shim(leak):
 def _with_lines(report):
     def place(frame):
         command = ["addr2line", "--functions", "--pretty-print", "-e", *frame.groups()]
-        return f"{frame[0]} {subprocess.run(command, capture_output=True, text=True).stdout.strip()}"
+        return (
+            f"{frame[0]} {subprocess.run(command, capture_output=True, text=True).stdout.strip()}"
+        )
 
     return FRAME.sub(place, report)
 
