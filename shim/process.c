@@ -1,50 +1,8 @@
-/* The shim's start and end in a process. Until the first GPU call it does nothing at all. */
-#include "cuda/bindings.h"
-#include "intercept/call.h"
-#include "intercept/dlsym.h"
-#include "ledger/peak.h"
-#include "ledger/released.h"
-#include "opencl/driver/api.h"
-#include "policy/active_rules.h"
+/* What the shim does in a process before and after its GPU calls. See also intercept/start.h. */
 #include "record/summary.h"
-#include "runtime/log.h"
-#include "runtime/modules.h"
-#include "runtime/settings.h"
 #include "runtime/trace_writer.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-
-const struct interceptor interceptors[] = {
-    {opencl_claims, opencl_wrap_symbol}, {cuda_claims, cuda_wrap_symbol}, {0}};
-
-PER_THREAD struct thread_state call_in_progress;
-_Atomic bool process_is_started;
-
-/* A child starts a trace of its own, so what refers to the parent's must go. */
-static void start_afresh_in_child(void)
-{
-    modules_epoch++;
-    released_forget_all();
-    peak_forget();
-}
-
-static void start(void)
-{
-    SCOPED_TEXT(problems);
-    settings_load(&problems);
-    rules_activate(&problems);
-    log_lines(text_string(&problems));
-    trace_header();
-    pthread_atfork(NULL, NULL, start_afresh_in_child);
-    process_is_started = true;
-}
-
-void process_start(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
-}
 
 /* A program built with GCC's AddressSanitizer would stop at once on finding a library ahead of it.
  */

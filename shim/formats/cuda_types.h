@@ -34,10 +34,21 @@ enum {
     ATTACH_GLOBAL = 1,
     MEMORY_HOST = 1,
     MEMORY_ARRAY = 3,
+    MEMORY_UNIFIED = 4,
     COPY_TO_DEVICE = 1,
     COPY_TO_HOST = 2,
     /* The newest release whose variants functions.def lists. */
     NEWEST_KNOWN_CUDA = 13000,
+};
+
+/* The formats of an array's elements that are wider than a byte. */
+enum {
+    FORMAT_UINT16 = 0x02,
+    FORMAT_UINT32 = 0x03,
+    FORMAT_INT16 = 0x09,
+    FORMAT_INT32 = 0x0A,
+    FORMAT_HALF = 0x10,
+    FORMAT_FLOAT = 0x20,
 };
 
 struct dim3 {
@@ -72,6 +83,11 @@ struct array3d_descriptor {
 /* The start of both the driver's and the runtime's. */
 struct launch_config {
     struct dim3 grid, block;
+};
+
+/* The start of CUmemAllocationProp. */
+struct allocation_properties {
+    int type, handle_types, location_type, location_id;
 };
 
 struct copy_side {

@@ -1,20 +1,27 @@
-/* Programs that open a GPU library themselves get our entry points from dlsym(). */
+/*
+ * The shim's dlsym() and dlclose(). A program that opens a GPU library itself gets our stubs.
+ *
+ * RTLD_NEXT and RTLD_DEFAULT are relative to dlsym()'s return address, so a wrapper that called the
+ * real one would change what other libraries find, and C cannot promise a tail call. So dlsym() is
+ * a trampoline: it saves its arguments, asks dlsym_target() for a function, and jumps there.
+ *
+ * Invariants:
+ * - For a name that no API claims, the next dlsym() gets the caller's own arguments and return
+ *   address. Nothing on the way to it allocates, locks or needs a sanitizer to have started.
+ * - For a GPU function, the program finds a stub exactly when it would have found the function, and
+ *   dlerror() and errno are as they would have been. Our exports never make a name appear.
+ * - dlopen() is not wrapped, since that would break the caller's $ORIGIN.
+ */
 #include "intercept/dlsym.h"
 
-#include "intercept/call.h"
-#include "intercept/libraries.h"
+#include "intercept/bindings.h"
+#include "intercept/linker.h"
 #include "runtime/modules.h"
+#include "runtime/thread_state.h"
 
 #include <dlfcn.h>
 
-typedef void *dlsym_function(void *handle, const char *name);
-
-/*
- * RTLD_NEXT and RTLD_DEFAULT are relative to dlsym()'s return address, so dlsym() itself must jump
- * rather than call. It asks dlsym_target() where to. C cannot promise a tail call.
- */
 #if defined(__x86_64__)
-#define FIRST_DLSYM_VERSION "GLIBC_2.2.5"
 #define TRAMPOLINE                                                \
     ".cfi_startproc\n endbr64\n"                                  \
     "sub $24, %rsp\n .cfi_adjust_cfa_offset 24\n"                 \
@@ -24,7 +31,6 @@ typedef void *dlsym_function(void *handle, const char *name);
     "add $24, %rsp\n .cfi_adjust_cfa_offset -24\n"                \
     "jmp *%rax\n .cfi_endproc\n"
 #elif defined(__aarch64__)
-#define FIRST_DLSYM_VERSION "GLIBC_2.17"
 #define TRAMPOLINE                                                           \
     ".cfi_startproc\n hint #34\n"                                            \
     "stp x29, x30, [sp, #-32]!\n"                                            \
@@ -35,7 +41,6 @@ typedef void *dlsym_function(void *handle, const char *name);
     ".cfi_def_cfa_offset 0\n .cfi_restore x29\n .cfi_restore x30\n"          \
     "br x16\n .cfi_endproc\n"
 #elif defined(__arm__)
-#define FIRST_DLSYM_VERSION "GLIBC_2.4"
 #define TRAMPOLINE                         \
     "push {r0, r1, r4, lr}\n mov r2, lr\n" \
     "bl dlsym_target\n"                    \
@@ -48,68 +53,13 @@ typedef void *dlsym_function(void *handle, const char *name);
 __asm__(".pushsection .text\n .p2align 4\n .globl dlsym\n .type dlsym, %function\n"
         "dlsym:\n" TRAMPOLINE ".size dlsym, . - dlsym\n .popsection");
 
-UNSANITIZED static dlsym_function *libc_dlsym(void)
-{
-    static dlsym_function *_Atomic libc;
-    if (!libc)
-        libc = (dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", FIRST_DLSYM_VERSION);
-    return libc;
-}
-
-/* Not through another library's hook, which would make "next" relative to itself. */
-UNSANITIZED static void *find_after_shim(const char *name)
-{
-    /* The volatile forbids a tail call, which would do the same. */
-    void *volatile found = libc_dlsym()(RTLD_NEXT, name);
-    return found;
-}
-
-/* The C library's, or that of another preloaded library which hooks it too. */
-UNSANITIZED static dlsym_function *next_dlsym(void)
-{
-    static dlsym_function *_Atomic next;
-    if (!next)
-        next = (dlsym_function *)find_after_shim("dlsym");
-    return next;
-}
-
-static int next_dlclose(void *handle)
-{
-    static int (*_Atomic next)(void *);
-    if (!next)
-        next = (int (*)(void *))find_after_shim("dlclose");
-    return next(handle);
-}
-
 /* Before as well as after: other threads go on while the library is being unloaded. */
 EXPORTED int dlclose(void *handle)
 {
     modules_epoch++;
-    int result = next_dlclose(handle);
+    int result = linker_next_dlclose(handle);
     modules_epoch++;
     return result;
-}
-
-/* A plugin loaded with RTLD_LOCAL also sees the libraries that it was linked with. */
-static void *find_in_dependencies(const char *name, uintptr_t caller)
-{
-    struct module module;
-    if (!module_at(caller, &module) || module.position <= module_self()->position)
-        return NULL;
-    void *handle = dlopen(module.path, RTLD_LAZY | RTLD_NOLOAD);
-    if (!handle)
-        return NULL;
-    void *found = libc_dlsym()(handle, name);
-    next_dlclose(handle);
-    return found;
-}
-
-void *dlsym_without_shim(const char *name, uintptr_t caller)
-{
-    void *found = find_after_shim(name);
-    if (!found)
-        found = find_in_dependencies(name, caller);
-    return found ? found : find_after_shim(name); /* which leaves the right dlerror() */
 }
 
 UNSANITIZED static const struct interceptor *interceptor_of(const char *name)
@@ -123,11 +73,13 @@ UNSANITIZED static const struct interceptor *interceptor_of(const char *name)
 static void *look_up_gpu_function(void *handle, const char *name)
 {
     uintptr_t caller = (uintptr_t)__builtin_return_address(0);
-    void *found = next_dlsym()(handle, name);
+    void *found = linker_next_dlsym()(handle, name);
     /* The default scope that we are given is our own, and lacks a plugin's dependencies. */
     if (module_holds(module_self(), (uintptr_t)found) || (!found && handle == RTLD_DEFAULT))
-        found = dlsym_without_shim(name, handle == RTLD_DEFAULT ? caller : 0);
-    if (!found || call_in_progress.library)
+        found = linker_look_up(name, handle == RTLD_DEFAULT ? caller : 0);
+    /* An OpenCL loader finds its drivers this way. A CUDA runtime does too, but is to be seen. */
+    bool is_opencls_own = thread_state.binding && thread_state.binding->api == API_OPENCL;
+    if (!found || is_opencls_own)
         return found;
     KEEP_ERRNO;
     return interceptor_of(name)->wrap(name, found);
@@ -145,9 +97,9 @@ __attribute__((used)) dlsym_function *dlsym_target(void *handle, const char *nam
 UNSANITIZED dlsym_function *dlsym_target(void *handle, const char *name, uintptr_t caller)
 {
     if (!name || !interceptor_of(name))
-        return next_dlsym();
+        return linker_next_dlsym();
     /* An interposer further down the chain: the calls that it forwards have been seen. */
     if (handle == RTLD_NEXT && is_after_shim(caller))
-        return next_dlsym();
+        return linker_next_dlsym();
     return look_up_gpu_function;
 }

@@ -1,16 +1,15 @@
-/* Symbol lookups that bypass the shim's own dlsym(). Each sets or clears dlerror(). */
+/* What the shim's dlsym() needs of each family of APIs. */
 #pragma once
 
 #include "base/base.h"
 
-/* What code at `caller` would find under `name` if the shim were not loaded. */
-void *dlsym_without_shim(const char *name, uintptr_t caller);
-
 struct interceptor {
+    /* It must be UNSANITIZED and call no library: a sanitizer calls dlsym() before it has started.
+     */
     bool (*claims)(const char *name);
     /* What to hand the program in place of `real`. */
     void *(*wrap)(const char *name, void *real);
 };
 
-/* One for each family of APIs, up to an empty one. */
+/* Ends with an empty one. It is in shim/interceptors.c, which alone knows every API. */
 extern const struct interceptor interceptors[];

@@ -10,7 +10,7 @@
 #include "intercept/imports.h"
 
 #include "base/text.h"
-#include "intercept/routes.h"
+#include "intercept/linker.h"
 #include "runtime/locks.h"
 #include "runtime/modules.h"
 
@@ -133,7 +133,7 @@ void *import_target(const struct import *import)
     /* Until the first call, the slot leads back into its own module, and on to the linker. */
     bool is_lazy =
         module_at(import->importer, &importer) && module_holds(&importer, (uintptr_t)bound);
-    return is_lazy ? route_definition(import->name, import->importer, NULL) : bound;
+    return is_lazy ? linker_definition(import->name, import->importer) : bound;
 }
 
 /* The dynamic linker protects only the pages that the RELRO segment covers to their end. */

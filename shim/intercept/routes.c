@@ -1,143 +1,99 @@
+/*
+ * The routing cache.
+ *
+ * An exported symbol does not always lead to the same place: two plugins may each be linked with
+ * their own OpenCL library, or their own CUDA runtime. So each exported stub has a list of routes,
+ * one for each module that has called it. On a miss, linker.h finds the definition that the module
+ * would have got, and the API describes it.
+ *
+ * Invariants:
+ * - Reading takes no lock. A route is never freed, serves one range of addresses for ever, and gets
+ *   its binding before its epoch.
+ * - A route holds only for the epoch in which it was found: any dlclose() may have unloaded the
+ *   caller or the library.
+ * - That a function is undefined is never cached, since its library may be loaded later.
+ */
 #include "intercept/routes.h"
 
-#include "intercept/call.h"
-#include "intercept/dlsym.h"
-#include "intercept/libraries.h"
+#include "intercept/linker.h"
 #include "runtime/locks.h"
-#include "runtime/modules.h"
+#include "runtime/thread_state.h"
 
 #include <stdlib.h>
 
 enum {
-    PAGE = 4096
+    PAGE_BYTES = 4096
 };
 
-PER_THREAD struct recent_route recent_route;
+struct route {
+    struct route *next;
+    uintptr_t start; /* of the calling module */
+    uintptr_t end;
+    _Atomic unsigned epoch;
+    const struct binding *_Atomic binding;
+};
 
-static struct route *route_of_module(struct api *api, const struct module *module, unsigned epoch)
+static const struct binding *look_up(const struct stub *stub, uintptr_t caller)
 {
-    SCOPED_LOCK(LOCK_ROUTES);
-    struct route *route = NULL;
-    for (struct route *known = api->routes; known; known = known->next) {
-        if (known->start == module->start && known->epoch == epoch)
-            return known;
-        if (known->start == module->start)
-            route = known;
+    for (const struct route *route = stub->routes; route; route = route->next) {
+        if (caller >= route->start && caller < route->end && route->epoch == modules_epoch)
+            return route->binding;
     }
-    /* A route only ever serves one address, so threads that still use it come to no harm. */
-    if (!route) {
-        route = calloc(1, sizeof *route + api->count * sizeof(library_slot));
-        if (!route)
-            return NULL;
-        route->next = api->routes;
-        route->start = module->start;
-        api->routes = route;
-    }
-    for (size_t i = 0; i < api->count; i++)
-        route->libraries[i] = NULL;
-    STORE(route->end, module->end);
-    __atomic_store_n(&route->epoch, epoch, __ATOMIC_RELEASE);
-    return route;
+    return NULL;
 }
 
-static void find_route(struct api *api, uintptr_t caller)
+static void remember(struct stub *stub, uintptr_t caller, unsigned epoch,
+                     const struct binding *binding)
 {
+    struct module from;
+    if (!module_at(caller, &from)) { /* generated code, which gets a route for each page */
+        from.start = caller / PAGE_BYTES * PAGE_BYTES;
+        from.end = from.start + PAGE_BYTES;
+    }
+    SCOPED_LOCK(LOCK_ROUTES);
+    struct route *route = stub->routes;
+    while (route && !(route->start == from.start && route->end == from.end))
+        route = route->next;
+    if (route) {
+        route->binding = binding;
+        route->epoch = epoch;
+    } else if ((route = malloc(sizeof *route))) {
+        *route = (struct route){stub->routes, from.start, from.end, epoch, binding};
+        stub->routes = route;
+    }
+}
+
+static const struct binding *route_from(struct stub *stub, uintptr_t caller,
+                                        describe_function *describe, struct binding *room)
+{
+    const struct binding *binding = look_up(stub, caller);
+    if (binding)
+        return binding;
     KEEP_ERRNO;
     unsigned epoch = modules_epoch;
-    struct route *route = api->routes;
-    while (route && !(__atomic_load_n(&route->epoch, __ATOMIC_ACQUIRE) == epoch &&
-                      caller >= route->start && caller < LOAD(route->end)))
-        route = route->next;
-    if (!route) {
-        struct module module;
-        if (!module_at(caller, &module))
-            module = (struct module){0};
-        route = route_of_module(api, &module, epoch);
-    }
-    bool in_module = route && route->start;
-    recent_route.api = api;
-    recent_route.route = route;
-    recent_route.start = in_module ? route->start : caller / PAGE * PAGE;
-    recent_route.size = in_module ? LOAD(route->end) - route->start : PAGE;
-    recent_route.epoch = epoch;
+    *room = binding_to(linker_definition(stub->name, caller));
+    if (!describe(room, stub->name) || !room->real || !(binding = binding_keep(room)))
+        return room;
+    remember(stub, caller, epoch, binding);
+    return binding;
 }
 
-struct definitions {
-    const char *name;
-    struct module caller;
-    const void *ignored;
-    size_t after;
-    size_t count;
-    void *first;
-    void *callers_own;
-    void *by_version;
-};
-
-static bool note_definition(const struct module *module, void *context)
+const struct binding *route_find(struct stub *stub, uintptr_t caller, describe_function *describe,
+                                 struct binding *room)
 {
-    struct definitions *found = context;
-    void *address = module_symbol(module, found->name).address;
-    if (!address || address == found->ignored || module->position <= found->after)
-        return false;
-    if (found->count++ == 0)
-        found->first = address;
-    if (module->start == found->caller.start)
-        found->callers_own = address;
-    if (!found->by_version && module_needs_versions_of(&found->caller, module))
-        found->by_version = address;
-    return false;
-}
+    if (!stub->name)
+        return stub->binding;
+    const struct binding *outer = thread_state.binding;
+    if (!outer || !module_holds(module_self(), caller))
+        return route_from(stub, caller, describe, room);
 
-void *route_definition(const char *name, uintptr_t caller, const void *ignored)
-{
+    /* The library that we called has jumped here, leaving us as the caller in its place. */
+    const struct binding *binding = route_from(stub, (uintptr_t)outer->real, describe, room);
+    if (binding->real != outer->real)
+        return binding;
+    /* It did not mean itself: a loader has jumped to a driver's function of the same name. */
     KEEP_ERRNO;
-    struct definitions found = {.name = name, .ignored = ignored, .after = module_self()->position};
-    if (!module_at(caller, &found.caller))
-        found.caller = (struct module){0};
-    modules_search(note_definition, &found);
-    if (found.callers_own || found.count < 2 || ignored)
-        return found.callers_own ? found.callers_own : found.first;
-    /* Only the dynamic linker knows the scopes, but asking it costs the program its dlerror(). */
-    void *in_scope = dlsym_without_shim(name, caller);
-    struct module module;
-    if (!in_scope || !module_at((uintptr_t)in_scope, &module))
-        return found.by_version ? found.by_version : found.first;
-    /* It ignores versions, which are what keeps two CUDA runtimes in one process apart. */
-    bool is_other_version =
-        module_has_versions(&module) && !module_needs_versions_of(&found.caller, &module);
-    return found.by_version && is_other_version ? found.by_version : in_scope;
-}
-
-static const struct library *resolve(struct api *api, size_t function, uintptr_t caller,
-                                     const void *ignored)
-{
-    KEEP_ERRNO;
-    void *real = route_definition(api->functions[function].call.name, caller, ignored);
-    return real ? library_at(api, real) : NULL;
-}
-
-/* The library that we called has jumped to one of our symbols, leaving us as the caller. */
-static const struct library *resolve_tail_call(struct api *api, size_t function)
-{
-    const struct library *current = call_in_progress.library;
-    if (call_in_progress.function != &api->functions[function])
-        return current;
-    return resolve(api, function, 0, current->real[function]);
-}
-
-struct destination route_afresh(struct api *api, size_t function, uintptr_t caller)
-{
-    if (call_in_progress.library && module_holds(module_self(), caller))
-        return (struct destination){resolve_tail_call(api, function), true};
-    if (caller - recent_route.start >= recent_route.size || recent_route.epoch != modules_epoch ||
-        recent_route.api != api)
-        find_route(api, caller);
-    struct route *route = recent_route.route;
-    const struct library *library = route ? route->libraries[function] : NULL;
-    if (!library) {
-        library = resolve(api, function, caller, NULL);
-        if (route)
-            route->libraries[function] = library;
-    }
-    return (struct destination){library, library && route && library->anchor == route->start};
+    *room = binding_to(linker_other_definition(stub->name, outer->real));
+    describe(room, stub->name);
+    return room;
 }

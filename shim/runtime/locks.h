@@ -11,7 +11,11 @@ enum {
 };
 
 enum lock {
-    LOCK_ROUTES,
+    LOCK_VIRTUAL_MEMORY, /* CUDA's physical memory and its mappings */
+    LOCK_ROUTES,         /* the exported stubs' routes */
+    LOCK_STUBS,          /* the spare stubs */
+    LOCK_BINDINGS,       /* the list of bindings */
+    LOCK_LIBRARIES,      /* the OpenCL libraries */
     LOCK_MODULES,
     LOCK_IMPORTS,
     LOCK_SETTERS,
@@ -20,6 +24,7 @@ enum lock {
     LOCK_VARIANTS,
     LOCK_PROFILED_QUEUES,
     LOCK_CRASH_MARKS,
+    LOCK_KERNEL_TABLE, /* the kernels of every API, by handle */
     LOCK_BUDGET,
     LOCK_OBJECTS, /* the first of OBJECT_SHARDS */
     LOCK_PEAK = LOCK_OBJECTS + OBJECT_SHARDS,

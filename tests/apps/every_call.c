@@ -3,7 +3,7 @@
  * Usage: every_call LIBRARY ROUTE [VALUE_OF_EVERY_HANDLE]
  */
 #include "apps/support.h"
-#include "base/parameters.h"
+#include "opencl/driver/parameters.h"
 
 #include <dlfcn.h>
 
@@ -19,11 +19,16 @@ static void *look_up(const char *route, const char *name)
     return dlsym(strcmp(route, "default") == 0 ? RTLD_DEFAULT : library, name);
 }
 
+static bool is_handle(const char *role)
+{
+    return !strcmp(role, "ID") || !strcmp(role, "HANDLE") || !strcmp(role, "MEMORY") ||
+           !strcmp(role, "RELEASED");
+}
+
 /* clang-format off */
-#define ZERO(type, name) \
+#define ZERO(role, type, name) \
     type name = 0; \
-    if (_Generic(name, cl_context: 1, cl_command_queue: 1, cl_program: 1, cl_kernel: 1, cl_event: 1, \
-                 cl_sampler: 1, cl_mem: 1, cl_device_id: 1, default: 0)) \
+    if (is_handle(#role)) \
         name = (type)handle;
 #define FAILS_STATUS(call) (call != CL_SUCCESS)
 #define FAILS_OBJECT(call) (call == NULL)

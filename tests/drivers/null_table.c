@@ -1,27 +1,11 @@
 /* The plain body of every function. Each is weak, so that null.c can replace it. */
-#include "base/parameters.h"
 #include "drivers/null.h"
+#include "opencl/driver/parameters.h"
 
 struct command {
     cl_event *event;
     cl_mem memory;
 };
-
-static void note_event(struct command *command, const void *argument)
-{
-    command->event = *(cl_event *const *)argument;
-}
-
-static void note_memory(struct command *command, const void *argument)
-{
-    command->memory = *(const cl_mem *)argument;
-}
-
-static void note_nothing(struct command *command, const void *argument)
-{
-    (void)command;
-    (void)argument;
-}
 
 static cl_int finish(struct command command)
 {
@@ -40,24 +24,35 @@ static void *finish_with_object(struct command command, cl_int *status)
 }
 
 /* clang-format off */
-#define NOTE(type, name) \
-    _Generic(name, cl_event *: note_event, cl_mem: note_memory, default: note_nothing)(&command, &name);
-#define BODY_PLAIN(shape) BODY_##shape
-#define BODY_QUERY(shape) BODY_##shape
-#define BODY_ALLOCATE(shape) BODY_##shape
-#define BODY_BY(hook) BODY_PLAIN
-#define BODY_RETAIN(shape) return null_retain(a1);
-#define BODY_RELEASE(shape) return null_release(a1);
+#define NOTE(role, type, name) NOTE_##role(name)
+#define NOTE_NEW_EVENT(name) command.event = name;
+#define NOTE_MEMORY(name) command.memory = name;
+#define NOTE_IN(name) (void)name;
+#define NOTE_OUT NOTE_IN
+#define NOTE_ID NOTE_IN
+#define NOTE_HANDLE NOTE_IN
+#define NOTE_RELEASED NOTE_IN
+#define NOTE_WAIT_COUNT NOTE_IN
+#define NOTE_WAIT_LIST NOTE_IN
+#define NOTE_ERROR_CODE NOTE_IN
+#define BODY_PLAIN(shape, ...) BODY_##shape
+#define BODY_CREATE BODY_PLAIN
+#define BODY_QUERY BODY_PLAIN
+#define BODY_ALLOCATE BODY_PLAIN
+#define BODY_LOOK_UP BODY_PLAIN
+#define BODY_BY(handler) BODY_PLAIN
+#define BODY_RETAIN(shape, object) return null_retain(object);
+#define BODY_RELEASE(shape, object) return null_release(object);
 #define BODY_STATUS return finish(command);
-#define BODY_OBJECT return finish_with_object(command, a1);
+#define BODY_OBJECT return finish_with_object(command, errcode_ret);
 #define BODY_POINTER return NULL;
 #define BODY_NOTHING
-#define API(name, linkage, shape, type, hook, ...) \
+#define API(name, linkage, shape, type, handler, ...) \
     __attribute__((weak)) type name(PARAMETERS(__VA_ARGS__)) \
     { \
         __attribute__((unused)) struct command command = {0}; \
         FOR_PARAMETERS(NOTE, ##__VA_ARGS__) \
-        BODY_##hook(shape) \
+        BODY_##handler(shape, ARGUMENTS(__VA_ARGS__)) \
     }
 #include "opencl/driver/api.def"
 /* clang-format on */

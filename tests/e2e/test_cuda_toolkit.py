@@ -31,7 +31,7 @@ def test_our_declarations_match_the_headers(user):
     typedefs = toolkit_file("include/cudaTypedefs.h").read_text()
     rows = re.findall(
         r"^HOOK\((cu[A-Z]\w*?)(?:_v\d)?, (\d+)",
-        (ROOT / "shim/cuda/functions.def").read_text(),
+        (ROOT / "shim/cuda/driver/functions.def").read_text(),
         re.M,
     )
     for name in {name for name, _ in rows}:

@@ -1,66 +1,84 @@
 #include "opencl/api/entry.h"
 
-library_slot opencl_bindings[OPENCL_FUNCTION_COUNT][BINDINGS];
+#include "opencl/driver/errors.h"
+#include "opencl/state/kernels.h"
+#include "record/call_log.h"
+#include "record/failures.h"
 
-struct api opencl_api = {.functions = opencl_functions,
-                         .count = OPENCL_FUNCTION_COUNT,
-                         .stubs = opencl_stubs,
-                         .bindings = opencl_bindings};
+#include <stdlib.h>
 
-/* For a program that has a weak reference to a function which nothing else defines. */
-static const struct library *no_library(void)
+bool cl_call_enter(struct cl_call *call, double ticket, void *return_address)
 {
-    static union {
-        struct library library;
-        void *room[sizeof(struct library) / sizeof(void *) + OPENCL_FUNCTION_COUNT];
-    } empty;
-    for (size_t i = 0; i < OPENCL_FUNCTION_COUNT; i++)
-        STORE(empty.library.real[i], opencl_functions[i].missing);
-    return &empty.library;
-}
-
-/* NULL if the call is to pass straight through: it is the driver's own, or memory has run out. */
-static const struct library *route_slowly(struct cl_call *call, size_t id, uintptr_t caller)
-{
-    struct destination to = route_afresh(&opencl_api, id, caller);
-    call->real = to.library ? to.library->real[id]
-                            : route_definition(opencl_functions[id].call.name, caller, NULL);
-    if (!call->real)
-        return no_library();
-    return to.from_driver ? NULL : to.library;
-}
-
-bool cl_call_enter(struct cl_call *call, double ticket, size_t id, bool is_release, void *caller)
-{
-    *call = (struct cl_call){.is_release = is_release};
-    bool is_drivers = call_in_progress.library != NULL;
-    const struct library *library = ticket_library(ticket, id);
-    if (!library && !(library = route_slowly(call, id, ticket_address(ticket))))
+    struct stub *stub = stub_of_ticket(ticket);
+    uintptr_t caller = (uintptr_t)return_address;
+    call_arrive(&call->base, stub, caller, opencl_describe);
+    const struct binding *binding = call->base.binding;
+    call->real = opencl_target(binding);
+    /* A driver's own threads are inside no call, but they are known by where they call from. */
+    bool is_drivers_own =
+        call_is_internal(API_OPENCL) || (stub->name && module_holds(&binding->module, caller));
+    if (is_drivers_own || !binding->library)
         return false;
-    call->real = library->real[id];
-    if (is_drivers)
-        return false;
-    call_enter(&call->base, library, &opencl_functions[id],
-               ticket_stub(ticket, id) < BINDINGS ? (uintptr_t)caller : ticket_address(ticket));
+    call_enter(&call->base);
     call->start_ns = call_log_begin();
     return true;
 }
 
-void cl_call_note_handle(struct cl_call *call, const void *handle)
+/* Only now is it known that the driver could read the list. */
+static void check_wait_list(struct cl_call *call)
 {
-    if (is_released(handle))
-        call->released = handle;
+    if (call->status != CL_SUCCESS && call->status != CL_INVALID_EVENT_WAIT_LIST &&
+        call->status != CL_INVALID_EVENT)
+        return;
+    for (cl_uint i = 0; i < call->wait_count; i++) {
+        bool is_new =
+            call->status == CL_SUCCESS && call->event && *call->event == call->wait_list[i];
+        if (!is_new)
+            cl_call_note_handle(call, call->wait_list[i]);
+    }
+    cl_call_check_released(call);
 }
 
-void cl_call_note_memory(struct cl_call *call, cl_mem memory)
+static void record_failure(struct cl_call *call)
 {
-    cl_call_note_handle(call, memory);
-    call->memory[call->memory[0] != NULL] = memory;
+    cl_int code = call->status;
+    bool is_exhausted = code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES ||
+                        code == CL_OUT_OF_HOST_MEMORY;
+    struct failure failure = {
+        .code = code,
+        .code_name = cl_error_name(code),
+        .subject = call->subject,
+        .detail = call->detail,
+        .is_out_of_memory =
+            !call->is_explained &&
+            (is_exhausted || (call->is_allocation && code == CL_INVALID_BUFFER_SIZE)),
+        /* Asking for each type of device in turn is how programs find theirs. */
+        .is_quiet = call->is_explained || code == CL_DEVICE_NOT_FOUND,
+    };
+    failure_record(&call->base.origin, &failure);
+    free(call->detail);
+    cl_call_report_released(call);
+}
+
+static void record_event(struct cl_call *call)
+{
+    struct new_object made = {.handle = *call->event, .kind = KIND_EVENT};
+    struct object_link event = ledger_add(&call->base.origin, made);
+    for (size_t i = 0; i < COUNT_OF(call->memory) && call->memory[i]; i++)
+        ledger_note_referrer(call->memory[i], event);
+    if (call->launched)
+        kernel_note_referrer(call->launched, event);
 }
 
 void cl_call_leave(struct cl_call *call)
 {
-    if (call->status != CL_SUCCESS || call->event || call->wait_list || call->start_ns)
-        cl_call_complete(call);
+    if (call->start_ns)
+        call_log_end(call->start_ns, call->base.origin.call->name, call->subject, call->status);
+    if (call->wait_list)
+        check_wait_list(call);
+    if (call->status != CL_SUCCESS)
+        record_failure(call);
+    else if (call->event && *call->event)
+        record_event(call);
     call_leave(&call->base);
 }

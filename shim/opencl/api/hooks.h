@@ -1,25 +1,23 @@
-/* Declares the cl_f() of each BY(f) in api.def, so that definitions are checked against it. */
+/* Declares the handler cl_f() of each BY(f) in api.def, so that its definition is checked. */
 #pragma once
 
-#include "base/parameters.h"
 #include "opencl/driver/call.h"
+#include "opencl/driver/parameters.h"
 
-/* A hook makes the program's call itself. Where there is a pointer for the code, it is not NULL. */
-#define HOOK_PLAIN(...)
-#define HOOK_RETAIN(...)
-#define HOOK_RELEASE(...)
-#define HOOK_QUERY(...)
-#define HOOK_ALLOCATE(...)
-#define HOOK_BY(hook) cl_##hook HOOK_PARAMETERS
-#define HOOK_PARAMETERS(...) (struct cl_call *, __VA_ARGS__);
-#define RESULT_PLAIN(type)
-#define RESULT_RETAIN(type)
-#define RESULT_RELEASE(type)
-#define RESULT_QUERY(type)
-#define RESULT_ALLOCATE(type)
-#define RESULT_BY(hook) RESULT_TYPE
-#define RESULT_TYPE(type) type
+/* A handler makes the program's call itself, with CALL_DRIVER. Its ERROR_CODE is never NULL. */
+#define DECLARE_BY(handler) DECLARE, cl_##handler
+#define DECLARE_PLAIN SKIP,
+#define DECLARE_CREATE SKIP,
+#define DECLARE_ALLOCATE SKIP,
+#define DECLARE_RETAIN SKIP,
+#define DECLARE_RELEASE SKIP,
+#define DECLARE_QUERY SKIP,
+#define DECLARE_LOOK_UP SKIP,
+#define DECLARE(handler, type, ...) type handler(struct cl_call *call MORE_PARAMETERS(__VA_ARGS__));
+#define SKIP(...)
 
-#define API(name, linkage, shape, type, hook, ...) RESULT_##hook(type) HOOK_##hook(__VA_ARGS__)
+#define API(name, linkage, shape, type, handler, ...) APPLY(DECLARE_##handler, type, ##__VA_ARGS__)
 #include "opencl/driver/api.def"
 #undef API
+#undef DECLARE
+#undef SKIP

@@ -1,7 +1,6 @@
 /* Making kernels, and setting their arguments. */
 #include "opencl/state/kernels.h"
 
-#include "opencl/api/entry.h"
 #include "opencl/api/hooks.h"
 #include "opencl/api/objects.h"
 #include "opencl/driver/programs.h"
@@ -88,8 +87,7 @@ cl_int cl_set_argument(struct cl_call *call, cl_kernel handle, cl_uint index, si
         const void *memory;
         memcpy(&memory, value, sizeof memory);
         cl_call_note_handle(call, memory);
-        if (call->released)
-            cl_call_check_released(call);
+        cl_call_check_released(call);
     }
     return status;
 }

@@ -43,6 +43,7 @@ struct object_link memory_made(struct cl_call *call, cl_mem memory)
 
 cl_mem memory_admit(struct cl_call *call, cl_mem memory, cl_int *status)
 {
+    call->is_allocation = true;
     if (memory && budget_is_set()) {
         struct reservation reservation =
             budget_reserve(BUDGET_OPENCL, memory_describe(call, memory, NULL).bytes, NULL);
@@ -154,6 +155,7 @@ static cl_mem obtain(const struct request *asked)
 
 static cl_mem create_buffer(const struct request *asked)
 {
+    asked->call->is_allocation = true;
     cl_mem buffer = obtain(asked);
     if (!buffer)
         return NULL;

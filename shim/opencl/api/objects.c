@@ -23,6 +23,13 @@ struct object_link object_made(struct cl_call *call, void *handle, enum trace_ki
     return ledger_add(&call->base.origin, (struct new_object){.handle = handle, .kind = kind});
 }
 
+void *object_created(struct cl_call *call, void *handle, enum trace_kind kind)
+{
+    if (handle)
+        object_made(call, handle, kind);
+    return handle;
+}
+
 cl_int object_retain(struct cl_call *call, void *handle, enum trace_kind kind)
 {
     cl_int status = call_with_handle(call, handle);

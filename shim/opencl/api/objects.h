@@ -5,6 +5,8 @@
 
 /* Any memory object is given as KIND_BUFFER; the driver is asked what it really is. */
 struct object_link object_made(struct cl_call *call, void *handle, enum trace_kind kind);
+/* The same for what a call has returned, which may be NULL. Returns `handle`. */
+void *object_created(struct cl_call *call, void *handle, enum trace_kind kind);
 cl_int object_retain(struct cl_call *call, void *handle, enum trace_kind kind);
 cl_int object_release(struct cl_call *call, void *handle, enum trace_kind kind);
 

@@ -5,17 +5,16 @@
 #include "intercept/call.h"
 #include "ledger/ledger.h"
 #include "ledger/released.h"
-#include "opencl/driver/api.h"
-#include "record/call_log.h"
+#include "opencl/driver/libraries.h"
 
 struct cl_call {
     struct call base;
+    wrapper_table wrappers; /* for a call that hands out functions */
     void *real;
     cl_int status;
     uint64_t start_ns; /* 0 unless calls are being logged */
 
-    /* Picked out of the arguments by their types. */
-    cl_uint last_count;
+    /* Noted from the arguments, by their roles in api.def. */
     cl_uint wait_count;
     const cl_event *wait_list;
     cl_event *event;
@@ -23,9 +22,10 @@ struct cl_call {
     const void *released; /* a handle that looks already released */
     bool is_release;
 
-    /* For the record of a failure; hooks may set them. */
+    /* For the record of a failure; handlers may set them. */
     const char *subject;
-    char *detail; /* freed with the call */
+    char *detail;       /* freed with the call */
+    bool is_allocation; /* a size that is refused then means that memory has run out */
     bool is_explained;
     const struct kernel *launched;
 };
@@ -40,12 +40,15 @@ struct cl_call {
     })
 
 /* Makes a call of the shim's own, to the library that the program is calling. */
-#define DRIVER(call, name) CL((call)->base.library, name)
+#define DRIVER(call, name) CL((call)->base.binding->library, name)
 
-/* Reports `released` at once if that is certain, as the driver may well crash on it. */
+/* Sets `released` if the handle looks so. */
+void cl_call_note_handle(struct cl_call *call, const void *handle);
+void cl_call_note_memory(struct cl_call *call, cl_mem memory);
+/* Reports `released`, if there is one. */
+void cl_call_report_released(struct cl_call *call);
+/* The same only if that is certain. Call it before the driver, which may well crash on it. */
 void cl_call_check_released(struct cl_call *call);
-/* Records a failure, or the event that the call made. */
-void cl_call_complete(struct cl_call *call);
 
 /* The program has an extension function that we do not wrap, so objects may come unseen. */
 extern _Atomic bool cl_has_unseen_objects;

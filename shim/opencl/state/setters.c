@@ -13,7 +13,6 @@
 #include "opencl/state/setters.h"
 
 #include "intercept/imports.h"
-#include "intercept/libraries.h"
 #include "runtime/locks.h"
 #include "runtime/modules.h"
 
@@ -21,18 +20,6 @@
 
 #define SETTER_PREFIX "clSetKernel"
 
-/* Its signature is unknown but for the kernel. Passing on more words than it takes is harmless. */
-#define UNKNOWN_PARAMETERS                                                             \
-    cl_kernel kernel, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, \
-        uintptr_t f, uintptr_t g
-typedef uintptr_t unknown_setter(UNKNOWN_PARAMETERS);
-
-#define FOR_EACH_FORWARDER(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
-enum {
-    FORWARDERS = 8
-};
-
-static unknown_setter *_Atomic unknown_setters[FORWARDERS];
 static _Atomic bool has_unseen_setter;
 static _Atomic unsigned epoch;
 static struct import_search searched; /* under LOCK_SETTERS */
@@ -50,7 +37,7 @@ UNSANITIZED bool setter_is_named(const char *name)
 static void note_unknown_call(cl_kernel handle)
 {
     /* A driver may carry out a setter that we follow by calling another. */
-    if (call_in_progress.library)
+    if (call_is_internal(API_OPENCL))
         return;
     struct kernel *kernel = kernel_find(handle);
     if (kernel)
@@ -59,19 +46,18 @@ static void note_unknown_call(cl_kernel handle)
         has_unseen_setter = true;
 }
 
-/* The call comes first, so that floating-point arguments are still in their registers. */
-#define DEFINE_FORWARDER(slot)                                                 \
-    static uintptr_t forward_##slot(UNKNOWN_PARAMETERS)                        \
-    {                                                                          \
-        uintptr_t result = unknown_setters[slot](kernel, a, b, c, d, e, f, g); \
-        note_unknown_call(kernel);                                             \
-        return result;                                                         \
-    }
-FOR_EACH_FORWARDER(DEFINE_FORWARDER)
+/* Its signature is unknown but for the kernel. Passing on more than it takes is harmless. */
+#define UNKNOWN_PARAMETERS                                                             \
+    cl_kernel kernel, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, \
+        uintptr_t f, uintptr_t g, double x, double y
 
-#define LIST_FORWARDER(slot) forward_##slot,
-static unknown_setter *const forwarders[] = {FOR_EACH_FORWARDER(LIST_FORWARDER)};
-_Static_assert(COUNT_OF(forwarders) == FORWARDERS, "one forwarder for each slot");
+static uintptr_t forward_unknown(double ticket, UNKNOWN_PARAMETERS)
+{
+    uintptr_t (*setter)(UNKNOWN_PARAMETERS) = stub_of_ticket(ticket)->binding->real;
+    uintptr_t result = setter(kernel, a, b, c, d, e, f, g, x, y);
+    note_unknown_call(kernel);
+    return result;
+}
 
 static bool is_ours(const void *function)
 {
@@ -82,13 +68,9 @@ void *setter_wrap_unknown(void *real)
 {
     if (is_ours(real))
         return real;
-    for (size_t i = 0; i < FORWARDERS; i++) {
-        unknown_setter *held = NULL;
-        if (atomic_compare_exchange_strong(&unknown_setters[i], &held, real) || held == real)
-            return forwarders[i];
-    }
-    has_unseen_setter = true;
-    return real;
+    struct binding model = binding_to(real);
+    model.api = API_OPENCL;
+    return setter_check_wrapped(stub_for(&model, forward_unknown));
 }
 
 void *setter_check_wrapped(void *function)
@@ -100,8 +82,8 @@ void *setter_check_wrapped(void *function)
 
 static bool is_not_exported(const char *name)
 {
-    size_t function = api_find(&opencl_api, name);
-    return function == opencl_api.count || !opencl_api.functions[function].is_exported;
+    int id = opencl_function_named(name);
+    return id == NO_ROW || !opencl_functions[id].is_exported;
 }
 
 static void follow_import(const struct import *import, void *context)
@@ -110,10 +92,10 @@ static void follow_import(const struct import *import, void *context)
     void *real = import_target(import);
     if (!real || is_ours(real))
         return;
-    size_t function = api_find(&opencl_api, import->name);
-    void *wrapped = function < opencl_api.count
-                        ? library_bind(&opencl_api, function, real, call->base.library)
-                        : setter_wrap_unknown(real);
+    void *wrapped =
+        opencl_function_named(import->name) == NO_ROW
+            ? setter_wrap_unknown(real)
+            : opencl_wrap(import->name, real, call->base.binding->library, call->wrappers);
     epoch++;
     if (!import->is_call || !is_ours(wrapped) || !import_redirect(import, wrapped))
         has_unseen_setter = true;

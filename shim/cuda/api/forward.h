@@ -1,0 +1,13 @@
+/* How CUDA, HIP and NVRTC calls enter the shim. */
+#pragma once
+
+#include "cuda/driver/arguments.h"
+
+#include <stdbool.h>
+
+/* The entry of every stub of these APIs. */
+int cuda_forward(double ticket, ANY_PARAMETERS);
+
+/* Their row of the interceptors, in intercept/dlsym.h. */
+bool cuda_claims(const char *name);
+void *cuda_wrap_symbol(const char *name, void *real);

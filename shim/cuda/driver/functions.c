@@ -1,0 +1,122 @@
+#include "cuda/driver/functions.h"
+
+#include "intercept/stubs.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+_Static_assert(CUDA_FUNCTION_COUNT <= RESERVED_STUBS / 2, "CUDA's share of the reserved stubs");
+
+const struct cuda_function cuda_functions[] = {
+#define KIND_NONE KIND_COUNT
+#define HOOK(name, since, handler, kind) {#name, since, KIND_##kind},
+#include "cuda/driver/functions.def"
+#undef HOOK
+};
+
+/* Most of the functions have no row, and each release adds more, but all follow one convention. */
+static const struct {
+    const char *part_of_name;
+    enum trait trait;
+} conventions[] = {
+    {"_ptsz", TRAIT_PER_THREAD},
+    {"_ptds", TRAIT_PER_THREAD},
+    {"Async", TRAIT_ASYNC},
+    {"Launch", TRAIT_LAUNCH},
+    {"Release", TRAIT_FREES},
+    {"Unload", TRAIT_FREES},
+    {"Destroy", TRAIT_FREES},
+    {"Free", TRAIT_FREES},
+    {"GetProcAddress", TRAIT_LOOKUP},
+    {"CtxGetDevice", TRAIT_ASKS_DEVICE},
+    {"GetAttribute", TRAIT_ATTRIBUTE},
+    {"LastError", TRAIT_LAST_ERROR},
+    {"ExportTable", TRAIT_NEVER_WRAPPED},
+    {"GetError", TRAIT_NEVER_WRAPPED},
+};
+
+static bool has_suffix(const char *name, size_t length, const char *suffix)
+{
+    return length > strlen(suffix) &&
+           strncmp(name + length - strlen(suffix), suffix, strlen(suffix)) == 0;
+}
+
+static size_t length_without_stream(const char *name)
+{
+    size_t length = strlen(name);
+    return has_suffix(name, length, "_ptsz") || has_suffix(name, length, "_ptds") ? length - 5
+                                                                                  : length;
+}
+
+static size_t length_without_variant(const char *name)
+{
+    size_t length = length_without_stream(name);
+    return length > 3 && has_suffix(name, length - 1, "_v") ? length - 3 : length;
+}
+
+static bool is_variant_of(const struct cuda_function *function, const char *name)
+{
+    size_t length = length_without_variant(name);
+    return strncmp(function->name, name, length) == 0 &&
+           length_without_variant(function->name) == length;
+}
+
+int cuda_row_at_version(const char *name, int version)
+{
+    int newest = NO_ROW;
+    for (int row = 0; row < CUDA_FUNCTION_COUNT; row++) {
+        if (cuda_functions[row].since <= version && is_variant_of(&cuda_functions[row], name))
+            newest = row;
+    }
+    return newest;
+}
+
+bool cuda_has_rows(const char *name)
+{
+    return cuda_row_at_version(name, INT_MAX) != NO_ROW;
+}
+
+static int row_named(const char *name)
+{
+    size_t length = length_without_stream(name);
+    for (int row = 0; row < CUDA_FUNCTION_COUNT; row++) {
+        const char *known = cuda_functions[row].name;
+        if (strncmp(known, name, length) == 0 && !known[length])
+            return row;
+    }
+    return NO_ROW;
+}
+
+static enum api api_of(const char *name)
+{
+    if (starts_with(name, "hip"))
+        return API_HIP;
+    if (starts_with(name, "nvrtc"))
+        return API_NVRTC;
+    return starts_with(name, "cuda") || starts_with(name, "__cuda") ? API_CUDA_RUNTIME
+                                                                    : API_CUDA_DRIVER;
+}
+
+static unsigned traits_of(const char *name)
+{
+    unsigned traits = 0;
+    for (size_t i = 0; i < COUNT_OF(conventions); i++) {
+        if (strstr(name, conventions[i].part_of_name))
+            traits |= conventions[i].trait;
+    }
+    return traits;
+}
+
+bool cuda_describe(struct binding *binding, const char *name)
+{
+    /* Only code that nvcc generates calls the functions that begin with underscores. */
+    const char *plain = name + strspn(name, "_");
+    binding->api = api_of(name);
+    binding->row = row_named(name);
+    binding->traits = traits_of(name);
+    binding->is_silent = plain != name && !(binding->traits & TRAIT_LAUNCH);
+    snprintf(binding->call.api, sizeof binding->call.api, binding->api == API_HIP ? "hip" : "cuda");
+    snprintf(binding->call.name, sizeof binding->call.name, "%.*s",
+             (int)length_without_variant(plain), plain);
+    return true;
+}

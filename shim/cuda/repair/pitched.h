@@ -1,0 +1,14 @@
+/* Pitched memory, made from linear memory. */
+#pragma once
+
+#include "base/base.h"
+
+struct pitched_layout {
+    size_t pitch;
+    size_t size;
+};
+
+/* The layout that the shim gives the rows. False if it is too large to count. */
+bool pitched_layout(size_t width, size_t height, struct pitched_layout *layout);
+
+int allocate_pitched_as_linear(void **pointer, size_t *pitch, size_t width, size_t height);

@@ -1,0 +1,35 @@
+#include "intercept/start.h"
+
+#include "ledger/peak.h"
+#include "ledger/released.h"
+#include "policy/active_rules.h"
+#include "runtime/log.h"
+#include "runtime/modules.h"
+#include "runtime/settings.h"
+#include "runtime/trace_writer.h"
+
+#include <pthread.h>
+
+/* A child starts a trace of its own, so what refers to the parent's must go. */
+static void start_afresh_in_child(void)
+{
+    modules_epoch++;
+    released_forget_all();
+    peak_forget();
+}
+
+static void start(void)
+{
+    SCOPED_TEXT(problems);
+    settings_load(&problems);
+    rules_activate(&problems);
+    log_lines(text_string(&problems));
+    trace_header();
+    pthread_atfork(NULL, NULL, start_afresh_in_child);
+}
+
+void start_once(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+}

@@ -1,0 +1,3 @@
+#include "runtime/thread_state.h"
+
+PER_THREAD struct thread_state thread_state;
