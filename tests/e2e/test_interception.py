@@ -25,6 +25,12 @@ def test_the_exports_are_the_loaders_api():
     assert others == {"dlsym", "dlclose", "__asan_default_options"}
 
 
+def test_every_released_export_is_still_there():
+    released = set((ROOT / "tests/samples/exports-1.txt").read_text().split())
+    assert len(released) > 1000
+    assert released <= exported(SHIM)
+
+
 @pytest.mark.parametrize("route", ["handle", "default", "extension"])
 def test_every_failing_call_is_recorded_once(user, route):
     command = (APPS / "every_call", NULL_DRIVER, route)
@@ -60,6 +66,66 @@ print(lab.read(lab.words(1)))
     report = user.report()
     assert report["totals"]["buffer"]["made"] == 2
     assert [leak["bytes"] for leak in report["leaks"]] == [11]
+
+
+def test_many_libraries_in_one_process(user):
+    script = f"""import ctypes, shutil
+for size in range(1, 9):
+    vendor = ctypes.CDLL(shutil.copy({str(NULL_DRIVER)!r}, f"./vendor{{size}}.so"))
+    vendor.clCreateBuffer(None, ctypes.c_size_t(0), ctypes.c_size_t(size), None, None)
+"""
+    user.python(script)
+    assert [(leak["count"], leak["bytes"]) for leak in user.report()["leaks"]] == [(8, 36)]
+
+
+def compiled(user, name, source, *flags):
+    user.run("cc", "-w", user.write(f"{name}.c", source), *flags, "-o", name, shim=False)
+    return user.folder / name
+
+
+def test_a_function_that_nothing_defines_fails_politely(user):
+    source = """int clFinish(void *) __attribute__((weak));
+        void *clCreateUserEvent(void *, int *) __attribute__((weak));
+        int cuInit(unsigned) __attribute__((weak));
+        int printf(const char *, ...);
+        int main(void) {
+            int code = 0;
+            void *event = clCreateUserEvent(0, &code);
+            printf("%d %p %d %d", clFinish(0), event, code, cuInit(0));
+        }"""
+    assert user.run(compiled(user, "weak", source, "-fPIE", "-pie")).stdout == "-59 (nil) -59 801"
+    failed = {error["call"] for error in user.report()["errors"]}
+    assert failed == {"clFinish", "clCreateUserEvent"}
+
+
+def test_words_and_reals_reach_a_cuda_function_unchanged(user):
+    words = [f"w{n}" for n in range(16)]
+    head = f"(float low, {', '.join(f'long {word}' for word in words)}, double high)"
+    body = f"""{{ printf("%g {"%ld " * 16}%g\\n", low, {", ".join(words)}, high); return 0; }}"""
+    library = f"#include <stdio.h>\nint cuInit{head} {body}"
+    driver = compiled(user, "libcuda.so", library, "-shared", "-fPIC")
+    arguments = f"(0.5f, {', '.join(map(str, range(16)))}, 2.25)"
+    program = f"""#include <dlfcn.h>
+        int cuInit{head};
+        int main(void) {{
+            cuInit{arguments};
+            ((__typeof__(&cuInit))dlsym(dlopen("{driver}", RTLD_NOW), "cuInit")){arguments};
+        }}"""
+    result = user.run(compiled(user, "app", program, driver, "-ldl"), GPUSHIM_CALLS=9)
+    assert result.stdout == f"0.5 {' '.join(map(str, range(16)))} 2.25\n" * 2
+    assert user.shimreport("calls").stdout.count("cuInit") == 2
+
+
+def test_calls_inside_a_call_are_seen_only_if_to_an_api_beneath(user):
+    library = """void *clCreateBuffer(void *, long, long, void *, int *);
+        int hipHostMalloc(void **p, long size) { *p = clCreateBuffer(0, 0, 3, 0, 0); return 0; }
+        int hipMalloc(void **p, long size) { int code = hipHostMalloc(p, 1); ++*p; return code; }"""
+    flags = ("-shared", "-fPIC", NULL_DRIVER, f"-Wl,-rpath,{NULL_DRIVER.parent}")
+    hip = compiled(user, "libhip.so", library, *flags)
+    program = "int hipMalloc(void **, long); int main(void) { void *p; return hipMalloc(&p, 5); }"
+    user.run(compiled(user, "app", program, hip))
+    leaks = {(leak["call"], leak["bytes"]) for leak in user.report()["leaks"]}
+    assert leaks == {("hipMalloc", 5), ("clCreateBuffer", 3)}
 
 
 @pytest.mark.parametrize(
