@@ -79,8 +79,8 @@ def test_opencl_parameters_have_the_roles_of_their_types():
 
 def test_every_opencl_error_has_its_name():
     macros = re.findall(r"^#define (CL_\w+) +-(\d+)$", preprocess(KHRONOS, "-dM"), re.M)
-    # Other negative numbers are exponents and a build's statuses. From 1000 up are extensions'.
-    others = r"\w+_EXP|CL_BUILD_(NONE|ERROR|IN_PROGRESS)"
+    # Some negative numbers are not errors. The codes from 1000 up belong to extensions.
+    others = r"\w+_EXP|\w+_LIST_END_\w+|CL_BUILD_(NONE|ERROR|IN_PROGRESS)"
     core = {name for name, code in macros if int(code) < 1000 and not re.fullmatch(others, name)}
     named = set(re.findall(r"NAMED\((CL_\w+)", (ROOT / "shim/opencl/driver/errors.c").read_text()))
     assert len(core) > 60

@@ -7,7 +7,7 @@
 struct relay {
     void *callback;
     void *data;
-    _Atomic int users; /* the call that set it, and the callback */
+    _Atomic int references; /* the call that set it, and the callback */
 };
 
 static struct relay *make_relay(void *callback, void **data)
@@ -20,17 +20,17 @@ static struct relay *make_relay(void *callback, void **data)
     return relay;
 }
 
-static void let_go(struct relay *relay)
+static void relay_unref(struct relay *relay)
 {
     KEEP_ERRNO;
-    if (--relay->users == 0)
+    if (--relay->references == 0)
         free(relay);
 }
 
 void relay_finish(struct relay *relay, bool may_fire)
 {
     if (relay && may_fire)
-        let_go(relay);
+        relay_unref(relay);
     else
         free(relay);
 }
@@ -39,7 +39,7 @@ static void on_object(void *handle, void *data)
 {
     struct relay *relay = data;
     BACK_IN_THE_PROGRAM(((void (*)(void *, void *))relay->callback)(handle, relay->data));
-    let_go(relay);
+    relay_unref(relay);
 }
 
 static void on_event(cl_event event, cl_int status, void *data)
@@ -47,14 +47,14 @@ static void on_event(cl_event event, cl_int status, void *data)
     struct relay *relay = data;
     released_forget(event); /* it is valid during its callback, even if released */
     BACK_IN_THE_PROGRAM(((event_callback)relay->callback)(event, status, relay->data));
-    let_go(relay);
+    relay_unref(relay);
 }
 
 static void on_svm_free(cl_command_queue queue, cl_uint count, void **pointers, void *data)
 {
     struct relay *relay = data;
     BACK_IN_THE_PROGRAM(((svm_callback)relay->callback)(queue, count, pointers, relay->data));
-    let_go(relay);
+    relay_unref(relay);
 }
 
 struct relay *relay_program_callback(program_callback *callback, void **data)

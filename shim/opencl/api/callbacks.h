@@ -1,5 +1,4 @@
-/* A driver may run a callback inside a call. The GPU calls that it makes are still the program's.
- */
+/* A driver may run a callback inside a call. The callback's GPU calls are still the program's. */
 #pragma once
 
 #include "opencl/driver/call.h"

@@ -87,8 +87,7 @@ static cl_int write_zeros(struct cl_call *call, cl_command_queue queue, cl_mem b
     return status == CL_SUCCESS ? DRIVER(call, clFinish)(queue) : status;
 }
 
-/* Checksums need it too: what a buffer held before it was written must not count as a difference.
- */
+/* Checksums need it too: what a buffer held before it was written must not be a difference. */
 static void zero_if_wanted(struct cl_call *call, cl_context context, cl_mem buffer, size_t size)
 {
     struct device device = {0};

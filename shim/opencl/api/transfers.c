@@ -68,20 +68,28 @@ cl_int cl_copy_buffer(struct cl_call *call, cl_command_queue queue, cl_mem from,
     return status;
 }
 
-/* `image` is NULL where the region's width is in bytes already. */
-static cl_int note_region(struct cl_call *call, cl_int status, enum trace_counter_kind direction,
-                          cl_mem image, const size_t *region)
+static cl_int note_rectangle(struct cl_call *call, cl_int status, enum trace_counter_kind direction,
+                             cl_command_queue queue, cl_mem buffer, const size_t *region)
 {
-    size_t element = 1;
-    if (status != CL_SUCCESS || !region)
-        return status;
-    if (image)
-        DRIVER(call, clGetImageInfo)(image, CL_IMAGE_ELEMENT_SIZE, sizeof element, &element, NULL);
-    counter_add(direction, (uint64_t)element * region[0] * region[1] * region[2]);
+    if (status == CL_SUCCESS && checksums_are_wanted())
+        checksum_buffer(call, queue, buffer, NULL, 0);
+    if (status == CL_SUCCESS && region)
+        counter_add(direction, (uint64_t)region[0] * region[1] * region[2]);
     return status;
 }
 
-/* Reading and writing differ only in whether the host's memory is const. */
+cl_int cl_read_rectangle(struct cl_call *call, cl_command_queue queue, cl_mem buffer,
+                         cl_bool blocks, const size_t *origin, const size_t *host_origin,
+                         const size_t *region, size_t row_pitch, size_t slice_pitch,
+                         size_t host_row_pitch, size_t host_slice_pitch, void *host,
+                         cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    cl_int status = WAITING_IF(blocks, call, clEnqueueReadBufferRect, queue, buffer, blocks, origin,
+                               host_origin, region, row_pitch, slice_pitch, host_row_pitch,
+                               host_slice_pitch, host, wait_count, wait_list, event);
+    return note_rectangle(call, status, COUNTER_TO_HOST, queue, buffer, region);
+}
+
 cl_int cl_write_rectangle(struct cl_call *call, cl_command_queue queue, cl_mem buffer,
                           cl_bool blocks, const size_t *origin, const size_t *host_origin,
                           const size_t *region, size_t row_pitch, size_t slice_pitch,
@@ -91,21 +99,28 @@ cl_int cl_write_rectangle(struct cl_call *call, cl_command_queue queue, cl_mem b
     cl_int status = WAITING_IF(blocks, call, clEnqueueWriteBufferRect, queue, buffer, blocks,
                                origin, host_origin, region, row_pitch, slice_pitch, host_row_pitch,
                                host_slice_pitch, host, wait_count, wait_list, event);
-    bool is_read = starts_with(call->base.origin.call->name, "clEnqueueRead");
-    if (status == CL_SUCCESS && checksums_are_wanted())
-        checksum_buffer(call, queue, buffer, NULL, 0);
-    return note_region(call, status, is_read ? COUNTER_TO_HOST : COUNTER_TO_DEVICE, NULL, region);
+    return note_rectangle(call, status, COUNTER_TO_DEVICE, queue, buffer, region);
 }
 
-cl_int cl_read_rectangle(struct cl_call *call, cl_command_queue queue, cl_mem buffer,
-                         cl_bool blocks, const size_t *origin, const size_t *host_origin,
-                         const size_t *region, size_t row_pitch, size_t slice_pitch,
-                         size_t host_row_pitch, size_t host_slice_pitch, void *host,
-                         cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+static cl_int note_image(struct cl_call *call, cl_int status, enum trace_counter_kind direction,
+                         cl_mem image, const size_t *region)
 {
-    return cl_write_rectangle(call, queue, buffer, blocks, origin, host_origin, region, row_pitch,
-                              slice_pitch, host_row_pitch, host_slice_pitch, host, wait_count,
-                              wait_list, event);
+    size_t element = 1;
+    if (status != CL_SUCCESS || !region)
+        return status;
+    DRIVER(call, clGetImageInfo)(image, CL_IMAGE_ELEMENT_SIZE, sizeof element, &element, NULL);
+    counter_add(direction, (uint64_t)element * region[0] * region[1] * region[2]);
+    return status;
+}
+
+cl_int cl_read_image(struct cl_call *call, cl_command_queue queue, cl_mem image, cl_bool blocks,
+                     const size_t *origin, const size_t *region, size_t row_pitch,
+                     size_t slice_pitch, void *host, cl_uint wait_count, const cl_event *wait_list,
+                     cl_event *event)
+{
+    cl_int status = WAITING_IF(blocks, call, clEnqueueReadImage, queue, image, blocks, origin,
+                               region, row_pitch, slice_pitch, host, wait_count, wait_list, event);
+    return note_image(call, status, COUNTER_TO_HOST, image, region);
 }
 
 cl_int cl_write_image(struct cl_call *call, cl_command_queue queue, cl_mem image, cl_bool blocks,
@@ -115,15 +130,5 @@ cl_int cl_write_image(struct cl_call *call, cl_command_queue queue, cl_mem image
 {
     cl_int status = WAITING_IF(blocks, call, clEnqueueWriteImage, queue, image, blocks, origin,
                                region, row_pitch, slice_pitch, host, wait_count, wait_list, event);
-    bool is_read = starts_with(call->base.origin.call->name, "clEnqueueRead");
-    return note_region(call, status, is_read ? COUNTER_TO_HOST : COUNTER_TO_DEVICE, image, region);
-}
-
-cl_int cl_read_image(struct cl_call *call, cl_command_queue queue, cl_mem image, cl_bool blocks,
-                     const size_t *origin, const size_t *region, size_t row_pitch,
-                     size_t slice_pitch, void *host, cl_uint wait_count, const cl_event *wait_list,
-                     cl_event *event)
-{
-    return cl_write_image(call, queue, image, blocks, origin, region, row_pitch, slice_pitch, host,
-                          wait_count, wait_list, event);
+    return note_image(call, status, COUNTER_TO_DEVICE, image, region);
 }
