@@ -22,6 +22,7 @@ uint rotated(__local uint *t, uint v)
 """
 OPENING = "__local uint t[96]; uint l = get_local_id(0); t[l] = 3 * l + 1;"
 
+# tests/samples/folded-* were made from some of these, which must therefore keep their text.
 # name: (strategy, what comes before the kernel, its body). OPENING starts the body, or stands at @.
 KERNELS = {
     "contract_in_kernel": ("fold", "", """

@@ -1,0 +1,169 @@
+"""Hard kernels keep their results on every compiler, or are declined by name and line."""
+
+import json
+import shutil
+
+import pytest
+from hard_kernels import KERNELS
+from harness import BUILD, PYTHON, ROOT, SOURCES
+from test_fold import fold
+from test_repair import reason, repairs
+
+SAMPLES = ROOT / "tests/samples"
+
+
+def results(user, *names, **options):
+    return json.loads(user.run(PYTHON, SOURCES / "hard_kernels.py", *names, **options).stdout)
+
+
+def strategies(user):
+    return {repair["kernel"]: repair["strategy"] for repair in user.report()["repairs"]}
+
+
+def test_hard_kernels(user, driver):
+    reference = results(user, **driver.unrestricted())
+    assert {code for code, _ in reference.values()} == {0}
+    assert driver.complaints() == ""
+    assert results(user, **driver.limited(20)) == reference
+    assert driver.complaints() == ""
+    assert strategies(user) == {name: strategy for name, (strategy, _, _) in KERNELS.items()}
+
+
+def tool(user, source, standard="CL1.2", status=0):
+    command = f"{BUILD}/gpushim-fold k -cl-std={standard} < {user.write('a.cl', source)}"
+    return user.run("sh", "-c", command, shim=False, status=status).stdout
+
+
+DECLINED = {
+    "o[0] = ({ 1; });":
+        "it uses assembly, a block, a statement expression or another extension of C",
+    "o[0] = o[1] ?: 2;": "it has an expression that is not understood",
+    "__typeof__(o) p = o;": "it uses __typeof__",
+    "o[0] = __COUNTER__;": "it uses __COUNTER__",
+    "int x __attribute__((annotate(\"\")));": "it uses the attribute annotate",
+    "char c; int x __attribute__((aligned(4 * sizeof c)));":
+        "an attribute depends on the variable c",
+    "typedef const int T; T x = o[1]; barrier(1); o[0] = x;":
+        "x is const through a typedef or a member, and is needed after a barrier",
+    "int *p = (int[]){1}; barrier(1);": "it points at a compound literal",
+    "o[0] = sizeof(enum { A }); barrier(1);": "it defines a type outside a declaration",
+    "int waits(void);": "it declares a function inside another",
+    "barrier(o[1]);": "the flags of a barrier are computed",
+    "o[0] = (o[1] ? get_local_id(0) : 1) + waits();":
+        "an operand whose type cannot be named is read before a barrier",
+    "other(o);": "it calls the kernel other",
+    "k(o);": "it calls the kernel k",
+    "int gpushim_turn;": "it has its own meaning for gpushim_turn",
+    "if (o[1]) barrier(1); _Pragma(\"OPENCL EXTENSION all : disable\") else o[0] = 1;":
+        "there is no place for its #pragma OPENCL EXTENSION all : disable",
+}  # fmt: skip
+
+
+def test_what_is_not_known_is_declined(user):
+    for statement, why in DECLINED.items():
+        source = f"""int waits(void) {{ barrier(1); return 1; }}
+            __kernel void other(__global uint *o) {{}}
+            __kernel void k(__global uint *o) {{
+                {statement}
+            }}"""
+        assert tool(user, source, status=1) == f"declined: {why}, on line 4\n"
+
+
+def test_other_kernels_are_no_reason_to_decline(user):
+    source = """__kernel void other(__global int *o) { *o = vendor_magic(); }
+        __kernel void k(__global int *o) { barrier(1); }"""
+    assert "vendor_magic" not in tool(user, source)
+
+
+def test_vendors_harmless_functions_are_kept(user):
+    """No driver here has them all, so the tool alone is asked."""
+    calls = [
+        "arm_dot(a, a)",
+        "dot_acc_sat(a, a, 1U)",
+        "dot_4x8packed_uu_uint(1U, 2U)",
+        "bitfield_insert(1U, 2U, 3, 4)",
+        "bitfield_extract_signed(a, 1, 2).x",
+        "amd_bfe(1U, 2U, 3U)",
+        "amd_max3(1, 2, 3)",
+    ]
+    body = "".join(f"o[0] += {call}; barrier(1);" for call in calls)
+    folded = tool(user, f"__kernel void k(__global uint *o, uchar4 a) {{ {body} }}")
+    assert [call for call in calls if call not in folded] == []
+
+
+def test_generic_pointers_and_scoped_barriers(user):
+    script = """
+        source = '''uint wait(uint v) { __private uint *p = &v; work_group_barrier(1); return *p; }
+            __kernel void k(__global uint *o) {
+                uint l = get_local_id(0), *p = &l;
+                o[get_global_id(0)] = *p - l + wait(l);
+            }'''
+        assert_repaired(kernel(source, options="-cl-std=CL2.0"))
+    """
+    fold(user, script, SIMBOARD="pocl")
+    assert repairs(user) == [("fold", [256], 1)]
+
+
+def test_lines_are_those_of_the_programs_own_files(user):
+    user.write("here.h", "\n\nuint here(void) { return __LINE__; }\n")
+    script = """
+        source = '''#include "here.h"
+            __kernel void k(__global uint *o) { barrier(1);
+                o[get_global_id(0)] = 100 * here() + __LINE__; }
+            __kernel void jumps(__global uint *o) { barrier(1); goto end; end:; }'''
+        assert (run(kernel(source, options="-I ."), [1024], [1024])[1] == 303).all()
+        assert_refused(kernel(source, "jumps", "-I ."))
+    """
+    fold(user, script)
+    assert reason(user) == "it cannot be folded, as it uses goto, on line 4"
+
+
+def test_an_id_function_that_a_macro_spells_is_not_virtualised(user):
+    script = """
+        source = "#define S(x) #x\\n#define T(x) S(x)\\n" + IDS.replace(
+            "= get", "= sizeof T(get_local_id) + get")
+        assert_refused(kernel(source))
+    """
+    fold(user, script)
+    assert reason(user) == "a macro makes a string or another name of get_local_id"
+
+
+@pytest.fixture
+def without_the_tool(user):
+    """Runs hard kernels on a board that has only a release's folded kernels."""
+
+    def run(folder, *names):
+        rules = shutil.copytree(SAMPLES / folder, user.home / folder)
+        reference = results(user, *names, SIMBOARD="coral,unrestricted=1", shim=False)
+        options = {"SIMBOARD": "coral,limit=20", "GPUSHIM_FOLD": "off", "GPUSHIM_RULES": rules}
+        return reference, results(user, *names, **options)
+
+    return run
+
+
+@pytest.mark.parametrize("folder", ["folded-1", "folded-2"])
+def test_released_folded_kernels_still_run(without_the_tool, folder):
+    reference, folded = without_the_tool(folder, "pointer_outlives_name", "reduction_in_a_helper")
+    assert folded == reference
+
+
+def test_format_1_is_not_trusted_with_what_it_got_wrong(user, without_the_tool):
+    faults = {
+        "contract_in_kernel": "a pragma in a function",
+        "read_before_a_call": "the order of operands round a barrier",
+        "alignment": "an attribute of a variable",
+        "named_like_a_handle": "a type that is named like an image",
+        "constants_with_effects": "a constant whose initialiser has an effect",
+        "barrier_that_none_reaches": "a barrier that a function may return before",
+    }
+    reference, folded = without_the_tool("folded-1", *faults)
+    assert {code for code, _ in folded.values()} == {-54}
+    assert {it["kernel"]: it["reason"] for it in user.report()["refusals"]} == {
+        name: f"it uses __local, and an earlier release folded it, which may get {fault} wrong"
+        for name, fault in faults.items()
+    }
+
+    rules = user.home / "folded-1"
+    user.shimreport("fold", "-o", rules)
+    options = {"SIMBOARD": "coral,limit=20", "GPUSHIM_FOLD": "off", "GPUSHIM_RULES": rules}
+    assert results(user, *faults, **options) == reference
