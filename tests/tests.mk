@@ -128,12 +128,13 @@ bench: test-programs $(DRIVERS)/libnullicd.so $(BUILD)/bench/calls
 	BUILD=$(abspath $(BUILD)) PEER=$(PEER) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/run.py $(ONLY)
 
 # Each fuzzer starts from the samples, and keeps what it finds in build/fuzz.
-FUZZERS := trace rules fatbin source headers
+FUZZERS := trace rules fatbin source headers fold
 FUZZ_FLAGS ?= -max_total_time=60
 SEEDS_trace := tests/samples/*.trace
 SEEDS_rules := tests/samples/*.rules shim/rules/*.rules
 SEEDS_source := kernels/*.cl
 SEEDS_headers := tests/samples/*.headers
+SEEDS_fold = $(BUILD)/hard-kernels/*.cl
 SEEDS_fatbin := tests/samples/*.fatbin
 
 fuzz:
@@ -144,6 +145,14 @@ $(BUILD)/obj/tests/fuzz/%.o: PART_FLAGS = $(REPORT_FLAGS)
 $(BUILD)/fuzzer-%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/libshared.a \
                    $(call objects,$(filter-out %/main.c tools/shimreport/commands/%,$(REPORT_SOURCES)))
 	$(LINK) -fsanitize=fuzzer $(filter %.o,$^) $(BUILD)/libshared.a -o $@ $(REPORT_LIBRARIES)
+
+$(BUILD)/fuzzer-fold: $(BUILD)/obj/tests/fuzz/fold.o $(BUILD)/libshared.a \
+                      $(call objects,$(filter-out %/main.c,$(FOLD_SOURCES)))
+	$(LINK) -fsanitize=fuzzer $(filter %.o,$^) $(BUILD)/libshared.a -o $@ -L$(LLVM_PREFIX)/lib -lclang
+
+run-fuzzer-fold: $(BUILD)/hard-kernels
+$(BUILD)/hard-kernels: tests/apps/hard_kernels.py
+	$(PYTHON) $< --write $@
 
 run-fuzzer-%: $(BUILD)/fuzzer-%
 	mkdir -p $(BUILD)/corpus-$* && cp $(SEEDS_$*) $(BUILD)/corpus-$*

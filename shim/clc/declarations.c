@@ -16,6 +16,16 @@ size_t closing_bracket(struct arena *arena, struct tokens tokens, size_t open)
     arena_fail(arena, "its brackets do not match");
 }
 
+size_t group_before(struct tokens tokens, size_t end)
+{
+    int depth = 0;
+    do {
+        const char *text = tokens_text(tokens, --end);
+        depth += word_is_among(text, " ) ] } ") - word_is_among(text, " ( [ { ");
+    } while (depth > 0 && end > 0);
+    return end - (tokens_have(tokens, end, "(") && tokens_have(tokens, end - 1, "__attribute__"));
+}
+
 /* What the words outside all brackets say about a declaration. */
 struct outline {
     const char *function;

@@ -36,5 +36,7 @@ bool declarations_define(struct declarations declarations, const char *name);
 
 /* The position of the bracket that closes the one at `open`. */
 size_t closing_bracket(struct arena *arena, struct tokens tokens, size_t open);
+/* The start of the attribute or bracketed group that ends just before `end`, or else `end` - 1. */
+size_t group_before(struct tokens tokens, size_t end);
 /* Whether anything keeps a value from one launch to the next. */
 bool declarations_have_state(struct declarations declarations);

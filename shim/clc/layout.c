@@ -36,6 +36,8 @@ static void put(struct page *page, struct tokens tokens, size_t at, enum layout 
     const struct token *token = &tokens.items[at];
     uint32_t line = layout == LAYOUT_FORMAT_1 ? token->line : token->presumed_line;
     bool is_line_macro = layout == LAYOUT_FORMAT_1 && token->kind == TOKEN_LINE_NUMBER;
+    if (layout == LAYOUT_NUMBERED && at > 0 && line != token[-1].presumed_line)
+        end_line(page);
     page->braces -= token_is(token, "}") && page->braces > 0;
     if (!page->is_line_open && layout != LAYOUT_READABLE)
         put_directive(page, arena_printf(page->arena, "line %u", line));

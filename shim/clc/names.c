@@ -1,6 +1,7 @@
 #include "clc/names.h"
 
 #include "clc/builtins.h"
+#include "clc/declarations.h"
 
 static int depth_change(const char *text)
 {
@@ -32,51 +33,58 @@ static bool is_qualifier(const char *word)
     return builtin_of(word) == BUILTIN_QUALIFIER || builtin_of(word) == BUILTIN_LOCAL;
 }
 
-static bool is_type_at(struct tokens code, size_t at)
+/* The position after the last token ahead of `at` that is not a star, qualifier or attribute. */
+static size_t before_decorations(struct tokens code, size_t at)
 {
-    return at < code.count && code.items[at].kind == TOKEN_WORD &&
-           (builtin_of(code.items[at].text) == BUILTIN_TYPE ||
-            is_tag_keyword(tokens_text(code, at - 1)) || name_is_type(code, code.items[at].text));
+    for (;;) {
+        size_t before = group_before(code, at);
+        const char *text = tokens_text(code, before);
+        if (!is_qualifier(text) && !word_is_among(text, " * __attribute__ "))
+            return at;
+        at = before;
+    }
 }
 
-/* The first token of the statement, or of the bracketed list, that holds a position. */
-static size_t start_of_list(struct tokens code, size_t at)
+/* Whether a type ends just before `end`. */
+static bool ends_type(struct tokens code, size_t end)
 {
-    for (int depth = 0; at > 0; at--) {
-        const char *text = code.items[at - 1].text;
-        bool ends_block = depth == 0 && *text == '}' && !tokens_have(code, at, ",");
-        depth -= depth_change(text);
-        if (depth < 0 || ends_block || (depth == 0 && *text == ';'))
-            break;
+    if (tokens_have(code, end - 1, "}")) {
+        end = before_decorations(code, group_before(code, end));
+        if (is_tag_keyword(tokens_text(code, end - 1)))
+            return true;
     }
-    return at;
+    const char *word = tokens_text(code, end - 1);
+    return end > 0 && code.items[end - 1].kind == TOKEN_WORD &&
+           (builtin_of(word) == BUILTIN_TYPE || name_is_type(code, word) ||
+            is_tag_keyword(tokens_text(code, before_decorations(code, end - 1) - 1)));
 }
 
 /* Whether a position follows a comma in "int a, b", or is in the braces of an enum. */
 static bool is_in_declaring_list(struct tokens code, size_t at)
 {
-    size_t start = start_of_list(code, at);
-    if (tokens_have(code, start - 1, "{") &&
-        (tokens_have(code, start - 2, "enum") || tokens_have(code, start - 3, "enum")))
-        return true;
-    while (is_qualifier(tokens_text(code, start)))
-        start++;
-    return start < at && (is_type_at(code, start) || is_tag_keyword(tokens_text(code, start)));
+    for (; at > 0 && !word_is_among(tokens_text(code, at - 1), " ; ( [ { ");
+         at = group_before(code, at)) {
+        if (ends_type(code, at))
+            return true;
+    }
+    return tokens_have(code, at - 1, "{") &&
+           (tokens_have(code, at - 2, "enum") || tokens_have(code, at - 3, "enum"));
 }
 
 static bool declares_at(struct tokens code, size_t at)
 {
-    const char *before = tokens_text(code, at - 1);
-    if (is_tag_keyword(before) || word_is_among(before, " goto . -> "))
+    size_t start = before_decorations(code, at);
+    if (is_tag_keyword(tokens_text(code, start - 1)) ||
+        word_is_among(tokens_text(code, at - 1), " goto . -> "))
         return true;
     /* A compiler's own qualifier would have a word or a star after it. */
     if (!word_is_among(tokens_text(code, at + 1), " = ; , [ ( ) } __attribute__ "))
         return false;
-    while (tokens_have(code, at - 1, "*") || is_qualifier(tokens_text(code, at - 1)))
-        at--;
-    if (word_is_among(tokens_text(code, at - 1), " , { "))
-        return is_in_declaring_list(code, at);
-    return is_type_at(code, at - 1);
+    if (tokens_have(code, start - 1, "(") && tokens_have(code, start, "*"))
+        start = before_decorations(code, start - 1);
+    if (word_is_among(tokens_text(code, start - 1), " , { "))
+        return is_in_declaring_list(code, start);
+    return ends_type(code, start);
 }
 
 bool name_is_declared(struct tokens code, const char *name)

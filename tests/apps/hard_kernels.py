@@ -1,11 +1,13 @@
 """Small kernels that are easy to repair wrongly. Usage: hard_kernels.py [NAME]...
 
 It launches each with groups of 96, and prints its code and the digest of its result as JSON.
+With --write FOLDER it saves their sources instead, each as a kernel "k".
 """
 
 import hashlib
 import json
 import sys
+from pathlib import Path
 
 GROUP = 96
 HELPERS = """
@@ -54,9 +56,9 @@ KERNELS = {
     ),
     "line_numbers_and_ids": ("virtualise", "", "@@ MINE = __LINE__ * 1000 + get_local_id(0);"),
     "read_before_a_call": ("fold", "", "MINE = t[l] * 1000 + rotated(t, l);"),
-    "effects_round_calls": ("fold", "uint three(uint a, uint b, uint c) { return a + 7 * b + 49 * c; }", """
+    "effects_round_calls": ("fold", "uint mixed(uint a, uint b) { return a + 7 * b; }", """
         uint n = l, list[] = {t[l], rotated(t, 5), t[l]}, *p = &n;
-        n = three(t[l]++, rotated(t, l), t[l]) + list[0] + list[2];
+        n = mixed(t[l]++, rotated(t, l)) + t[l] + list[0] + list[2];
         MINE = (l & 1 ? t[l] : 9) + (t[l] += 2, *p) + rotated(t, n) + (l && t[l] > 9);"""),
     "assignment_after_a_call": ("fold", "uint bump(uint *p) { SYNC; *p += 3; return *p; }", """
         uint n = l; n += bump(&n); t[l] += rotated(t, n); MINE = n + t[l];"""),
@@ -78,7 +80,8 @@ KERNELS = {
         image3d_like_t a = l; sampler_t2 b = 2 * l; SYNC; MINE = a + b;"""),
     "constants_with_effects": ("fold", "", """
         const int one = (atomic_inc(out + 200), 1), none = 0 * atomic_inc(out + 201), two = 2;
-        const uint own = l, table[two] = {4, 5}; SYNC; MINE = one + none + own + table[l % two];"""),
+        const uint own = l, table[two] = {4, 5}; SYNC; MINE = one + none + own + table[l % two];
+        """),
     "hidden_types": (
         "fold",
         """typedef float real; struct box { real x; };
@@ -116,9 +119,11 @@ KERNELS = {
         { t[get_local_id(0)] += v; if (waits == 0) return; SYNC; }""",
         """uint never = out[300] + 1 == 0; store(t, l, 1);
         if (l % 32 < 5) store(t, 77, never);
-        for (uint i = 0; i < l % 3; i++) { store(t, 1, never); if (never) SYNC; }
         SYNC; MINE = t[MIRROR];""",
     ),
+    "rounds_that_differ": ("fold", "void wait_if(uint asked) { if (asked) SYNC; }", """
+        for (uint i = 0; i < l % 3; i++) { t[l]++; wait_if(out[300] + 1 == 0); }
+        SYNC; MINE = t[MIRROR];"""),
     "reduction_in_a_helper": (
         "fold",
         """uint sum_of(__local uint *t) {
@@ -179,5 +184,13 @@ def launch(name):
     return code, hashlib.sha1(lab.read(out)).hexdigest()
 
 
-if __name__ == "__main__":
+def write(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in KERNELS:
+        (folder / f"{name}.cl").write_text(source_of(name).replace(f"void {name}(", "void k("))
+
+
+if __name__ == "__main__" and sys.argv[1:2] == ["--write"]:
+    write(Path(sys.argv[2]))
+elif __name__ == "__main__":
     print(json.dumps({name: launch(name) for name in sys.argv[1:] or KERNELS}))

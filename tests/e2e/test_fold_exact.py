@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from drivers import Driver
 from hard_kernels import KERNELS
 from harness import BUILD, PYTHON, ROOT, SOURCES
 from test_fold import fold
@@ -24,6 +25,9 @@ def test_hard_kernels(user, driver):
     reference = results(user, **driver.unrestricted())
     assert {code for code, _ in reference.values()} == {0}
     assert driver.complaints() == ""
+    if driver.name == "pocl":  # unrepaired, it disagrees with the three others on this one
+        oclgrind = Driver("oclgrind", user).unrestricted()
+        reference |= results(user, "rounds_that_differ", **oclgrind)
     assert results(user, **driver.limited(20)) == reference
     assert driver.complaints() == ""
     assert strategies(user) == {name: strategy for name, (strategy, _, _) in KERNELS.items()}
@@ -38,14 +42,14 @@ DECLINED = {
     "o[0] = ({ 1; });":
         "it uses assembly, a block, a statement expression or another extension of C",
     "o[0] = o[1] ?: 2;": "it has an expression that is not understood",
-    "__typeof__(o) p = o;": "it uses __typeof__",
+    "__typeof__(o) p = o;": "it has a construct that is not understood",
     "o[0] = __COUNTER__;": "it uses __COUNTER__",
     "int x __attribute__((annotate(\"\")));": "it uses the attribute annotate",
     "char c; int x __attribute__((aligned(4 * sizeof c)));":
         "an attribute depends on the variable c",
     "typedef const int T; T x = o[1]; barrier(1); o[0] = x;":
         "x is const through a typedef or a member, and is needed after a barrier",
-    "int *p = (int[]){1}; barrier(1);": "it points at a compound literal",
+    "o[0] = *&(int){1}; barrier(1);": "it points at a compound literal",
     "o[0] = sizeof(enum { A }); barrier(1);": "it defines a type outside a declaration",
     "int waits(void);": "it declares a function inside another",
     "barrier(o[1]);": "the flags of a barrier are computed",
@@ -54,7 +58,7 @@ DECLINED = {
     "other(o);": "it calls the kernel other",
     "k(o);": "it calls the kernel k",
     "int gpushim_turn;": "it has its own meaning for gpushim_turn",
-    "if (o[1]) barrier(1); _Pragma(\"OPENCL EXTENSION all : disable\") else o[0] = 1;":
+    'if (o[1]) _Pragma("OPENCL EXTENSION all : disable") barrier(1);':
         "there is no place for its #pragma OPENCL EXTENSION all : disable",
 }  # fmt: skip
 
@@ -89,6 +93,27 @@ def test_vendors_harmless_functions_are_kept(user):
     body = "".join(f"o[0] += {call}; barrier(1);" for call in calls)
     folded = tool(user, f"__kernel void k(__global uint *o, uchar4 a) {{ {body} }}")
     assert [call for call in calls if call not in folded] == []
+
+
+def test_samplers_in_every_scope(user):
+    script = """
+        source = '''__constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+            uint at(image2d_t i, sampler_t s, int x)
+            { barrier(1); return read_imageui(i, s, (int2)(x, 0)).x; }
+            __kernel void k(__global uint *o, image2d_t i) {
+                __constant sampler_t border = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+                const sampler_t same = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+                int x = get_local_id(0);
+                o[x] = at(i, (edge), x) + 10 * at(i, border, x) + 100 * at(i, same, x);
+            }'''
+        k = kernel(source)
+        image = cl.image_from_array(context, np.array([[[1] * 4, [2] * 4]], np.uint32), 4)
+        k.set_arg(1, image)
+        code, out = run(k, [1024], [1024])
+        assert code == 0 and list(out) == [111, 222] + [202] * 1022, out
+    """
+    fold(user, script)
+    assert repairs(user) == [("fold", [256], 1)]
 
 
 def test_generic_pointers_and_scoped_barriers(user):

@@ -19,7 +19,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
 
-
 static size_t after_mark(const uint8_t *data, size_t size, size_t from, const char *marks)
 {
     while (from < size && !strchr(marks, data[from]))

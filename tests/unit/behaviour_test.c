@@ -96,7 +96,8 @@ Test(behaviour, anything_in_doubt)
 
 Test(behaviour, harmless_extensions)
 {
-    EXPECT_ALL(DEPENDS_ON_NOTHING, K("*o = arm_dot(1, 2) + dot_acc_sat(1, 2, 3) + amd_bfe(1, 2, 3);"),
+    EXPECT_ALL(DEPENDS_ON_NOTHING,
+               K("*o = arm_dot(1, 2) + dot_acc_sat(1, 2, 3) + amd_bfe(1, 2, 3);"),
                K("*o = bitfield_insert(1, 2, 3, 4) + __FAST_RELAXED_MATH__;"),
                "#pragma promote_to_registers" K("_Pragma(\"unroll 2\") for (;;) {}"),
                K("int x __attribute__((__unused__)), work_group_size;"));
@@ -108,6 +109,7 @@ Test(behaviour, reserved_names_are_known_only_if_the_program_declares_them)
 {
     EXPECT_ALL(DEPENDS_ON_NOTHING, K("int __a = 1, *__b, __c[2]; *o = __a + *__b + __c[0];"),
                K("typedef struct __s { int __m; } __t; const __t *const __p; *o = __p->__m;"),
+               K("union u { int a; } const __u = {1}; int __attribute__((unused)) __v, (*__w)[2];"),
                "enum { __A, __B = 2 };" K("*o = __B; goto __end; __end:;"),
                "#define OWN(x) __##x\nint __f(int __x) { return __x; }" K("*o = OWN(f)(1);"));
     EXPECT_ALL(DEPENDENCE_UNKNOWN, K("*o = 2 * __lane;"), K("*o = min(1, __lane);"),
@@ -119,8 +121,9 @@ Test(behaviour, volatile_memory_beside_atomics)
 {
 #define WITH_ATOMIC(body) \
     "__kernel void k(volatile __global int *v, __global int *o) { atomic_inc(v); " body " }"
-    EXPECT_ALL(DEPENDS_ON_NOTHING, WITH_ATOMIC(""), WITH_ATOMIC("v += 2; *o = *v + v[1];"),
-               WITH_ATOMIC("volatile __global int *w = (volatile __global int *)o; atomic_dec(w);"));
+    EXPECT_ALL(
+        DEPENDS_ON_NOTHING, WITH_ATOMIC(""), WITH_ATOMIC("v += 2; *o = *v + v[1];"),
+        WITH_ATOMIC("volatile __global int *w = (volatile __global int *)o; atomic_dec(w);"));
     EXPECT_ALL(DEPENDS_ON_PEERS, WITH_ATOMIC("v[o[0]] += 1;"), WITH_ATOMIC("*(v + 1) = 1;"),
                WITH_ATOMIC("++*v;"), WITH_ATOMIC("((volatile __global int *)o)[0] = 1;"),
                "typedef volatile int V;" WITH_ATOMIC("__global V *w = o;"));

@@ -10,6 +10,7 @@
 #include "clc/builtins.h"
 #include "clc/declarations.h"
 #include "fold/declarators.h"
+#include "fold/types.h"
 
 #include <stdlib.h>
 
@@ -240,6 +241,36 @@ static int compare_positions(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+/* Where a sampler is at file scope or constant, clang puts its initialiser in place of its name. */
+static bool is_inlined_sampler(const struct builder *builder, CXCursor cursor,
+                               const struct node *parent)
+{
+    return clang_isExpression(cursor.kind) &&
+           type_kind(clang_getCursorType(cursor)) == CXType_OCLSampler &&
+           !span_holds(parent->span, parser_span(builder->parser, cursor).first);
+}
+
+/* It is a call's next argument or a variable's initialiser: a name, perhaps in parentheses. */
+static struct node *build_sampler(const struct builder *builder, CXCursor cursor,
+                                  struct node *parent)
+{
+    const struct program *program = builder->program;
+    struct node *node = new_node(builder, cursor, parent);
+    size_t first = (last_child(parent) ? last_child(parent)->span.end : parent->name + 1) + 1;
+    node->construct = CONSTANT;
+    node->span = (struct span){first, after_group(program, first)};
+    node->name = (node->span.first + node->span.end) / 2;
+    bind(builder, node->name);
+    FOR_EACH_NODE (variable, builder->locals) {
+        if (variable->construct == VARIABLE && span_holds(variable->parent->parent->span, first) &&
+            strcmp(name_of(program, variable), name_of(program, node)) == 0) {
+            node->construct = NAME;
+            node->target = variable;
+        }
+    }
+    return node;
+}
+
 static struct node *build(struct builder *builder, CXCursor cursor, struct node *parent);
 
 static void build_children(struct builder *builder, struct node *node)
@@ -254,7 +285,9 @@ static void build_children(struct builder *builder, struct node *node)
             bind(builder, position_of(builder, cursor));
         if (clang_isReference(cursor.kind) || clang_isAttribute(cursor.kind) || is_shown_twice)
             continue;
-        struct node *part = build(builder, cursor, node);
+        struct node *part = is_inlined_sampler(builder, cursor, node)
+                                ? build_sampler(builder, cursor, node)
+                                : build(builder, cursor, node);
         if (is_expression(part) && stands_as_statement(node, i, cursors.count))
             part = as_statement(builder, part);
         ARENA_PUSH(builder->program->arena, node->children, part);

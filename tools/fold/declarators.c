@@ -18,25 +18,12 @@ size_t after_attributes(const struct program *program, size_t at)
     return at;
 }
 
-/* The start of the attribute or bracketed group that ends just before `end`, or else `end` - 1. */
-static size_t before_group(const struct program *program, size_t end)
-{
-    int depth = 0;
-    do {
-        const char *text = token_at(program, --end);
-        depth += word_is_among(text, " ) ] } ") - word_is_among(text, " ( [ { ");
-    } while (depth > 0 && end > 0);
-    bool is_attribute = tokens_have(program->tokens, end, "(") &&
-                        tokens_have(program->tokens, end - 1, "__attribute__");
-    return end - is_attribute;
-}
-
 /* Qualifiers and attributes ahead of the first star belong to the specifiers, if there are any. */
 static size_t start_of_declarator(const struct program *program, size_t name)
 {
     size_t start = name;
     for (size_t at = name; at > 0;) {
-        size_t before = before_group(program, at);
+        size_t before = group_before(program->tokens, at);
         const char *text = token_at(program, before);
         if (before + 1 == at && word_is_among(text, " * ( "))
             start = before;
@@ -67,7 +54,7 @@ struct span specifiers_of(const struct program *program, const struct node *decl
     if (declaration->construct == PARAMETER) {
         size_t first = declaration->span.first;
         while (first > 0 && !word_is_among(token_at(program, first - 1), " ( , "))
-            first = before_group(program, first);
+            first = group_before(program->tokens, first);
         return (struct span){first, declaration->span.first};
     }
     const struct node *statement = declaration->parent;

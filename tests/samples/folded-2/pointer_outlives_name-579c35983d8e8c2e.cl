@@ -1,4 +1,4 @@
-/* folded from ccf7d1e15d6a9e19 */
+/* folded from 579c35983d8e8c2e */
 /* folded kernel, format 2 */
 /*
  * Put before a folded kernel. GPUSHIM_X, _Y and _Z are the group that the program asked for, and

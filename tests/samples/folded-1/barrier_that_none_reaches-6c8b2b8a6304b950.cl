@@ -1,4 +1,4 @@
-/* folded from ba615b39f98b81d8 */
+/* folded from 6c8b2b8a6304b950 */
 /*
  * Put before a folded kernel. GPUSHIM_X, _Y and _Z are the group that the program asked for, and
  * GPUSHIM_PHYSICAL is how many items really run it. Each takes GPUSHIM_FOLD of them in turn.
@@ -127,46 +127,6 @@ __kernel void barrier_that_none_reaches(__global uint * out) {
         store(gpushim_state, gpushim_t_17, gpushim_v_18, gpushim_waits_19);
     }
     gpushim_move(gpushim_state, 31, 0);
-    {
-        uint gpushim_i_22[GPUSHIM_FOLD];
-        for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-            if (gpushim_state[gpushim_turn]) continue;
-            gpushim_i_22[gpushim_turn] = 0;
-        }
-        for (;;) {
-            for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-                if (gpushim_state[gpushim_turn]) continue;
-                if (! (gpushim_i_22[gpushim_turn] < gpushim_l_7[gpushim_turn] % 3)) gpushim_state[gpushim_turn] = 41;
-            }
-            if (!gpushim_any_runs(gpushim_state)) break;
-            {
-                __local uint * gpushim_t_24[GPUSHIM_FOLD];
-                uint gpushim_v_25[GPUSHIM_FOLD];
-                uint gpushim_waits_26[GPUSHIM_FOLD];
-                for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-                    if (gpushim_state[gpushim_turn]) continue;
-                    gpushim_t_24[gpushim_turn] = t;
-                    gpushim_v_25[gpushim_turn] = 1;
-                    gpushim_waits_26[gpushim_turn] = gpushim_never_10[gpushim_turn];
-                }
-                store(gpushim_state, gpushim_t_24, gpushim_v_25, gpushim_waits_26);
-                for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-                    if (gpushim_state[gpushim_turn]) continue;
-                    if (! (gpushim_never_10[gpushim_turn])) gpushim_state[gpushim_turn] = 55;
-                }
-                if (gpushim_any_runs(gpushim_state)) {
-                    barrier(CLK_LOCAL_MEM_FENCE);
-                }
-                gpushim_move(gpushim_state, 55, 0);
-            }
-            gpushim_move(gpushim_state, 40, 0);
-            for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-                if (gpushim_state[gpushim_turn]) continue;
-                gpushim_i_22[gpushim_turn]++;
-            }
-        }
-    }
-    gpushim_move(gpushim_state, 41, 0);
     barrier(CLK_LOCAL_MEM_FENCE);
     for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
         if (gpushim_state[gpushim_turn]) continue;

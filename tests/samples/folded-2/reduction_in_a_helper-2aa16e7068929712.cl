@@ -1,4 +1,4 @@
-/* folded from 2108a6fd631822f8 */
+/* folded from 2aa16e7068929712 */
 /* folded kernel, format 2 */
 /*
  * Put before a folded kernel. GPUSHIM_X, _Y and _Z are the group that the program asked for, and
