@@ -116,7 +116,11 @@ static bool is_balanced(const struct source_file *file)
 
 static bool ends_in_a_comment(struct arena *arena, const char *text, struct tokens tokens)
 {
-    const char *tail = text + (tokens.count > 0 ? tokens.items[tokens.count - 1].end : 0);
+    size_t count = tokens.count;
+    /* The end of a directive comes after any comment on its line. */
+    if (count > 0 && tokens.items[count - 1].kind == TOKEN_DIRECTIVE_END)
+        count--;
+    const char *tail = text + (count > 0 ? tokens.items[count - 1].end : 0);
     return tokens_of(arena, arena_printf(arena, "%s\n\nend", tail)).count == 0;
 }
 
@@ -131,7 +135,7 @@ static void scan_tokens(void *context)
             note_directive(work, tokens, i);
     }
     /* Copied into a dead branch, such a header would change what follows it. */
-    if (file->path && (!is_balanced(file) || ends_in_a_comment(&work->scratch, file->text, tokens)))
+    if (!is_balanced(file) || ends_in_a_comment(&work->scratch, file->text, tokens))
         file->problem = "has an unfinished #if or comment";
 }
 
@@ -273,8 +277,11 @@ static void read_tree(void *context)
     struct reading *work = context;
     struct source_tree *tree = work->tree;
     tree->mentions_line = strstr(work->options, "__LINE__") != NULL;
-    if (!scan(work, add_file(work, (struct source_file){.text = work->source})))
+    struct source_file *source = add_file(work, (struct source_file){.text = work->source});
+    if (!scan(work, source))
         arena_fail(work->arena, "%s", work->scratch.problem);
+    if (source->problem)
+        arena_fail(work->arena, "its source %s", source->problem);
     if (work->working_folder)
         list_folders(work);
     /* The list grows as headers are found. */

@@ -114,7 +114,7 @@ def test_a_header_that_depends_on_the_drivers_search(user, other, options):
 
 def test_doubtful_headers_in_a_dead_branch_do_not_matter(user):
     script = """
-        header("v.h", 1); header("open.h", "/* "); header("closes.h", "#endif\\n#define V 2\\n#if 0")
+        header("v.h", 1); header("open.h", "#undef X /* "); header("closes.h", "#endif\\n#define V 2\\n#if 0")
         dead = "".join(f'#include "{name}.h"\\n' for name in ("open", "closes", "missing"))
         print(value_of(kernel(f'#include "v.h"\\n#if 0\\n{dead}#endif\\n' + VALUE, options="-I .")))
     """
