@@ -1,6 +1,6 @@
 /* Building, compiling and linking the program's own programs. */
 #include "opencl/api/callbacks.h"
-#include "opencl/api/hooks.h"
+#include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
 #include "opencl/compile/pipeline.h"
 #include "opencl/driver/programs.h"

@@ -1,6 +1,6 @@
 #include "opencl/api/callbacks.h"
 
-#include "opencl/api/hooks.h"
+#include "opencl/api/handlers.h"
 
 #include <stdlib.h>
 

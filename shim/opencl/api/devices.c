@@ -1,5 +1,5 @@
 /* Making sub-devices. */
-#include "opencl/api/hooks.h"
+#include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
 
 /* The core function and its forerunner differ only in the type of their properties. */

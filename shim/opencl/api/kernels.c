@@ -1,7 +1,7 @@
 /* Making kernels, and setting their arguments. */
 #include "opencl/state/kernels.h"
 
-#include "opencl/api/hooks.h"
+#include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
 #include "opencl/driver/programs.h"
 #include "opencl/state/setters.h"

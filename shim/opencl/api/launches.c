@@ -1,5 +1,5 @@
 /* The one path of a launch: observers, then the driver or a repair, then observers again. */
-#include "opencl/api/hooks.h"
+#include "opencl/api/handlers.h"
 #include "opencl/features/observer.h"
 #include "opencl/repair/repair.h"
 

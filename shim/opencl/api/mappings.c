@@ -1,6 +1,6 @@
 /* Mappings and shared virtual memory: objects that are known by their address. */
 #include "opencl/api/callbacks.h"
-#include "opencl/api/hooks.h"
+#include "opencl/api/handlers.h"
 #include "policy/budget.h"
 #include "runtime/settings.h"
 

@@ -1,6 +1,6 @@
 #include "opencl/api/memory.h"
 
-#include "opencl/api/hooks.h"
+#include "opencl/api/handlers.h"
 #include "opencl/driver/devices.h"
 #include "policy/active_rules.h"
 #include "policy/budget.h"

@@ -1,7 +1,7 @@
 /* Making programs, and asking about them. */
 #include "opencl/state/programs.h"
 
-#include "opencl/api/hooks.h"
+#include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
 #include "opencl/compile/edits.h"
 #include "opencl/compile/recovery.h"

@@ -1,5 +1,5 @@
 /* The answers that settings and rules change, and the one that a repair would otherwise show in. */
-#include "opencl/api/hooks.h"
+#include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
 #include "opencl/driver/devices.h"
 #include "opencl/state/kernels.h"

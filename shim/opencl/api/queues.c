@@ -1,7 +1,7 @@
 /* Queues. GPUSHIM_TIMING needs profiling on each, hidden from programs that did not ask for it. */
 #include "opencl/state/queues.h"
 
-#include "opencl/api/hooks.h"
+#include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
 #include "runtime/settings.h"
 

@@ -1,5 +1,5 @@
 /* Copies and waits: their totals, and checksums of what they leave. */
-#include "opencl/api/hooks.h"
+#include "opencl/api/handlers.h"
 #include "opencl/features/checksums.h"
 #include "record/checksums.h"
 #include "record/counters.h"

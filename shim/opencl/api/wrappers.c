@@ -28,7 +28,7 @@
 
 #include "opencl/api/entry.h"
 #include "opencl/api/extensions.h"
-#include "opencl/api/hooks.h"
+#include "opencl/api/handlers.h"
 #include "opencl/api/memory.h"
 #include "opencl/api/objects.h"
 

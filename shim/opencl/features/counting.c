@@ -1,11 +1,11 @@
 /* Counts the launches of each kernel in the trace. */
 #include "opencl/features/observer.h"
-#include "record/counters.h"
+#include "record/kernel_table.h"
 
 static void count(struct launch *launch)
 {
     if (launch_is_under_way(launch))
-        counter_add_launch(&launch->kernel->record, launch->kernel->name);
+        kernel_count_launch(&launch->kernel->entry);
 }
 
 const struct launch_observer counting_observer = {.after = count};

@@ -38,7 +38,8 @@ static void watch_event(struct launch *launch)
         settings.timing && launch_is_under_way(launch) ? malloc(sizeof *watch) : NULL;
     if (!watch)
         return;
-    *watch = (struct watch){DRIVER(call, clGetEventProfilingInfo), LOAD(launch->kernel->record)};
+    *watch =
+        (struct watch){DRIVER(call, clGetEventProfilingInfo), LOAD(launch->kernel->entry.record)};
     if (DRIVER(call, clSetEventCallback)(*launch->event, CL_COMPLETE, on_complete, watch) !=
         CL_SUCCESS)
         free(watch);

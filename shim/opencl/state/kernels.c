@@ -1,44 +1,27 @@
 #include "opencl/state/kernels.h"
 
-#include "runtime/locks.h"
-
 #include <stdatomic.h>
 #include <stdlib.h>
 
-static struct kernel *kernels;
+_Static_assert(offsetof(struct kernel, entry) == 0, "an entry's address is its kernel's");
 
 struct kernel *kernel_find(cl_kernel handle)
 {
-    SCOPED_LOCK(LOCK_KERNEL_OBJECTS);
-    return TABLE_FIND(kernels, handle, handle);
+    return (struct kernel *)kernel_table_find(KERNELS_OPENCL, handle);
 }
 
-static struct kernel *take(cl_kernel handle)
-{
-    SCOPED_LOCK(LOCK_KERNEL_OBJECTS);
-    struct kernel *kernel = TABLE_FIND(kernels, handle, handle);
-    if (kernel)
-        TABLE_REMOVE(kernels, kernel);
-    return kernel;
-}
-
-static bool put(struct kernel *kernel)
-{
-    SCOPED_LOCK(LOCK_KERNEL_OBJECTS);
-    return TABLE_ADD(kernels, handle, kernel);
-}
-
+/* A record whose end we missed is replaced and abandoned: what it refers to may be gone. */
 static struct kernel *add_record(cl_kernel handle, const char *name)
 {
-    /* A record whose end we missed is abandoned: what it refers to may be gone. */
-    take(handle);
-    struct kernel *kernel = malloc(sizeof *kernel);
-    if (!kernel)
+    struct kernel *kernel = name ? malloc(sizeof *kernel + strlen(name) + 1) : NULL;
+    if (!kernel) {
+        kernel_table_take(KERNELS_OPENCL, handle);
         return NULL;
-    *kernel = (struct kernel){.handle = handle, .name = name ? strdup(name) : NULL};
-    if (kernel->name && put(kernel))
+    }
+    *kernel = (struct kernel){.entry = {.handle = handle, .name = kernel->name}};
+    memcpy(kernel->name, name, strlen(name) + 1);
+    if (kernel_table_add(KERNELS_OPENCL, &kernel->entry))
         return kernel;
-    free(kernel->name);
     free(kernel);
     return NULL;
 }
@@ -67,7 +50,7 @@ struct kernel *kernel_cloned(cl_kernel handle, const struct kernel *original)
 
 void kernel_released(struct cl_call *call, cl_kernel handle)
 {
-    struct kernel *kernel = take(handle);
+    struct kernel *kernel = (struct kernel *)kernel_table_take(KERNELS_OPENCL, handle);
     if (!kernel)
         return;
     for (struct variant_kernel *next, *each = kernel->variant_kernels; each; each = next) {
@@ -79,7 +62,6 @@ void kernel_released(struct cl_call *call, cl_kernel handle)
     arguments_free(&kernel->execution_info);
     build_set_unref(kernel->builds);
     program_unref(kernel->program);
-    free(kernel->name);
     free(kernel);
 }
 

@@ -5,6 +5,7 @@
 #include "opencl/driver/devices.h"
 #include "opencl/state/arguments.h"
 #include "opencl/state/programs.h"
+#include "record/kernel_table.h"
 
 /* A kernel of a variant, launched in place of one of the program's, by one thread at a time. */
 struct variant_kernel {
@@ -15,12 +16,9 @@ struct variant_kernel {
 };
 
 struct kernel {
-    UT_hash_handle hh;
-    cl_kernel handle;
-    char *name;
+    struct kernel_entry entry;
     struct program *program;  /* NULL if its creation was not seen */
     struct build_set *builds; /* those that were in force when it was made */
-    struct trace_kernel *record;
 
     /* OpenCL leaves it to the program to set these from one thread at a time. */
     struct arguments arguments;
@@ -29,6 +27,7 @@ struct kernel {
     unsigned setters_epoch; /* when it was made; see setters.h */
 
     struct variant_kernel *_Atomic variant_kernels;
+    char name[]; /* the entry's */
 };
 
 /* These two return the new record, or NULL when out of memory. */
