@@ -80,8 +80,8 @@ KERNELS = {
         image3d_like_t a = l; sampler_t2 b = 2 * l; SYNC; MINE = a + b;"""),
     "constants_with_effects": ("fold", "", """
         const int one = (atomic_inc(out + 200), 1), none = 0 * atomic_inc(out + 201), two = 2;
-        const uint own = l, table[two] = {4, 5}; SYNC; MINE = one + none + own + table[l % two];
-        """),
+        const uint own = l, table[two] = {4, 5}; SYNC; \
+MINE = one + none + own + table[l % two];"""),
     "hidden_types": (
         "fold",
         """typedef float real; struct box { real x; };
@@ -142,6 +142,19 @@ KERNELS = {
         __attribute__((opencl_unroll_hint(2))) for (uint i = 0; i < 4; i++)
             switch (l % 5) { case 0: if (i == 2) return; else break; default: MINE++; }
         if (l & 1) return; else MINE *= 3;"""),
+    "continue_in_a_switch": ("fold", "", """
+        MINE = 0;
+        for (uint i = 0; i < 3; i++) { SYNC; switch (l % 3) { case 1: continue; } MINE += i; }"""),
+    "array_parameters_before_a_call": (
+        "fold",
+        """typedef struct { uint x; } cell;
+        uint cleared(cell *c) { SYNC; c->x = 0; return 1; }
+        uint first(__local uint a[], uint n) { return a[0] + n; }
+        uint sum(cell c[], __local uint a[])
+        { return c->x + vload2(get_local_id(0) / 2, a).x + first(a, cleared(c)); }""",
+        """cell c = {l}; const uint size = sizeof(get_local_id(0)); SYNC;
+        MINE = sum(&c, t) + size;""",
+    ),
     "standard_macros": ("fold", "float same(float x) { return x + get_local_id(0); }", """
         float low = -INFINITY, high = HUGE_VALF; uint4 v = (uint4)(l); SYNC;
         MINE = as_uint(same(fmax(low, as_float(as_uint(l * M_PI_F))))) + isnan(NAN) + isinf(high)

@@ -11,6 +11,7 @@
 #include "clc/declarations.h"
 #include "fold/declarators.h"
 #include "fold/types.h"
+#include "fold/words.h"
 
 #include <stdlib.h>
 
@@ -359,41 +360,6 @@ static struct node *build(struct builder *builder, CXCursor cursor, struct node 
     return node;
 }
 
-/* libclang does not look inside attributes, so a variable that one names could not be renamed. */
-static void check_attributes(const struct builder *builder, struct span span)
-{
-    const struct program *program = builder->program;
-    int depth = 0;
-    for (size_t at = span.first + 1; at < span.end; at++) {
-        const char *word = token_at(program, at);
-        depth += word_is_among(word, " ( ") - word_is_among(word, " ) ");
-        if (program->tokens.items[at].kind != TOKEN_WORD)
-            continue;
-        if (depth == 2 && !builtin_is_harmless_attribute(word))
-            decline(program, at, "it uses the attribute %s", word);
-        FOR_EACH_NODE (variable, builder->locals) {
-            if (depth > 2 && variable->name < at && strcmp(name_of(program, variable), word) == 0)
-                decline(program, at, "an attribute depends on the variable %s", word);
-        }
-    }
-}
-
-static void check_words_are_known(const struct builder *builder, struct span span)
-{
-    const struct program *program = builder->program;
-    for (size_t at = span.first; at < span.end; at++) {
-        const char *word = token_at(program, at);
-        if (strcmp(word, "__attribute__") == 0) {
-            check_attributes(builder, (struct span){at, after_group(program, at)});
-            at = after_group(program, at) - 1;
-        } else if (program->tokens.items[at].kind == TOKEN_WORD && !builder->is_bound[at] &&
-                   !word_is_among(token_at(program, at - 1), " . -> ") &&
-                   !builtin_is_vocabulary(word)) {
-            decline(program, at, "it uses %s", word);
-        }
-    }
-}
-
 static void build_function(struct builder *builder, CXCursor cursor, struct span span)
 {
     struct node *function = new_node(builder, cursor, NULL);
@@ -406,7 +372,7 @@ static void build_function(struct builder *builder, CXCursor cursor, struct span
     bind(builder, function->name);
     build_children(builder, function);
     check_children_are_apart(builder->program, function);
-    check_words_are_known(builder, span);
+    check_words_are_known(builder->program, span, builder->is_bound, builder->locals);
     ARENA_PUSH(builder->program->arena, builder->program->functions, function);
 }
 

@@ -11,12 +11,14 @@
  *     print.c            the code of one logical item: the tokens, with names and jumps changed
  *     regions.c          the loops over turns
  *     hoist.c            calls that reach a barrier, taken out of their expressions
- *     privatise.c        declarations
- *     control.c          blocks, branches, loops and barriers
+ *     privatise.c        declarations, which members.c writes again as members of structs
+ *     frames.c           how a function with a barrier takes its arguments
+ *     control.c          blocks, branches, loops and barriers, which divergence.c keeps valid
  *     fold.c             functions, and the whole program
  *
  * The invariants that make it exact:
- * 1. A construct that build.c does not know is declined, and so is a word that it cannot bind.
+ * 1. A construct that build.c does not know is declined, and so is a word that it cannot bind
+ * (words.c).
  * 2. Output is made of the input's own tokens. At the end each token has been printed, or has been
  *    consumed by the code that replaces it. One that is left over declines the kernel.
  * 3. A type is written with its declaration's own tokens, in the scope of that declaration. The

@@ -16,7 +16,8 @@
 static bool is_pure_call(const struct program *program, const struct node *call)
 {
     FOR_EACH_NODE (argument, call->children) {
-        if (type_kind(argument->type) == CXType_Pointer)
+        /* libclang shows a pointer that comes from an array parameter as an array. */
+        if (type_kind(argument->type) == CXType_Pointer || type_is_array(argument->type))
             return false;
     }
     return !call->target && !starts_with(name_of(program, call), "read_image");
@@ -30,10 +31,11 @@ static bool is_stable(const struct program *program, const struct node *node)
         return true;
     if (node->construct == NAME)
         return !variable || variable->is_constant || type_is_handle(variable->type) ||
-               (!variable->is_exposed && type_space(variable->type) != SPACE_LOCAL);
+               (!variable->is_exposed &&
+                (variable->construct == PARAMETER || type_space(variable->type) != SPACE_LOCAL));
     if (node->construct == ASSIGNMENT || node->construct == INCREMENT ||
         node->construct == INDIRECTION || node->construct == SUBSCRIPT ||
-        (node->construct == MEMBER && type_kind(child(node, 0)->type) == CXType_Pointer) ||
+        (node->construct == MEMBER && has_arrow(program, node)) ||
         (node->construct == CALL && !is_pure_call(program, node)))
         return false;
     FOR_EACH_NODE (part, node->children) {

@@ -73,13 +73,14 @@ static void print_variable(struct printer *printer, const struct node *name)
 static void print_call_with_item(struct printer *printer, const struct node *call)
 {
     struct program *program = printer->program;
-    print(printer, "%s%s(gpushim_item", call->target ? "" : "gpushim_", name_of(program, call));
+    print(printer, "%s%s(%s", call->target ? "" : "gpushim_", name_of(program, call),
+          call->function->is_folded ? "gpushim_item_of(gpushim_turn)" : "gpushim_item");
     FOR_EACH_NODE (argument, call->children) {
         print(printer, ",");
         print_node(printer, argument);
     }
     print(printer, ")");
-    printer->reads_item = program->is_accounted[call->name] = true;
+    program->is_accounted[call->name] = true;
     consume_own(program, call, " ( , ) ");
 }
 
@@ -110,8 +111,11 @@ static void print_jump(struct printer *printer, const struct node *jump)
         print_node(printer, child(jump, 0));
         print(printer, ");");
     }
-    print(printer, STATE " = %u; %s; }",
-          jump->construct == CONTINUE ? state_midway(target) : state_after(target), way_out(jump));
+    /* A continue passes any switch that it is in, both as written and here. */
+    if (jump->construct == CONTINUE)
+        print(printer, STATE " = %u; continue; }", state_midway(target));
+    else
+        print(printer, STATE " = %u; %s; }", state_after(target), way_out(jump));
     consume_own(printer->program, jump, " break continue return ; ");
 }
 

@@ -28,7 +28,6 @@ struct printer {
     struct program *program;
     struct arena_text text;
     unsigned region;  /* where the text will stand; 0 if outside all regions */
-    bool reads_item;  /* the text uses gpushim_item */
     bool has_strayed; /* it names a variable of another region, which has now been marked */
 };
 

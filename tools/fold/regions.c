@@ -43,9 +43,7 @@ void region_end(struct folding *folding)
     if (each->text.length > 0)
         print(&folding->once,
               "for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) { "
-              "if (" STATE ") continue; %s %s }",
-              each->reads_item ? "const unsigned gpushim_item = gpushim_item_of(gpushim_turn);"
-                               : "",
+              "if (" STATE ") continue; %s }",
               arena_string(&each->text));
     *each = (struct printer){folding->program, .region = each->region + 1,
                              .has_strayed = each->has_strayed};

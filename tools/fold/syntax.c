@@ -42,14 +42,18 @@ struct node *initialiser_of(const struct node *variable)
     return has_one ? last_child(variable) : NULL;
 }
 
+bool has_arrow(const struct program *program, const struct node *member)
+{
+    return tokens_have(program->tokens, child(member, 0)->span.end, "->");
+}
+
 bool is_lvalue(const struct program *program, const struct node *node)
 {
     switch (node->construct) {
     case NAME:
         return clang_getCursorReferenced(node->cursor).kind != CXCursor_EnumConstantDecl;
     case MEMBER:
-        return tokens_have(program->tokens, child(node, 0)->span.end, "->") ||
-               is_lvalue(program, child(node, 0));
+        return has_arrow(program, node) || is_lvalue(program, child(node, 0));
     case PARENTHESES:
         return is_lvalue(program, child(node, 0));
     default:

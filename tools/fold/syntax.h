@@ -159,6 +159,7 @@ const struct node *jump_target(const struct node *jump);
 /* These two may be NULL. */
 struct node *body_of(const struct node *function);
 struct node *initialiser_of(const struct node *variable);
+bool has_arrow(const struct program *program, const struct node *member);
 /* Whether an expression stands for an object in memory, rather than for a value. */
 bool is_lvalue(const struct program *program, const struct node *node);
 
