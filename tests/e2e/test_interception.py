@@ -116,6 +116,19 @@ def test_words_and_reals_reach_a_cuda_function_unchanged(user):
     assert user.shimreport("calls").stdout.count("cuInit") == 2
 
 
+def test_a_flood_of_lookups_leaves_stubs_for_what_matters(user):
+    functions = "".join(f"int cuExtra{n}(void) {{ return 0; }}" for n in range(2100))
+    library = f"""{functions} int cuInit(unsigned flags) {{ return 0; }}
+        int cuMemAlloc_v2(void **made, long size) {{ *made = (void *)64; return 0; }}"""
+    compiled(user, "libcuda.so", library, "-shared", "-fPIC")
+    script = """from ctypes import *
+driver = CDLL("./libcuda.so")
+assert not any(driver[f"cuExtra{n}"]() for n in range(2100))
+driver.cuMemAlloc_v2(byref(c_void_p()), c_size_t(7))"""
+    assert "cannot watch" not in user.python(script).stderr
+    assert [leak["bytes"] for leak in user.report()["leaks"]] == [7]
+
+
 def test_calls_inside_a_call_are_seen_only_if_to_an_api_beneath(user):
     library = """void *clCreateBuffer(void *, long, long, void *, int *);
         int hipHostMalloc(void **p, long size) { *p = clCreateBuffer(0, 0, 3, 0, 0); return 0; }
@@ -165,3 +178,21 @@ def test_the_manual_lists_every_setting(user):
     for variable in re.findall(r'"(GPUSHIM_\w+)",', table):
         assert variable in manual
         assert variable in user.shimreport("run", "--help").stdout
+
+
+def test_images_and_rectangles_count_in_their_own_direction(user):
+    script = """from lab import *
+import numpy
+pixels = numpy.zeros((4, 4, 4), numpy.uint8)
+rgba = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.UNSIGNED_INT8)
+image = cl.Image(context, cl.mem_flags.READ_WRITE, rgba, (4, 4))
+cl.enqueue_copy(queue, image, pixels, origin=(0, 0), region=(4, 4))
+cl.enqueue_copy(queue, pixels, image, origin=(0, 0), region=(4, 1))
+buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE, 64)
+corner = dict(buffer_origin=(0, 0), host_origin=(0, 0))
+cl.enqueue_copy(queue, buffer, pixels, region=(3, 2), **corner)
+cl.enqueue_copy(queue, pixels, buffer, region=(1, 1), **corner)
+"""
+    user.python(script)
+    usage = user.report()["usage"]
+    assert (usage["bytes_to_device"], usage["bytes_to_host"]) == (64 + 6, 16 + 1)
