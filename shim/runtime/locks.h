@@ -17,13 +17,13 @@ enum lock {
     LOCK_BINDINGS,       /* the list of bindings */
     LOCK_LIBRARIES,      /* the OpenCL libraries */
     LOCK_MODULES,
-    LOCK_IMPORTS,
-    LOCK_SETTERS,
-    LOCK_PROGRAMS,
-    LOCK_VARIANTS,
-    LOCK_PROFILED_QUEUES,
-    LOCK_CRASH_MARKS,
-    LOCK_KERNEL_TABLE, /* the kernels of every API, by handle */
+    LOCK_IMPORTS,         /* a page's protection, while an import is redirected */
+    LOCK_SETTERS,         /* how far the search for imported setters has come */
+    LOCK_PROGRAMS,        /* OpenCL's programs, and the builds in force */
+    LOCK_VARIANTS,        /* the list of all variants */
+    LOCK_PROFILED_QUEUES, /* the queues whose profiling is hidden */
+    LOCK_CRASH_MARKS,     /* the marks that this process has set */
+    LOCK_KERNEL_TABLE,    /* the kernels of every API, by handle */
     LOCK_BUDGET,
     LOCK_OBJECTS, /* the first of OBJECT_SHARDS */
     LOCK_PEAK = LOCK_OBJECTS + OBJECT_SHARDS,

@@ -114,7 +114,8 @@ def test_a_header_that_depends_on_the_drivers_search(user, other, options):
 
 def test_doubtful_headers_in_a_dead_branch_do_not_matter(user):
     script = """
-        header("v.h", 1); header("open.h", "#undef X /* "); header("closes.h", "#endif\\n#define V 2\\n#if 0")
+        header("v.h", 1); header("open.h", "#undef X /* ")
+        header("closes.h", "#endif\\n#define V 2\\n#if 0")
         dead = "".join(f'#include "{name}.h"\\n' for name in ("open", "closes", "missing"))
         print(value_of(kernel(f'#include "v.h"\\n#if 0\\n{dead}#endif\\n' + VALUE, options="-I .")))
     """
@@ -127,7 +128,8 @@ def test_line_numbers_survive_headers(user):
         for opening in ('#include "lines.h"', '#line 100\\n\\n#include "lines.h"',
                         '#ifdef NEVER\\n#include "lines.h"\\n#endif',
                         '#ifdef NEVER\\n#include "lines.h"\\n#else\\n#include "lines.h"\\n#endif'):
-            print(value_of(kernel(opening + "\\n" + VALUE.replace("V", "__LINE__"), options="-I .")))
+            source = opening + "\\n" + VALUE.replace("V", "__LINE__")
+            print(value_of(kernel(source, options="-I .")))
     """
     assert_as_unrestricted(user, script, "2 102 4 6")
 
@@ -135,7 +137,8 @@ def test_line_numbers_survive_headers(user):
 def test_line_numbers_that_depend_on_a_branch(user):
     script = """
         header("v.h", 1)
-        print(value_of(kernel("#ifndef NEVER\\n#line 100\\n#endif\\n" + WITH_HEADER, options="-I .")))
+        source = "#ifndef NEVER\\n#line 100\\n#endif\\n" + WITH_HEADER
+        print(value_of(kernel(source, options="-I .")))
     """
     assert values(user, script) == ["-54"]
     assert reason(user) == "its own #line directives leave its line numbers unclear"
@@ -216,7 +219,8 @@ def test_a_build_for_one_device(user):
         both = cl.Context(devices)
         program = build(VALUE, "-DV=100", in_context=both)
         assert build_again(program, "-DV=200", only=devices[1]) == 0
-        k, out, second = cl.Kernel(program, "k"), words(2048, both), cl.CommandQueue(both, devices[1])
+        k, out = cl.Kernel(program, "k"), words(2048, both)
+        second = cl.CommandQueue(both, devices[1])
         k.set_arg(0, out)
         print(launch(k, [2048], [1024], on_queue=second), read(out, second)[1025])
     """
@@ -258,7 +262,8 @@ def test_cached_variants_and_probes_are_keyed_on_the_driver(user):
     driver = shutil.copy(BUILD / "drivers/libsimboard.so", user.home)
     user.env["OCL_ICD_VENDORS"] = driver
     script = """
-        print(value_of(kernel("#ifdef BIG\\n#define V 2\\n#else\\n#define V 1\\n#endif\\n" + VALUE)))
+        branches = "#ifdef BIG\\n#define V 2\\n#else\\n#define V 1\\n#endif\\n"
+        print(value_of(kernel(branches + VALUE)))
     """
     cold, warm = ["source", "probe", "source"], ["source", "binary"]
     assert (values(user, script), user.witnessed("built")) == (["1"], cold)

@@ -20,6 +20,7 @@
 #include "opencl/driver/programs.h"
 #include "record/counters.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -62,7 +63,7 @@ static struct build *record_build(const struct compile_job *job, const struct pr
 
 static void completion_unref(struct completion *completion, int count)
 {
-    if (!completion || (completion->references -= count) > 0)
+    if (!completion || atomic_fetch_sub(&completion->references, count) > count)
         return;
     build_unref(completion->build);
     program_unref(completion->program);

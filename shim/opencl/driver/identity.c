@@ -31,30 +31,18 @@ static const char *const compiler_variables[] = {
     "VC_OPTION=",
 };
 
-static void describe_platform(struct cl_call *call, cl_platform_id platform, struct text *text)
-{
-    for (size_t i = 0; i < COUNT_OF(platform_queries); i++) {
-        SCOPED_TEXT(answer);
-        size_t size = 0;
-        DRIVER(call, clGetPlatformInfo)(platform, platform_queries[i], 0, NULL, &size);
-        if (text_extend(&answer, size))
-            DRIVER(call, clGetPlatformInfo)(platform, platform_queries[i], size, answer.data, NULL);
-        text_printf(text, "%s\n", text_string(&answer));
-        text->failed |= answer.failed;
-    }
-}
+/* clGetPlatformInfo() and clGetDeviceInfo() differ only in the type of their handle. */
+typedef cl_int info_function(void *handle, cl_uint name, size_t size, void *value, size_t *needed);
 
-static void describe_device(struct cl_call *call, cl_device_id device, struct text *text)
+static void add_answer(info_function *ask, void *handle, cl_uint name, struct text *text)
 {
-    for (size_t i = 0; i < COUNT_OF(device_queries); i++) {
-        SCOPED_TEXT(answer);
-        size_t size = 0;
-        DRIVER(call, clGetDeviceInfo)(device, device_queries[i], 0, NULL, &size);
-        if (text_extend(&answer, size))
-            DRIVER(call, clGetDeviceInfo)(device, device_queries[i], size, answer.data, NULL);
-        text_printf(text, "%s\n", text_string(&answer));
-        text->failed |= answer.failed;
-    }
+    SCOPED_TEXT(answer);
+    size_t size = 0;
+    ask(handle, name, 0, NULL, &size);
+    if (text_extend(&answer, size))
+        ask(handle, name, size, answer.data, NULL);
+    text_printf(text, "%s\n", text_string(&answer));
+    text->failed |= answer.failed;
 }
 
 /* The build id tells what is running, and the file's size and time serve where there is none. */
@@ -95,10 +83,13 @@ void driver_describe(struct cl_call *call, cl_device_id device, struct text *des
     DRIVER(call, clGetDeviceInfo)
     (device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
     size_t start = description->length;
-    if (platform)
-        describe_platform(call, platform, description);
+    for (size_t i = 0; platform && i < COUNT_OF(platform_queries); i++)
+        add_answer((info_function *)DRIVER(call, clGetPlatformInfo), platform, platform_queries[i],
+                   description);
     bool is_icd = strstr(text_string(description) + start, "cl_khr_icd") != NULL;
-    describe_device(call, device, description);
+    for (size_t i = 0; i < COUNT_OF(device_queries); i++)
+        add_answer((info_function *)DRIVER(call, clGetDeviceInfo), device, device_queries[i],
+                   description);
 
     /* The library that we call may be only a loader. The vendor's is behind the dispatch table. */
     describe_module_at((const void *)DRIVER(call, clBuildProgram), description);

@@ -6,6 +6,19 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static void discard(struct build *build)
+{
+    decisions_free(build->decisions);
+    variants_free(build->variants);
+    arena_free(&build->headers.arena);
+    free(build->taken.items);
+    free(build->devices);
+    free(build->folder);
+    free(build->options);
+    free(build->source);
+    free(build);
+}
+
 struct build *build_new(const char *source, const char *options, size_t device_count,
                         const cl_device_id *devices)
 {
@@ -21,7 +34,7 @@ struct build *build_new(const char *source, const char *options, size_t device_c
         .device_count = count,
     };
     if ((source && !build->source) || (options && !build->options) || (count && !build->devices)) {
-        build_unref(build);
+        discard(build);
         return NULL;
     }
     for (size_t i = 0; i < count; i++)
@@ -37,17 +50,8 @@ struct build *build_ref(struct build *build)
 
 void build_unref(struct build *build)
 {
-    if (!build || --build->references > 0)
-        return;
-    decisions_free(build->decisions);
-    variants_free(build->variants);
-    arena_free(&build->headers.arena);
-    free(build->taken.items);
-    free(build->devices);
-    free(build->folder);
-    free(build->options);
-    free(build->source);
-    free(build);
+    if (build && --build->references == 0)
+        discard(build);
 }
 
 /*
