@@ -1,6 +1,6 @@
 #include "intercept/linker.h"
 
-#include "runtime/modules.h"
+#include "runtime/symbols.h"
 
 #include <dlfcn.h>
 

@@ -11,12 +11,12 @@ enum {
 };
 
 enum lock {
-    LOCK_VIRTUAL_MEMORY, /* CUDA's physical memory and its mappings */
-    LOCK_ROUTES,         /* the exported stubs' routes */
-    LOCK_STUBS,          /* the spare stubs */
-    LOCK_BINDINGS,       /* the list of bindings */
-    LOCK_LIBRARIES,      /* the OpenCL libraries */
-    LOCK_MODULES,
+    LOCK_VIRTUAL_MEMORY,  /* CUDA's physical memory and its mappings */
+    LOCK_ROUTES,          /* the exported stubs' routes */
+    LOCK_STUBS,           /* the spare stubs */
+    LOCK_BINDINGS,        /* the list of bindings */
+    LOCK_LIBRARIES,       /* the OpenCL libraries */
+    LOCK_MODULES,         /* a walk of the loaded modules */
     LOCK_IMPORTS,         /* a page's protection, while an import is redirected */
     LOCK_SETTERS,         /* how far the search for imported setters has come */
     LOCK_PROGRAMS,        /* OpenCL's programs, and the builds in force */
@@ -24,11 +24,11 @@ enum lock {
     LOCK_PROFILED_QUEUES, /* the queues whose profiling is hidden */
     LOCK_CRASH_MARKS,     /* the marks that this process has set */
     LOCK_KERNEL_TABLE,    /* the kernels of every API, by handle */
-    LOCK_BUDGET,
-    LOCK_OBJECTS, /* the first of OBJECT_SHARDS */
-    LOCK_PEAK = LOCK_OBJECTS + OBJECT_SHARDS,
-    LOCK_TIMELINE,
-    LOCK_TRACE,
+    LOCK_BUDGET,          /* the accounts and their charges */
+    LOCK_OBJECTS,         /* the first of OBJECT_SHARDS */
+    LOCK_PEAK = LOCK_OBJECTS + OBJECT_SHARDS, /* raising the peak */
+    LOCK_TIMELINE,                            /* adding a sample */
+    LOCK_TRACE,                               /* creating the trace, and appending to it */
     LOCK_COUNT
 };
 

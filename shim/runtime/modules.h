@@ -21,11 +21,6 @@ struct module {
     unsigned long long unloads;
 };
 
-struct symbol {
-    void *address; /* NULL if there is no such symbol */
-    size_t size;
-};
-
 /* Visits modules in load order until `visit` returns true. It must not call this again. */
 bool modules_search(bool (*visit)(const struct module *module, void *context), void *context);
 bool module_at(uintptr_t address, struct module *module);
@@ -41,15 +36,6 @@ static inline bool module_holds(const struct module *module, uintptr_t address)
 const void *module_segment(const struct module *module, uint32_t type);
 /* The table that a dynamic entry such as DT_SYMTAB points to, or NULL. */
 const void *module_table(const struct module *module, long tag);
-/* A function or variable that the module itself defines and exports. */
-struct symbol module_symbol(const struct module *module, const char *name);
-/* The name of the symbol that the module exports at this address, which there must be. */
-const char *module_name_at(const struct module *module, uintptr_t address);
-/* Whether `user` was linked with `library`, and asks for its own versions of its symbols. */
-bool module_needs_versions_of(const struct module *user, const struct module *library);
-bool module_has_versions(const struct module *module);
-/* The first definition in any module. */
-struct symbol modules_symbol(const char *name);
 /* Copies the GNU build id and returns its size, which is 0 if there is none. */
 size_t module_build_id(const struct module *module, uint8_t *id, size_t capacity);
 

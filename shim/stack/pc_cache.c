@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "runtime/symbols.h"
 #include "runtime/trace_writer.h"
 #include "stack/python.h"
 

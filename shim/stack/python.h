@@ -5,7 +5,7 @@
 #pragma once
 
 #include "formats/trace.h"
-#include "runtime/modules.h"
+#include "runtime/symbols.h"
 
 /* The function that runs bytecode, if `module` is a CPython whose frames we can read. */
 struct symbol python_evaluator(const struct module *module);

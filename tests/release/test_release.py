@@ -231,5 +231,5 @@ def test_from_a_fresh_clone_built_with_clang(user):
 
 
 def test_another_architecture_is_told_what_it_lacks(user):
-    command = ("cc", "-U__x86_64__", "-E", f"-I{ROOT}/shim", ROOT / "shim/opencl/api/stubs.S")
+    command = ("cc", "-U__x86_64__", "-E", f"-I{ROOT}/shim", ROOT / "shim/opencl/api/exports.S")
     assert "x86-64, aarch64 and armhf only" in user.run(*command, shim=False, status=1).stderr

@@ -2,6 +2,7 @@
 #include "cuda/api/lookup.h"
 
 #include "cuda/api/handlers.h"
+#include "runtime/symbols.h"
 
 /* Other libraries have names like these. A driver is known by cuInit(), the rest by our exports. */
 static bool is_gpu_function(const struct binding *model, const char *name)

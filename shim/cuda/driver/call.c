@@ -1,5 +1,7 @@
 #include "cuda/driver/call.h"
 
+#include "runtime/symbols.h"
+
 #include <stdio.h>
 
 static const char *const prefixes[API_COUNT] = {[API_CUDA_DRIVER] = "cu",

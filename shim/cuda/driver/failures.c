@@ -2,6 +2,7 @@
 
 #include "cuda/driver/devices.h"
 #include "record/failures.h"
+#include "runtime/symbols.h"
 
 static const char *name_of(const struct cuda_call *call, int status)
 {

@@ -3,6 +3,7 @@
 #include "intercept/stubs.h"
 #include "opencl/driver/overrides.h"
 #include "runtime/locks.h"
+#include "runtime/symbols.h"
 
 #include <pthread.h>
 #include <stdlib.h>
