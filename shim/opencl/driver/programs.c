@@ -46,8 +46,9 @@ size_t program_binary_sizes(struct cl_call *call, cl_program handle, cl_device_i
         return 0;
     size_t count = MIN(used, room) / sizeof(cl_device_id);
     cl_int status = DRIVER(call, clGetProgramInfo)(handle, CL_PROGRAM_BINARY_SIZES,
-                                                   count * sizeof *sizes, sizes, NULL);
-    return status == CL_SUCCESS ? count : 0;
+                                                   count * sizeof *sizes, sizes, &used);
+    /* PoCL leaves out the devices that it has not built for, so the lists would not match. */
+    return status == CL_SUCCESS && used == count * sizeof *sizes ? count : 0;
 }
 
 char *kernel_ask_name(struct cl_call *call, cl_kernel handle)
