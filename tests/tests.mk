@@ -96,7 +96,7 @@ test-release: dist $(DRIVERS)/libsimboard.so
 	PYTHONPATH=tests/e2e $(PYTHON) -m pytest -n auto tests/release $(PYTEST_FLAGS)
 
 test-extra:
-	$(MAKE) test-e2e PYTEST_FLAGS="-m 'extra and not other_drivers' -rP"
+	$(MAKE) test-e2e PYTEST_FLAGS="-m 'extra and not other_drivers' $(PYTEST_FLAGS)"
 
 test-drivers:
 	scripts/fetch-intel-runtime

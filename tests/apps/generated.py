@@ -1,5 +1,6 @@
-"""Launches seeded random kernels at random geometries. Usage: generated.py SEED PROGRAMS
+"""Launches seeded random kernels at random geometries.
 
+Usage: generated.py SEED PROGRAMS [reference] [small]
 It prints, as JSON, each launch's code, a digest of its buffer, and what its kernel can observe.
 """
 
@@ -12,6 +13,7 @@ from pathlib import Path
 import lab
 import numpy as np
 
+LARGEST_GROUP = 128 if "small" in sys.argv else 2048
 IDS = ["get_local_id", "get_local_size", "get_group_id", "get_num_groups"]
 PRELUDE = """
 #define JOIN(a, b) a##b
@@ -109,7 +111,7 @@ class Program:
 def geometry(rng):
     dimensions = rng.randint(1, 3)
     local = [5000]
-    while not 13 <= np.prod(local) <= 2048:
+    while not 13 <= np.prod(local) <= LARGEST_GROUP:
         local = [rng.choice([1, 2, 3, 7, 8, 16, 30, 65, 135, 256, 1024]) for _ in range(dimensions)]
     size = [length * rng.randint(1, 3) for length in local]
     is_even = rng.random() < 0.8

@@ -1,6 +1,6 @@
 """Runs a library that folding was not developed on, and prints each routine's digest or error.
 
-Usage: other_libraries.py pyopencl|clblast|clfft
+Usage: other_libraries.py pyopencl|clblast|clfft [ROUTINE...]
 """
 
 import ctypes
@@ -113,4 +113,12 @@ def digest(routine):
 
 
 chosen = globals()[sys.argv[1] + "_routines"]()
-print(json.dumps({name: digest(routine) for name, routine in chosen.items()}))
+print(
+    json.dumps(
+        {
+            name: digest(routine)
+            for name, routine in chosen.items()
+            if name in (sys.argv[2:] or chosen)
+        }
+    )
+)

@@ -10,6 +10,7 @@ invalid   The generator is at fault: no driver runs the kernel, or Oclgrind faul
 import argparse
 import json
 import os
+import re
 import select
 import sys
 import tempfile
@@ -17,12 +18,13 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from drivers import VARIABLES, Driver
+from drivers import Driver
 from harness import PYTHON, SOURCES, User
 from kernelgen import LIMITS, Program
 
 VERDICTS = ["equal", "declined", "wrong", "driver", "invalid"]
-PATIENCE_SECONDS = 120
+FASTEST_FIRST = ["oclgrind", "intel", "rusticl", "pocl"]
+PATIENCE_SECONDS = 300
 BATCH = 25
 
 
@@ -44,7 +46,7 @@ def launch(driver, seeds, variables):
                 run.kill()
                 answers.append({"error": f"it crashed or hung, with status {run.wait()}"})
         results.update(zip(left, answers))
-        for complaint in driver.complaints().split("\n\t\n"):
+        for complaint in re.split(r"\n(?=\S)", driver.complaints()):
             for seed in left:
                 if f"_seed{seed}\n" in complaint:
                     kind = "error" if "FATAL ERROR" in complaint else "complaint"
@@ -54,6 +56,8 @@ def launch(driver, seeds, variables):
 
 def launch_repaired(driver, seeds):
     """Also the repairs and refusals, by kernel. A kernel's name says which limit it gets."""
+    if not seeds:
+        return {}, {}
     traces = driver.user.home / f"traces-{driver.name}"
     traces.mkdir()
     variables = driver.limited_by_kernel({f"limit{limit}_*": limit for limit in LIMITS})
@@ -66,8 +70,19 @@ def has_run(result):
     return "error" not in result and "complaint" not in result
 
 
-def blame(seed, unrepaired, repaired, others):
-    opinions = [launch(other, [seed], other.unrestricted())[seed] for other in others]
+def second_opinions(unrepaired, others):
+    """For each seed, the others' unrepaired results, until one of them settles the matter."""
+    opinions = {seed: [] for seed in unrepaired}
+    open_seeds = list(unrepaired)
+    for other in others:
+        for seed, result in launch(other, open_seeds, other.unrestricted()).items():
+            opinions[seed].append(result)
+            if result == unrepaired[seed] or (has_run(result) and not has_run(unrepaired[seed])):
+                open_seeds.remove(seed)
+    return opinions
+
+
+def blame(unrepaired, repaired, opinions):
     for result in (unrepaired, *opinions):
         if "complaint" in result:
             return "invalid", result["complaint"]
@@ -85,13 +100,15 @@ def blame(seed, unrepaired, repaired, others):
 def check(driver, seeds, others):
     """For each seed, its verdict and what was seen. The other drivers are asked only in doubt."""
     unrepaired = launch(driver, seeds, driver.unrestricted())
-    repaired, decisions = launch_repaired(driver, seeds)
+    repaired, decisions = launch_repaired(driver, [it for it in seeds if has_run(unrepaired[it])])
+    doubted = {seed: result for seed, result in unrepaired.items() if result != repaired.get(seed)}
+    opinions = second_opinions(doubted, others)
     verdicts = {}
     for seed in seeds:
         program = Program(seed)
         decision = decisions.get(program.name, {"strategy": None, "reason": "it was left alone"})
-        if not has_run(unrepaired[seed]) or repaired[seed] != unrepaired[seed]:
-            verdicts[seed] = blame(seed, unrepaired[seed], repaired[seed], others)
+        if seed in doubted:
+            verdicts[seed] = blame(unrepaired[seed], repaired.get(seed), opinions[seed])
         elif decision["strategy"] == program.strategy and decision["count"] == 1:
             verdicts[seed] = "equal", program.strategy
         else:
@@ -103,7 +120,7 @@ def check_batch(name, seeds):
     with tempfile.TemporaryDirectory() as home:
         user = User(Path(home))
         user.env["GPUSHIM_FOLD"] = os.environ.get("GPUSHIM_FOLD", "")
-        others = [Driver(other, user) for other in VARIABLES if other != name]
+        others = [Driver(other, user) for other in FASTEST_FIRST if other != name]
         verdicts = check(Driver(name, user), seeds, others)
     for seed, (verdict, seen) in verdicts.items():
         if verdict != "equal":

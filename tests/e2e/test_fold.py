@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 from harness import BUILD, PRELOAD, PYTHON, SHIM, SOURCES
-from test_property import FIRST_SEED, PROGRAMS, oclgrind  # noqa: F401
 from test_repair import play, reason, repairs
 
 REVERSED = """
@@ -16,39 +15,6 @@ assert code == 0 and (out == np.arange(2048).reshape(2, -1)[:, ::-1].ravel()).al
 
 def fold(user, script, **options):
     return play(user, script, **{"GPUSHIM_FOLD": "", **options})
-
-
-def launches(user, seed, count, **options):
-    return json.loads(user.run(PYTHON, SOURCES / "cooperating.py", seed, count, **options).stdout)
-
-
-def assert_same(user, reference, folded):
-    assert [refusal["reason"] for refusal in user.report()["refusals"]] == []
-    for expected, got in zip(reference, folded):
-        assert expected["code"] == 0
-        assert got == expected, got["source"]
-
-
-@pytest.mark.parametrize("seed, limit", enumerate([128, 50, 12], FIRST_SEED))
-def test_generated_kernels_under_oclgrind(user, oclgrind, seed, limit):  # noqa: F811
-    reference = launches(user, seed, 2 * PROGRAMS, shim=False)
-    assert oclgrind.read_text() == ""
-    assert_same(user, reference, launches(user, seed, 2 * PROGRAMS, OCLGRIND_MAX_WGSIZE=limit))
-    assert oclgrind.read_text() == ""
-    assert {strategy for strategy, _, _ in repairs(user)} == {"fold"}
-
-
-@pytest.mark.parametrize(
-    "seed, count, board",
-    [
-        (FIRST_SEED, PROGRAMS, "coral,limit=100"),
-        (201, 1, "coral,limit=100"),  # PoCL 3.1 gets this one wrong if the turns are unrolled
-        pytest.param(FIRST_SEED + 1, PROGRAMS, "midgard,limit=64", marks=pytest.mark.extra),
-    ],
-)
-def test_generated_kernels_on_pocl(user, seed, count, board):
-    reference = launches(user, seed, count, SIMBOARD="coral,unrestricted=1", shim=False)
-    assert_same(user, reference, launches(user, seed, count, SIMBOARD=board))
 
 
 @pytest.mark.parametrize(

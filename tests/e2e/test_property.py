@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ BOARDS = {
     "coral,real_limit=100": pytest.mark.unsanitized,
     "coral,limit=224": pytest.mark.extra,
 }
+STRATEGIES = {"nothing": "resize", "ids": "virtualise", "peers": "fold"}
 FIRST_SEED = int(os.environ.get("PROPERTY_SEED", "1"))
 PROGRAMS = int(os.environ.get("PROPERTY_PROGRAMS", "4"))
 
@@ -55,8 +57,24 @@ def test_right_or_refused(user, seed, board):
         launches(user, seed, SIMBOARD=board),
     )
     for repair in user.report()["repairs"]:
-        rungs = {"nothing": "resize", "ids": "virtualise", "peers": "fold"}
-        assert repair["strategy"] == rungs[repair["kernel"].rstrip("0123456789")]
+        assert repair["strategy"] == STRATEGIES[repair["kernel"].rstrip("0123456789")]
+
+
+@pytest.mark.unsanitized  # for time
+@pytest.mark.extra
+def test_right_or_refused_on_each_driver(user, driver):
+    reference = launches(user, FIRST_SEED, "reference", "small", **driver.unrestricted())
+    repaired = launches(user, FIRST_SEED, "small", **driver.limited(12))
+    assert driver.complaints() == ""
+    assert [(it["code"], it["digest"]) for it in repaired] == [
+        (it["code"], it["digest"]) for it in reference
+    ]
+    curable = [it for it in repaired if it["sight"] == "nothing" or it["is_even"]]
+    repairs = Counter()
+    for repair in user.report()["repairs"]:
+        repairs[repair["strategy"]] += repair["count"]
+    assert repairs == Counter(STRATEGIES[it["sight"]] for it in curable)
+    assert len(repairs) == 3
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from .expressions import Expression
 from .scope import TYPE_NAMES, Enumerator, TypeName, Variable
-from .types import SCALARS, UCHAR, UINT, UNION_MEMBERS, VECTORS, Array, Pointer, Record
+from .types import SCALARS, UCHAR, UINT, UNION_MEMBERS, VECTORS, Array, Pointer, Record, Vector
 
 
 def aligned(alignment):
@@ -39,7 +39,9 @@ def define_record(context):
     head, body = (tag or keyword), "{ " + " ".join(members) + " }"
     if tag:
         context.scope.names[tag] = TypeName(record)
-    attribute = rng.choice(["", "", "", "__attribute__((packed))", aligned(16)])
+    # Oclgrind's compiler takes a packed struct with a vector of three for an aligned one.
+    packed = "" if Vector(UINT, 3) in types else "__attribute__((packed))"
+    attribute = rng.choice(["", "", "", packed, aligned(16)])
     if keyword == "union" or not attribute:
         return record, f"{head} {body}"
     if context.chance(0.5):
