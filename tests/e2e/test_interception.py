@@ -158,6 +158,8 @@ def test_a_process_with_no_gpu_calls(user, command):
     without = user.run(*command, status=None, LD_PRELOAD=others)
     under = user.run(*command, status=without.returncode, GPUSHIM_MISSPELT="1")
     assert (under.stdout, under.stderr) == (without.stdout, without.stderr)
+    for log in user.home.glob("asan.*") if SANITIZE else ():  # of the program's own leaks
+        log.unlink()
     assert sorted(user.home.rglob("*")) == sorted(files)
 
 
