@@ -49,7 +49,7 @@ def test_a_faulty_fold_is_found(user, damage, verdict, seen):
 def test_a_crash_costs_only_its_own_kernel(user):
     """The tool kills the program that waits for it, the first time that it is run."""
     script = f"""#!/bin/sh
-        mkdir {user.folder}/once && kill -SEGV "$(cat {user.folder}/pid)"
+        mkdir {user.folder}/once 2>/dev/null && kill -SEGV "$(cat {user.folder}/pid)"
         exec {BUILD}/gpushim-fold "$@"
     """
     user.write("sitecustomize.py", "import os\nopen('pid', 'w').write(str(os.getpid()))")
