@@ -41,6 +41,7 @@ struct profile {
     size_t exhausted;    /* every launch fails with CL_OUT_OF_RESOURCES */
     size_t needs_local;  /* refuses a NULL local size if the kernel requires a size, as 1.2 says */
     size_t asynchronous; /* a build with a callback runs on another thread */
+    size_t rebuilds;     /* accepts a build while kernels exist, and they keep their code */
     size_t compiler_crashes; /* at this stage, on a program whose source has the word gpushim */
     size_t compiler_exits;   /* likewise, by exit(1) */
 };

@@ -285,7 +285,8 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
             (struct background_build){program, strdup(options ? options : ""), callback, data});
     wait_at_gate();
     crash_at(STAGE_BUILD, program);
-    return pocl.clBuildProgram(program, count, devices, options, callback, data);
+    cl_int status = pocl.clBuildProgram(program, count, devices, options, callback, data);
+    return board.rebuilds && status == CL_INVALID_OPERATION ? CL_SUCCESS : status;
 }
 
 static cl_kernel create_kernel(cl_program program, const char *name, cl_int *status)
@@ -330,13 +331,11 @@ static void apply_option(const char *option)
     const struct {
         const char *name;
         size_t *value;
-    } options[] = {OPTION(limit),         OPTION(units),
-                   OPTION(real_limit),    OPTION(tight_limit),
-                   OPTION(unrestricted),  OPTION(silent),
-                   OPTION(fragile),       OPTION(exhausted),
-                   OPTION(memory),        OPTION(crashes),
-                   OPTION(hangs),         OPTION(needs_local),
-                   OPTION(asynchronous),  OPTION(compiler_crashes),
+    } options[] = {OPTION(limit),         OPTION(units),        OPTION(real_limit),
+                   OPTION(tight_limit),   OPTION(unrestricted), OPTION(silent),
+                   OPTION(fragile),       OPTION(exhausted),    OPTION(memory),
+                   OPTION(crashes),       OPTION(hangs),        OPTION(needs_local),
+                   OPTION(asynchronous),  OPTION(rebuilds),     OPTION(compiler_crashes),
                    OPTION(compiler_exits)};
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         if (starts_with(option, options[i].name)) {

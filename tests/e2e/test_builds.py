@@ -188,10 +188,20 @@ def test_a_second_build_while_a_kernel_of_the_first_exists(user):
         old = cl.Kernel(program, "k")
         print(value_of(old))
         print(build_again(program, "-DV=200"), value_of(cl.Kernel(program, "k")))
-        os._exit(print(launch(old, [2048], [1024]), flush=True) or 0)
+        print(end="", flush=True)
+        os._exit(0)  # Oclgrind has freed the old kernel's code
     """
     oclgrind = {"OCL_ICD_VENDORS": VARIABLES["oclgrind"]["OCL_ICD_VENDORS"]}
-    assert values(user, script, **oclgrind, OCLGRIND_MAX_WGSIZE=64) == ["100", "0", "200", "-55"]
+    assert values(user, script, **oclgrind, OCLGRIND_MAX_WGSIZE=64) == ["100", "0", "200"]
+
+
+def test_a_kernel_from_before_a_second_build_is_not_repaired(user):
+    script = """
+        program = build(VALUE, "-DV=100")
+        old = cl.Kernel(program, "k")
+        print(value_of(old), build_again(program, "-DV=200"), value_of(old), value_of(old.clone()))
+    """
+    assert values(user, script, SIMBOARD="pocl,rebuilds=1") == ["100", "0", "-54", "-54"]
     assert reason(user) == "its program was built again after it was made"
 
 
