@@ -42,7 +42,7 @@ class Driver:
         self.variables = {
             **VARIABLES[name],
             "OCLGRIND_LOG": self.log,
-            "OPENCV_OPENCL_DEVICE": ":ALL:0",
+            "OPENCV_OPENCL_DEVICE": ":CPU:0",
         }
 
     def unrestricted(self):

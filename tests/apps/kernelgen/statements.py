@@ -95,6 +95,13 @@ def call(context):
     return f"SEE({text}{path});" if part else f"(void){text};"
 
 
+def call_by_a_few(context):
+    """So few that, once folded, most physical items have no part in the call."""
+    helpers = [it for it in context.function.program.helpers if it.is_optional]
+    text = helpers and Expression(context.apart()).call_of(context.rng.choice(helpers), 1)
+    return f"if (me() < 2) {text};" if text else None
+
+
 def exchange(context):
     if not context.take_barriers(2):
         return None
@@ -106,6 +113,14 @@ def exchange(context):
                 if (me() < s && me() + s < size()) t[me()] += t[me() + s];
                 {barrier}
             }}"""
+    if context.chance(0.12):
+        return f"""{store} {barrier}
+            {{
+                float sum = 0;
+                for (uint k = 0, end = size() - n % 2; k < end; k++) sum += (t[k] & 255) * 0.013f;
+                SEE_REAL(sum);
+            }}
+            {barrier}"""
     reading = replace(context, is_exchanging=True, may_wait=False, jumps=())
     return f"{store} {barrier}\nSEE(t[size() - 1 - me()]); {statement(reading)}\n{barrier}"
 
@@ -207,6 +222,7 @@ def loop(context):
 def statement(context):
     simple = [(declaration, 7), (assignment, 3), (whole_assignment, 2), (output, 3), (call, 4)]
     simple += [(exchange, 3), (lone_barrier, 1.5), (jump, 1.5 + 1.5 * context.depth)]
+    simple += [(call_by_a_few, 3)]
     nested = [(branch, 3), (loop, 3), (switch, 0.7), (block, 0.7)]
     context.function.statements_left -= 1
     may_nest = context.depth < DEEPEST and context.function.statements_left > 0
