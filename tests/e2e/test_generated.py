@@ -7,11 +7,12 @@ import pytest
 from drivers import Driver
 from harness import BUILD
 
+pytestmark = pytest.mark.unsanitized  # for time
+
 # How many each driver gets depends on how fast it compiles.
 KERNELS = {"oclgrind": 30, "pocl": 3, "rusticl": 40, "intel": 40}
 
 
-@pytest.mark.unsanitized  # for time
 def test_each_is_repaired_and_keeps_its_result(user, driver):
     names = (
         ["oclgrind", "pocl"] if driver.name in ("oclgrind", "pocl") else differential.FASTEST_FIRST
@@ -35,7 +36,7 @@ def check_with_tool(user, script, seeds):
     "damage, verdict, seen",
     [
         ("cat", "equal", "fold"),
-        ("sed 's/31/33/'", "wrong", "differ"),
+        ("sed 's/[*] 31/* 33/'", "wrong", "differ"),
         ("sed 's/barrier *( *CLK_[A-Z_]* *)//g'", "wrong", "data race"),
         ("false", "declined", "gpushim-fold failed"),
     ],
