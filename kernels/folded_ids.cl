@@ -26,12 +26,14 @@ void gpushim_move(uint *state, uint from, uint to)
         state[turn] = state[turn] == from ? to : state[turn];
 }
 
+/* Not an "or" of all the tests: with four turns, that crashes the vectoriser of Intel's runtime. */
 int gpushim_any_runs(const uint *state)
 {
-    int any_runs = 0;
-    for (uint turn = 0; turn < GPUSHIM_FOLD; turn++)
-        any_runs |= state[turn] == 0;
-    return any_runs;
+    for (uint turn = 0; turn < GPUSHIM_FOLD; turn++) {
+        if (state[turn] == 0)
+            return 1;
+    }
+    return 0;
 }
 
 /* Drivers differ on dimensions that do not exist, so those are left to the driver. */

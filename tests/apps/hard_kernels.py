@@ -136,6 +136,15 @@ MINE = one + none + own + table[l % two];"""),
         }""",
         "MINE = sum_of(t);",
     ),
+    "textbook_reduction": (
+        "fold",
+        """uint first_sum(__local uint *t) {
+            uint l = get_local_id(0); SYNC;
+            for (uint step = 32; step; step >>= 1) { if (l < step) t[l] += t[l + step]; SYNC; }
+            return *t;
+        }""",
+        "MINE = first_sum(t);",
+    ),
     "ways_out": ("fold", "", """
         for (uint i = 0; i < 3; i++, SYNC) { if (i == 1) continue; t[l] += i; }
         MINE = t[MIRROR];

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from drivers import Driver
-from hard_kernels import KERNELS
+from hard_kernels import GROUP, KERNELS
 from harness import BUILD, PYTHON, ROOT, SOURCES
 from test_fold import fold
 from test_repair import reason, repairs
@@ -31,6 +31,14 @@ def test_hard_kernels(user, driver):
     assert results(user, **driver.limited(20)) == reference
     assert driver.complaints() == ""
     assert strategies(user) == {name: strategy for name, (strategy, _, _) in KERNELS.items()}
+
+
+@pytest.mark.other_drivers
+@pytest.mark.parametrize("turns", [2, 4, 8, 16])
+def test_numbers_of_turns_that_intels_compiler_vectorises(user, turns):
+    driver = Driver("intel", user)
+    assert results(user, **driver.limited(GROUP // turns)) == results(user, **driver.unrestricted())
+    assert len(strategies(user)) == len(KERNELS)
 
 
 def tool(user, source, standard="CL1.2", status=0):
