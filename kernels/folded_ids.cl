@@ -12,12 +12,15 @@ uint gpushim_item_of(uint turn)
     return turn * GPUSHIM_PHYSICAL + (uint)get_local_id(0);
 }
 
-/* An item's state is 0 while it runs, and otherwise what it waits for. A spare turn's is 1. */
+/*
+ * An item's state is 1 while it runs, and otherwise what it waits for. A spare turn's is 0, since
+ * Mesa's llvmpipe reads that in its unused lanes, and would never leave a loop if it meant running.
+ */
 void gpushim_start(uint *state)
 {
     for (uint turn = 0; turn < GPUSHIM_FOLD; turn++)
-        state[turn] =
-            GPUSHIM_LOGICAL % GPUSHIM_PHYSICAL != 0 && gpushim_item_of(turn) >= GPUSHIM_LOGICAL;
+        state[turn] = (turn + 1) * GPUSHIM_PHYSICAL <= GPUSHIM_LOGICAL ||
+                      gpushim_item_of(turn) < GPUSHIM_LOGICAL;
 }
 
 void gpushim_move(uint *state, uint from, uint to)
@@ -30,7 +33,7 @@ void gpushim_move(uint *state, uint from, uint to)
 int gpushim_any_runs(const uint *state)
 {
     for (uint turn = 0; turn < GPUSHIM_FOLD; turn++) {
-        if (state[turn] == 0)
+        if (state[turn] == 1)
             return 1;
     }
     return 0;

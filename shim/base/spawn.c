@@ -24,6 +24,7 @@ struct spawn_request {
     const char *environment[2];
     int input;
     int output;
+    int errors; /* never read */
     unsigned seconds;
     char *helper_stack;
 };
@@ -40,8 +41,9 @@ UNSANITIZED static int be_the_helper(void *context)
     /* Copied first, since in a daemon they may be 0, 1 or 2 themselves. */
     int input = fcntl(request->input, F_DUPFD_CLOEXEC, 3);
     int output = fcntl(request->output, F_DUPFD_CLOEXEC, 3);
+    int errors = fcntl(request->errors, F_DUPFD_CLOEXEC, 3);
     if (dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-        dup2(input, STDERR_FILENO) >= 0)
+        dup2(errors, STDERR_FILENO) >= 0)
         execve(request->command[0], (char *const *)request->command,
                (char *const *)request->environment);
     return 0;
@@ -92,17 +94,20 @@ bool spawn_and_wait(const char *const *command, const char *input, unsigned seco
                     struct text *output)
 {
     struct spawn_request request = {
-        command, {NULL}, open_scratch_file(), open_scratch_file(), .seconds = seconds};
+        command,           {NULL}, open_scratch_file(), open_scratch_file(), open_scratch_file(),
+        .seconds = seconds};
     /* Not LD_PRELOAD, nor anything else of the host's. */
     for (char **variable = environ; variable && *variable; variable++) {
         if (starts_with(*variable, "LD_LIBRARY_PATH="))
             request.environment[0] = *variable;
     }
-    bool has_run = request.output >= 0 && file_write(request.input, input, strlen(input)) &&
+    bool has_run = request.output >= 0 && request.errors >= 0 &&
+                   file_write(request.input, input, strlen(input)) &&
                    lseek(request.input, 0, SEEK_SET) == 0 && spawn(&request) &&
                    lseek(request.output, 0, SEEK_SET) == 0 &&
                    file_read_rest(request.output, output) == 0;
     close(request.input);
     close(request.output);
+    close(request.errors);
     return has_run;
 }

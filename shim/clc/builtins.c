@@ -34,7 +34,8 @@ static const char *const table[] = {
         "signbit any all bitselect select shuffle shuffle2 prefetch printf convert_* as_* vload* "
         "vstore* native_* half_* atomic_* atom_* get_image_* read_image* write_image* "
         /* Extensions */
-        "dot_acc_sat dot_4x8packed_* dot_acc_sat_4x8packed_* bitfield_insert bit_reverse "
+        "__builtin_assume __builtin_expect dot_acc_sat dot_4x8packed_* dot_acc_sat_4x8packed_* "
+        "bitfield_insert bit_reverse "
         "bitfield_extract_signed bitfield_extract_unsigned arm_dot arm_dot_acc arm_dot_acc_sat "
         "amd_pack amd_unpack0 amd_unpack1 amd_unpack2 amd_unpack3 amd_bitalign amd_bytealign "
         "amd_lerp amd_sad amd_sad4 amd_sadhi amd_sadw amd_sadd amd_msad amd_qsad amd_mqsad amd_bfe "

@@ -172,7 +172,7 @@ static void note_reused_ids(struct macros *macros, struct tokens operand)
 static struct tokens substitute(struct macros *macros, const struct macro *macro,
                                 struct arguments arguments)
 {
-    static struct token string = {.text = "\"\"", .kind = TOKEN_STRINGIFIED};
+    struct token string = {.text = "\"\"", .kind = TOKEN_STRINGIFIED};
     struct tokens body = macro->body;
     struct tokens result = {0};
     size_t operand_start = 0;

@@ -145,6 +145,16 @@ MINE = one + none + own + table[l % two];"""),
         }""",
         "MINE = first_sum(t);",
     ),
+    "sum_in_a_long_loop": ("fold", "", """
+        __local float f[96]; __global float *far = (__global float *)out + 256; float sum = 0;
+        f[l] = 1 / (l + 3.f); SYNC;
+        for (long i = 0; i < out[300] % 199; i++) sum += f[i] * (far[i + l] / 1e18f);
+        SYNC; MINE = as_uint(sum);"""),
+    "padded_struct": (
+        "fold",
+        "typedef struct { uint a[2]; uchar x; } odd;\nodd same(const odd s) { SYNC; return s; }",
+        "odd r = same((odd){{1, l}, l}); MINE = r.a[1] * 1000 + r.x;",
+    ),
     "ways_out": ("fold", "", """
         for (uint i = 0; i < 3; i++, SYNC) { if (i == 1) continue; t[l] += i; }
         MINE = t[MIRROR];
@@ -173,6 +183,7 @@ MINE = one + none + own + table[l % two];"""),
     "hints": ("fold", "", """
         #pragma promote_to_registers
         uint own[2];
+        __builtin_assume(l < 96);
         #pragma unroll
         for (int i = 0; i < 2; i++) { own[i] = l + i; SYNC; }
         MINE = own[1];"""),

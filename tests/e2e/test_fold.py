@@ -84,6 +84,12 @@ assert open(f"/proc/self/task/{os.getpid()}/children").read() == ""
     assert (user.folder / "runs").read_text() == "\n\n"
 
 
+def test_what_the_tool_prints_on_stderr_does_not_reach_its_input(user):
+    tool = stand_in_tool(user, f'echo a warning >&2; exec {BUILD}/gpushim-fold "$@"')
+    fold(user, REVERSED, GPUSHIM_FOLD=tool)
+    assert repairs(user) == [("fold", [256], 1)]
+
+
 @pytest.mark.parametrize("script", ["exec sleep 600", "echo '__kernel void k'; kill -SEGV $$"])
 def test_a_tool_that_hangs_or_crashes(user, script):
     fold(

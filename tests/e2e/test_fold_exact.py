@@ -21,16 +21,21 @@ def strategies(user):
     return {repair["kernel"]: repair["strategy"] for repair in user.report()["repairs"]}
 
 
+# Unrepaired, Rusticl 22.3 does not align the first as the other drivers do, and crashes on the rest.
+BEYOND_RUSTICL = {"alignment", "declarators", "hidden_types"}
+
+
 def test_hard_kernels(user, driver):
-    reference = results(user, **driver.unrestricted())
+    names = sorted(KERNELS.keys() - (BEYOND_RUSTICL if driver.name == "rusticl" else set()))
+    reference = results(user, *names, **driver.unrestricted())
     assert {code for code, _ in reference.values()} == {0}
     assert driver.complaints() == ""
     if driver.name == "pocl":  # unrepaired, it disagrees with the three others on this one
         oclgrind = Driver("oclgrind", user).unrestricted()
         reference |= results(user, "rounds_that_differ", **oclgrind)
-    assert results(user, **driver.limited(20)) == reference
+    assert results(user, *names, **driver.limited(20)) == reference
     assert driver.complaints() == ""
-    assert strategies(user) == {name: strategy for name, (strategy, _, _) in KERNELS.items()}
+    assert strategies(user) == {name: KERNELS[name][0] for name in names}
 
 
 @pytest.mark.other_drivers

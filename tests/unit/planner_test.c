@@ -10,6 +10,7 @@
 #define PEERS K("barrier(1);")
 #define REBUILD_RULE "[r]\nkernel = k\nsource = 0000000000000001\ngroup-size = N\nkeep = groups\n"
 
+static const struct device_identity device;
 static struct sections rules;
 static struct arena arena;
 static struct plan_context context;
@@ -48,7 +49,7 @@ static void set_up(void)
         .limit = 200,
         .user_limit = SIZE_MAX,
         .rules = &rules,
-        .subject = {.kernel = "k", .fingerprint = 1},
+        .subject = {&device, .kernel = "k", .fingerprint = 1},
         .options = "",
         .compiler = {answer_probe, NULL},
         .fold = answer_fold,
@@ -189,7 +190,8 @@ Test(planner, a_built_in_rule_does_not_vouch_for_edited_source)
 {
     SCOPED_TEXT(problems);
     rules_load(&rules, "", &problems);
-    context.subject = (struct subject){.kernel = "calcLUT", .fingerprint = 0x081e81b2286e5b6e};
+    context.subject =
+        (struct subject){&device, .kernel = "calcLUT", .fingerprint = 0x081e81b2286e5b6e};
     context.options = "-D WGS=1024";
     const char *source = "__kernel void calcLUT(void) { barrier(1); }";
     cr_expect_str_eq(outcome_for(source), "rebuild");

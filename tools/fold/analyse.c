@@ -117,6 +117,7 @@ static void analyse_call(const struct program *program, struct node *call)
         decline(program, call->name, "it uses %s", name_of(program, call));
     }
     call->has_barrier |= callee ? callee->has_barrier : builtin == BUILTIN_BARRIER;
+    call->assigns_float |= callee && callee->assigns_float;
     call->needs_item |= takes_item(program, call);
 }
 
@@ -148,8 +149,11 @@ static void analyse(const struct program *program, struct node *node)
         node->has_barrier |= part->has_barrier;
         node->needs_item |= part->needs_item;
         node->has_return |= part->has_return;
+        node->assigns_float |= part->assigns_float;
     }
     node->has_return |= node->construct == RETURN;
+    node->assigns_float |= (node->construct == ASSIGNMENT || node->construct == INCREMENT) &&
+                           !type_is_integer(node->type);
     if (node->construct == CALL)
         analyse_call(program, node);
     if (node->construct == NAME && node->target)

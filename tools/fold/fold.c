@@ -12,6 +12,7 @@
 #include "fold/types.h"
 #include "formats/fold.h"
 
+EMBED_TEXT(compiler_faults, "kernels/compiler_faults.cl");
 EMBED_TEXT(folded_ids, "kernels/folded_ids.cl");
 
 struct job {
@@ -190,10 +191,12 @@ static const char *print_program(struct program *program)
 }
 
 /* A driver's compiler runs inside the host, so it is never given what does not compile. */
-static void check_result(struct job *job)
+static void check_result(struct job *job, const char *text)
 {
-    const char *sized = arena_printf(&job->arena, FOLD_SIZES "%s", (size_t)2, (size_t)1, (size_t)1,
-                                     (size_t)1, job->folded);
+    const char *sized = arena_printf(&job->arena,
+                                     FOLD_SIZES "#define GPUSHIM_KEEP_ORDER\n#define GPUSHIM_TURNS "
+                                                "2\n#define GPUSHIM_EXPOSE(variable)\n%s%s",
+                                     (size_t)2, (size_t)1, (size_t)1, (size_t)1, folded_ids, text);
     struct program result = {&job->arena, .tokens = read_tokens(&job->arena, sized)};
     parser_read(&job->parsers[1], &result, job->standard, "the folded text would not compile");
 }
@@ -211,8 +214,9 @@ static void run(void *context)
     analyse_kernel(&program, find_kernel(&program, job->kernel));
     divergence_find(&program);
     const char *text = layout_of(arena, tokens_of(arena, print_program(&program)), LAYOUT_READABLE);
-    job->folded = arena_printf(arena, FOLD_FORMAT "%s\n%s" FOLD_ENDING, folded_ids, text);
-    check_result(job);
+    check_result(job, text);
+    job->folded = arena_printf(arena, FOLD_FORMAT "%s\n%s\n%s" FOLD_ENDING, compiler_faults,
+                               folded_ids, text);
 }
 
 bool fold(const char *source, const char *kernel, const char *standard, struct text *answer)

@@ -134,6 +134,15 @@ static bool catches_return(const struct node *node)
            node->parent->construct != ATTRIBUTED;
 }
 
+static void print_as_written(struct printer *printer, const struct node *node)
+{
+    bool starts_loop = is_loop(node) ? node->parent->construct != ATTRIBUTED
+                                     : node->construct == ATTRIBUTED && is_loop(last_child(node));
+    if (starts_loop && node->assigns_float)
+        print(printer, "GPUSHIM_KEEP_ORDER");
+    print_span(printer, node, node->span);
+}
+
 void print_node(struct printer *printer, const struct node *node)
 {
     bool is_declared = node->construct == VARIABLE || node->construct == PARAMETER;
@@ -147,9 +156,9 @@ void print_node(struct printer *printer, const struct node *node)
         print_jump(printer, node);
     } else if (catches_return(node)) {
         print(printer, "{");
-        print_span(printer, node, node->span);
-        print(printer, "if (" STATE ") %s; }", way_out(node));
+        print_as_written(printer, node);
+        print(printer, "if " IS_SET_ASIDE " %s; }", way_out(node));
     } else {
-        print_span(printer, node, node->span);
+        print_as_written(printer, node);
     }
 }

@@ -6,11 +6,12 @@
 #define PER_ITEM "[gpushim_turn]"
 #define STATE "gpushim_state" PER_ITEM
 
-/* A logical item's state is 0 while it runs. Otherwise it says what the item is waiting for. */
+/* A logical item's state says what it is waiting for, unless it is this. See folded_ids.cl. */
 enum {
-    STATE_RUNNING,
-    STATE_SPARE, /* a turn that has no item */
+    STATE_RUNNING = 1
 };
+
+#define IS_SET_ASIDE "(" STATE " != 1)"
 
 /* For the end of a branch, a loop or a function. */
 static inline unsigned state_after(const struct node *construct)

@@ -41,6 +41,8 @@ static void declare_once(struct folding *folding, struct node *variable)
     program->is_accounted[variable->name] = true;
     print_span(&folding->once, variable, (struct span){variable->name + 1, variable->span.end});
     print(&folding->once, ";");
+    if (type_space(variable->type) == SPACE_LOCAL)
+        print(&folding->once, "GPUSHIM_EXPOSE(%s)", variable->replacement);
 }
 
 static void declare_in_region(struct folding *folding, struct node *variable)

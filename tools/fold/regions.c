@@ -42,8 +42,8 @@ void region_end(struct folding *folding)
         variable->outlives_region = each->has_strayed = true;
     if (each->text.length > 0)
         print(&folding->once,
-              "for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) { "
-              "if (" STATE ") continue; %s }",
+              "for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) { "
+              "if " IS_SET_ASIDE " continue; %s }",
               arena_string(&each->text));
     *each = (struct printer){folding->program, .region = each->region + 1,
                              .has_strayed = each->has_strayed};

@@ -86,6 +86,7 @@ struct node {
     bool has_barrier; /* in it, or in what it calls */
     bool needs_item;  /* it reads an id that folding changes */
     bool has_return;
+    bool assigns_float;      /* it, or what it calls, assigns to what is not an integer */
     bool is_reached;         /* a function */
     bool is_analysed;        /* a function */
     bool has_callers;        /* a function, which is so any but the kernel */

@@ -12,6 +12,11 @@ enum CXTypeKind type_kind(CXType type)
     return clang_getCanonicalType(type).kind;
 }
 
+bool type_is_integer(CXType type)
+{
+    return type_kind(type) >= CXType_Bool && type_kind(type) <= CXType_Int128;
+}
+
 bool type_is_array(CXType type)
 {
     return type_kind(type) == CXType_ConstantArray || type_kind(type) == CXType_IncompleteArray;

@@ -1,0 +1,27 @@
+/* Put before a folded kernel. Each macro steers one compiler round a fault, and changes nothing for
+ * others.
+ */
+/* clang-format off */
+
+#ifdef __INTEL_LLVM_COMPILER
+/* Before a loop of the program's. This compiler reorders floating-point sums in loops that it
+ * vectorises, even without fast math, and folding leads it to vectorise those. */
+#define GPUSHIM_KEEP_ORDER _Pragma("clang loop vectorize(disable)")
+/* After a variable in local memory. If its address is never stored, this compiler may move a read
+ * of it across a barrier, past a write through a pointer that it kept for after the barrier. */
+#define GPUSHIM_EXPOSE(variable) { __local const volatile void *volatile gpushim_address = &variable; (void)gpushim_address; }
+#else
+#define GPUSHIM_KEEP_ORDER
+#define GPUSHIM_EXPOSE(variable)
+#endif
+
+/* Mesa alone compiles for SPIR and hides that. */
+#if (defined(__SPIR32__) || defined(__SPIR64__)) && !defined(__SPIR__)
+/* The bound of a loop over turns, hidden so that it is not unrolled. If it is, Mesa 22.3 drops the
+ * writes to a padded struct that is copied and then written again. It ignores #pragma nounroll. */
+#define GPUSHIM_TURNS (GPUSHIM_FOLD + get_work_dim() / 4)
+#else
+#define GPUSHIM_TURNS GPUSHIM_FOLD
+#endif
+
+/* clang-format on */
