@@ -183,7 +183,6 @@ MINE = one + none + own + table[l % two];"""),
     "hints": ("fold", "", """
         #pragma promote_to_registers
         uint own[2];
-        __builtin_assume(l < 96);
         #pragma unroll
         for (int i = 0; i < 2; i++) { own[i] = l + i; SYNC; }
         MINE = own[1];"""),

@@ -21,7 +21,7 @@ def strategies(user):
     return {repair["kernel"]: repair["strategy"] for repair in user.report()["repairs"]}
 
 
-# Unrepaired, Rusticl 22.3 does not align the first as the other drivers do, and crashes on the rest.
+# Unrepaired, Rusticl 22.3 misaligns the first, unlike the other drivers, and crashes on the rest.
 BEYOND_RUSTICL = {"alignment", "declarators", "hidden_types"}
 
 
@@ -102,6 +102,7 @@ def test_vendors_harmless_functions_are_kept(user):
         "bitfield_extract_signed(a, 1, 2).x",
         "amd_bfe(1U, 2U, 3U)",
         "amd_max3(1, 2, 3)",
+        "(__builtin_assume(a.x < 9), __builtin_expect(a.y, 1))",
     ]
     body = "".join(f"o[0] += {call}; barrier(1);" for call in calls)
     folded = tool(user, f"__kernel void k(__global uint *o, uchar4 a) {{ {body} }}")
