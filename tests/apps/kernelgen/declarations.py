@@ -39,8 +39,9 @@ def define_record(context):
     head, body = (tag or keyword), "{ " + " ".join(members) + " }"
     if tag:
         context.scope.names[tag] = TypeName(record)
-    # Oclgrind's compiler takes a packed struct with a vector of three for an aligned one.
-    packed = "" if Vector(UINT, 3) in types else "__attribute__((packed))"
+    # Oclgrind's compiler takes a vector within a packed struct to be aligned.
+    may_pack = not any(isinstance(type, (Vector, Record)) for type in types)
+    packed = "__attribute__((packed))" * may_pack
     attribute = rng.choice(["", "", "", packed, aligned(16)])
     if keyword == "union" or not attribute:
         return record, f"{head} {body}"
