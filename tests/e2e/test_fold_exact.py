@@ -68,6 +68,7 @@ DECLINED = {
     "barrier(o[1]);": "the flags of a barrier are computed",
     "o[0] = (o[1] ? get_local_id(0) : 1) + waits();":
         "an operand whose type cannot be named is read before a barrier",
+    "o[0] = get_sub_group_size();": "it uses get_sub_group_size",
     "other(o);": "it calls the kernel other",
     "k(o);": "it calls the kernel k",
     "int gpushim_turn;": "it has its own meaning for gpushim_turn",

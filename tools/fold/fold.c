@@ -65,12 +65,17 @@ static struct tokens without_other_functions(struct arena *arena, struct tokens 
     return kept;
 }
 
-static void check_names_are_free(const struct program *program)
+static void check_names(const struct program *program)
 {
+    struct declarations declarations = declarations_of(program->arena, program->tokens);
     for (size_t at = 0; at < program->tokens.count; at++) {
         const char *word = token_at(program, at);
         if (starts_with(word, "gpushim_") || starts_with(word, "GPUSHIM_"))
             decline(program, at, "it has its own meaning for %s", word);
+        /* Said here, since clang would call it undeclared if it is from a later version. */
+        if (tokens_have(program->tokens, at + 1, "(") && builtin_of(word) == BUILTIN_COLLECTIVE &&
+            !declarations_define(declarations, word))
+            decline(program, at, "it uses %s", word);
     }
 }
 
@@ -208,7 +213,7 @@ static void run(void *context)
     struct program program = {arena, .tokens = without_other_functions(
                                          arena, read_tokens(arena, job->source), job->kernel)};
     program.is_accounted = arena_alloc(arena, program.tokens.count * sizeof(bool));
-    check_names_are_free(&program);
+    check_names(&program);
     parser_read(&job->parsers[0], &program, job->standard, "clang cannot read it");
     build_functions(&program, &job->parsers[0]);
     analyse_kernel(&program, find_kernel(&program, job->kernel));
