@@ -69,6 +69,8 @@ DECLINED = {
     "o[0] = (o[1] ? get_local_id(0) : 1) + waits();":
         "an operand whose type cannot be named is read before a barrier",
     "o[0] = get_sub_group_size();": "it uses get_sub_group_size",
+    "o[0] = (o[1] ? 1.0 : 2) * waits();":
+        "an operand whose type cannot be named is read before a barrier",
     "other(o);": "it calls the kernel other",
     "k(o);": "it calls the kernel k",
     "int gpushim_turn;": "it has its own meaning for gpushim_turn",

@@ -48,9 +48,10 @@ static bool is_stable(const struct program *program, const struct node *node)
 static void save(struct folding *folding, struct node *node)
 {
     struct arena *arena = folding->program->arena;
-    /* clang does not say if this came from size_t, which is narrower on some devices. */
+    /* The device may differ from clang on this type: its size_t or its 1.0 may be narrower. */
+    enum CXTypeKind kind = type_kind(node->type);
     bool is_in_doubt = node->construct == CONDITIONAL &&
-                       (node->type.kind == CXType_Long || node->type.kind == CXType_ULong);
+                       (kind == CXType_Long || kind == CXType_ULong || kind == CXType_Double);
     const char *type = is_in_doubt ? NULL : type_at_file_scope(arena, node->type);
     if (!type)
         decline(folding->program, node->span.first,

@@ -129,22 +129,17 @@ static size_t count_lines(const char *text)
 }
 
 /* A built-in rule vouches only for the source that its fingerprint was taken from. */
-static const struct section *rule_for(const struct plan_context *context)
-{
-    const struct section *rule = rules_last(context->rules, &context->subject, RULE_GROUP_SIZE);
-    return rule && context->source_was_edited && rule_is_built_in(rule) ? NULL : rule;
-}
-
 static bool applies(const struct plan_context *context, const struct kernel_analysis *analysis)
 {
     (void)analysis;
-    return rule_for(context) != NULL;
+    const struct section *rule = rules_last(context->rules, &context->subject, RULE_GROUP_SIZE);
+    return rule && !(context->source_was_edited && rule_is_built_in(rule));
 }
 
 static void plan_rebuild(const struct plan_context *context, const struct kernel_analysis *analysis,
                          struct plan *plan)
 {
-    const struct section *rule = rule_for(context);
+    const struct section *rule = rules_last(context->rules, &context->subject, RULE_GROUP_SIZE);
     struct arena *arena = context->arena;
     struct recipe recipe = {arena, rule, options_split(arena, context->options)};
     plan->keeps_groups = same_word(rule_value(rule, RULE_KEEP), "groups");
