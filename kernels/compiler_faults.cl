@@ -10,9 +10,13 @@
 /* After a variable in local memory. If its address is never stored, this compiler may move a read
  * of it across a barrier, past a write through a pointer that it kept for after the barrier. */
 #define GPUSHIM_EXPOSE(variable) { __local const volatile void *volatile gpushim_address = &variable; (void)gpushim_address; }
+/* On the turns' copies of a floating-point variable. Otherwise this compiler may turn (a + b) * r
+ * into a * r + b * r, even without fast math. */
+#define GPUSHIM_OPAQUE volatile
 #else
 #define GPUSHIM_KEEP_ORDER
 #define GPUSHIM_EXPOSE(variable)
+#define GPUSHIM_OPAQUE
 #endif
 
 /* Mesa alone compiles for SPIR and hides that. */

@@ -19,8 +19,16 @@ static const char *const table[] = {
         " char uchar short ushort int uint long ulong half float double signed unsigned void bool "
         "size_t ptrdiff_t intptr_t uintptr_t sampler_t image1d_t image2d_t image3d_t "
         "image1d_array_t image1d_buffer_t image2d_array_t image2d_depth_t image2d_array_depth_t ",
-    [BUILTIN_MACRO] = " __func__ __FUNCTION__ __OPENCL_VERSION__ __OPENCL_C_VERSION__ "
-                      "__ENDIAN_LITTLE__ __IMAGE_SUPPORT__ __FAST_RELAXED_MATH__ ",
+    [BUILTIN_MACRO] =
+        " __func__ __FUNCTION__ __OPENCL_VERSION__ __OPENCL_C_VERSION__ "
+        "__ENDIAN_LITTLE__ __IMAGE_SUPPORT__ __FAST_RELAXED_MATH__ "
+        "true false NULL INFINITY NAN MAXFLOAT HUGE_VAL HUGE_VALF FP_ILOGB0 FP_ILOGBNAN "
+        "FP_FAST_FMA FP_FAST_FMAF "
+        "CHAR_BIT CHAR_MIN CHAR_MAX SCHAR_MIN SCHAR_MAX UCHAR_MAX SHRT_MIN SHRT_MAX USHRT_MAX "
+        "INT_MIN INT_MAX "
+        "UINT_MAX LONG_MIN LONG_MAX ULONG_MAX HALF_MIN* HALF_MAX* HALF_DIG HALF_MANT_DIG "
+        "HALF_RADIX HALF_EPSILON "
+        "FLT_* DBL_* CLK_* M_E M_E_* M_PI* M_LOG* M_LN* M_SQRT* M_1_PI* M_2_PI* M_2_SQRTPI* ",
     [BUILTIN_FUNCTION] =
         " get_work_dim get_global_offset acos acosh acospi asin asinh asinpi atan atan2 atanh "
         "atanpi atan2pi cbrt ceil copysign cos cosh cospi erfc erf exp exp2 exp10 expm1 fabs fdim "

@@ -8,7 +8,7 @@ enum builtin {
     BUILTIN_KEYWORD,
     BUILTIN_QUALIFIER,
     BUILTIN_TYPE,
-    BUILTIN_MACRO,       /* has a reserved name, and the same value in every build */
+    BUILTIN_MACRO,       /* a constant that the compiler defines, the same in every build */
     BUILTIN_FUNCTION,    /* gives the same result in a group of any size */
     BUILTIN_GLOBAL_ID,   /* an id or size that stays when the groups are resized */
     BUILTIN_LOCAL_ID,    /* an item's place in its group, or the group's size */

@@ -140,19 +140,22 @@ static void append(struct arena *arena, struct tokens *output, struct tokens mor
         ARENA_PUSH(arena, *output, more.items[i]);
 }
 
-static bool may_be_predefined(const char *name)
+/* Then the compiler may have pasted its value, where we have only its name. */
+static bool may_be_predefined(const struct token *token)
 {
+    const char *name = token->text;
     size_t length = strlen(name);
     bool is_reserved = length > 2 && starts_with(name, "__") &&
                        (name[2] != ascii_lower(name[2]) || starts_with(name + length - 2, "__"));
-    return is_reserved || starts_with(name, "CL_") || starts_with(name, "cl_");
+    return token->was_scanned && (is_reserved || builtin_of(name) == BUILTIN_MACRO ||
+                                  starts_with(name, "CL_") || starts_with(name, "cl_"));
 }
 
 /* Joins the last token of `output` to the first of `right`. */
 static void paste(struct arena *arena, struct tokens *output, struct tokens right)
 {
     const char *left = output->items[--output->count].text;
-    if (may_be_predefined(left) || may_be_predefined(right.items[0].text))
+    if (may_be_predefined(&output->items[output->count]) || may_be_predefined(right.items))
         arena_fail(arena, "it pastes a name that the compiler may define");
     append(arena, output, tokens_of(arena, arena_printf(arena, "%s%s", left, right.items[0].text)),
            0);

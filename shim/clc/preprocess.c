@@ -9,7 +9,8 @@
 #define OPENS " if ifdef ifndef "
 #define CONTINUES " elif else "
 /* The probe has other lines and files than the program, so these would differ there. */
-#define POSITIONS " __LINE__ __COUNTER__ __INCLUDE_LEVEL__ __has_include "
+#define POSITIONS \
+    " __LINE__ __COUNTER__ __INCLUDE_LEVEL__ __has_include __has_include_next __has_embed "
 #define PROBE_KERNEL "__kernel void gpushim_took_%zu(__global int *gpushim_p) { *gpushim_p = 0; }\n"
 
 static bool begins_branch(const char *directive)

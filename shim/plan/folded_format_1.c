@@ -16,13 +16,36 @@ static bool has_barrier(const struct search *search, const char *function)
                   arena_printf(search->arena, "void %s(uint * gpushim_state", function));
 }
 
-/* Whether the statement reads memory or makes a call ahead of `at`, and after any assignment. */
+/* A variable in local memory, or one whose address is taken. */
+static bool may_change_in_a_call(struct tokens body, const char *name)
+{
+    bool is_in_local_declaration = false;
+    for (size_t at = 1; at < body.count; at++) {
+        is_in_local_declaration |= builtin_of(body.items[at].text) == BUILTIN_LOCAL;
+        is_in_local_declaration &= !word_is_among(body.items[at].text, " ; = ) ");
+        if (tokens_have(body, at, name) && !tokens_have(body, at - 1, "*") &&
+            (tokens_have(body, at - 1, "&") ||
+             (is_in_local_declaration && !tokens_have(body, at + 1, "["))))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the statement reads memory or has an effect ahead of `at`, and after any assignment. */
 static bool has_operand_before(struct tokens body, size_t at)
 {
+    size_t call = at;
     while (!word_is_among(tokens_text(body, --at), " ; { } = += -= *= /= %= &= |= ^= <<= >>= ")) {
+        const struct token *token = &body.items[at];
         bool is_indirection =
-            tokens_have(body, at, "*") && word_is_among(tokens_text(body, at - 1), " = ( , + - ");
-        if (is_indirection || word_is_among(body.items[at].text, " ] -> ++ -- "))
+            token_is(token, "*") && word_is_among(tokens_text(body, at - 1), " = ( , + - ");
+        bool is_name = token->kind == TOKEN_WORD && !builtin_is_vocabulary(token->text);
+        size_t group = token_is(token, ")") ? group_before(body, at + 1) : call;
+        bool ends_call = group < call && body.items[group - 1].kind == TOKEN_WORD &&
+                         (builtin_of(body.items[group - 1].text) == BUILTIN_NONE ||
+                          starts_with(body.items[group - 1].text, "atom"));
+        if (is_indirection || ends_call || word_is_among(token->text, " ] -> ++ -- ") ||
+            (is_name && may_change_in_a_call(body, token->text)))
             return true;
     }
     return false;
@@ -31,16 +54,16 @@ static bool has_operand_before(struct tokens body, size_t at)
 /* As in "const int zero = (atomic_inc(p), 0)". */
 static bool is_constant_with_comma(struct arena *arena, struct tokens body, size_t at)
 {
-    while (body.items[at].kind == TOKEN_WORD)
-        at++;
-    if (!tokens_have(body, at, "=") || !tokens_have(body, at + 1, "("))
-        return false;
-    size_t end = closing_bracket(arena, body, at + 1);
-    for (at += 2; at < end && !tokens_have(body, at, ","); at++) {
-        if (word_is_among(body.items[at].text, " ( [ "))
-            at = closing_bracket(arena, body, at);
+    for (; !word_is_among(tokens_text(body, at), " ; { ") && at + 1 < body.count; at++) {
+        bool is_grouping = tokens_have(body, at, "(") && body.items[at - 1].kind == TOKEN_MARK &&
+                           !tokens_have(body, at - 1, ")");
+        size_t end = is_grouping ? closing_bracket(arena, body, at) : at;
+        for (; end > at + 1; end = group_before(body, end)) {
+            if (tokens_have(body, end - 1, ","))
+                return true;
+        }
     }
-    return at < end;
+    return false;
 }
 
 static const char *fault_at(const struct search *search, struct tokens body, size_t at)
@@ -50,7 +73,8 @@ static const char *fault_at(const struct search *search, struct tokens body, siz
         return "a pragma in a function";
     if (token->kind == TOKEN_LINE_NUMBER)
         return "__LINE__";
-    if (word_is_among(token->text, " aligned __aligned__ ") && tokens_have(body, at - 1, "("))
+    if (word_is_among(token->text, " aligned __aligned__ ") &&
+        word_is_among(tokens_text(body, at - 1), " ( , "))
         return "an attribute of a variable";
     if (token_is(token, "typedef") && strstr(search->folded, "(uint * gpushim_state"))
         return "a typedef in a function";

@@ -155,6 +155,20 @@ MINE = one + none + own + table[l % two];"""),
         "typedef struct { uint a[2]; uchar x; } odd;\nodd same(const odd s) { SYNC; return s; }",
         "odd r = same((odd){{1, l}, l}); MINE = r.a[1] * 1000 + r.x;",
     ),
+    "struct_copied_last": (
+        "fold",
+        """typedef struct { uint a, rest[4]; } big;
+        uint raise(big *s) { s->a += 5; return 1; }
+        uint raise_later(big *s) { SYNC; return raise(s); }
+        uint add(big s, uint v) { return s.a + v; }
+        uint add_later(big s, uint v) { SYNC; return s.a + v; }""",
+        "big s = {l}; MINE = add(s, raise_later(&s)); MINE += 100 * add_later(s, raise(&s));",
+    ),
+    "call_as_a_test": ("fold", "", """
+        MINE = rotated(t, l) > 9 ? 4 : 5; if (rotated(t, l) & 1 && l < 50) MINE += l;
+        """),
+    "variable_hides_its_type": ("fold", "typedef uint num;", """
+        SYNC; num own = 2 * l, num = l, *p = &own; MINE = num + *p;"""),
     "ways_out": ("fold", "", """
         for (uint i = 0; i < 3; i++, SYNC) { if (i == 1) continue; t[l] += i; }
         MINE = t[MIRROR];

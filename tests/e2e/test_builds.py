@@ -282,3 +282,13 @@ def test_cached_variants_and_probes_are_keyed_on_the_driver(user):
     assert user.witnessed("built") == cold
     os.utime(driver, (0, 0))
     assert (values(user, script), user.witnessed("built")) == (["1"], cold)
+
+
+def test_macros_that_a_drivers_variable_adds(user):
+    source = "PLAIN.replace('= get_global_id(0)', '= ID')"
+    flags = "-DID=get_local_id(0)"
+    result = play(user, f"assert_refused(kernel({source}))", POCL_EXTRA_BUILD_FLAGS=flags)
+    assert reason(user) == "POCL_EXTRA_BUILD_FLAGS may change what its source means"
+    assert "add-options in a rule" in result.stderr
+    rules = user.write("a.rules", f"[id]\nadd-options = {flags}\n")
+    play(user, f"assert_repaired(kernel({source}))", GPUSHIM_RULES=rules)

@@ -71,6 +71,13 @@ DECLINED = {
     "o[0] = get_sub_group_size();": "it uses get_sub_group_size",
     "o[0] = (o[1] ? 1.0 : 2) * waits();":
         "an operand whose type cannot be named is read before a barrier",
+    "float f[] = {2}; o[0] = (1 ? *f * *f : 0) + waits();":
+        "a floating-point choice with a fixed test is made before a barrier",
+    "uint a[] = {[1] = o[1], [0] = waits()};":
+        "the order of its operands round a barrier is not known",
+    "uint4 v = 0, *p = &v; o[0] = v[waits()];":
+        "the order of its operands round a barrier is not known",
+    "uint a[] = {o[1], a[0]}; barrier(1); o[0] = a[1];": "the initialiser of a uses that variable",
     "other(o);": "it calls the kernel other",
     "k(o);": "it calls the kernel k",
     "int gpushim_turn;": "it has its own meaning for gpushim_turn",
@@ -87,6 +94,23 @@ def test_what_is_not_known_is_declined(user):
                 {statement}
             }}"""
         assert tool(user, source, status=1) == f"declined: {why}, on line 4\n"
+
+
+@pytest.mark.parametrize(
+    "statement, tests",
+    [
+        ("if (o[1]) { twice(); barrier(1); }", 0),
+        ("do o[1]--; while (twice());", 0),
+        ("for (; o[1]; twice()) if (o[2]) continue;", 0),
+        ("for (; o[1]; twice()) if (o[2]) break;", 1),
+        ("twice(); while (o[1]) if (o[2]) { twice(); barrier(1); }", 1),
+    ],
+)
+def test_a_barrier_gets_a_test_only_where_items_may_part(user, statement, tests):
+    """PoCL's time to compile can double with each."""
+    source = f"""int twice(void) {{ barrier(1); barrier(1); return 0; }}
+        __kernel void k(__global uint *o) {{ {statement} }}"""
+    assert tool(user, source).count("if (gpushim_any_runs") == tests
 
 
 def test_other_kernels_are_no_reason_to_decline(user):
@@ -110,6 +134,12 @@ def test_vendors_harmless_functions_are_kept(user):
     body = "".join(f"o[0] += {call}; barrier(1);" for call in calls)
     folded = tool(user, f"__kernel void k(__global uint *o, uchar4 a) {{ {body} }}")
     assert [call for call in calls if call not in folded] == []
+
+
+def test_a_programs_function_may_be_named_like_a_vendors(user):
+    source = """uint bit_reverse(uint x) { return ~x; }
+        __kernel void k(__global uint *o) { barrier(1); *o = bit_reverse(*o); }"""
+    assert "uint bit_reverse(uint x)" in tool(user, source)
 
 
 def test_samplers_in_every_scope(user):

@@ -102,7 +102,8 @@ Test(behaviour, harmless_extensions)
                "#pragma promote_to_registers" K("_Pragma(\"unroll 2\") for (;;) {}"),
                K("int x __attribute__((__unused__)), work_group_size;"));
     EXPECT_ALL(DEPENDENCE_UNKNOWN, K("*o = amd_lane_id();"), K("*o = __COUNTER__;"),
-               "#pragma clang loop vectorize(enable)" K(""));
+               "#pragma clang loop vectorize(enable)" K(""),
+               "#define J(a, b) a##b\n#define C(a, b) J(a, b)" K("*o = C(LANE_, CHAR_BIT);"));
 }
 
 Test(behaviour, reserved_names_are_known_only_if_the_program_declares_them)

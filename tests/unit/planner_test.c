@@ -150,7 +150,16 @@ Test(planner, a_condition_on_a_line_number_is_not_trusted)
     probe_answer = " gpushim_took_0 ";
     cr_expect_str_eq(outcome_for("#define HERE __LINE__\n#if HERE > 1\n#endif\n" BLIND),
                      "its conditions depend on __LINE__");
+    cr_expect_str_eq(outcome_for("#if __has_include_next(<a.h>)\n#endif\n" BLIND),
+                     "its conditions depend on __has_include_next");
     cr_expect_str_eq(outcome_for("#define HERE __LINE__\n#if OTHER\n#endif\n" BLIND), "resize");
+}
+
+Test(planner, a_variable_may_not_be_named_like_the_attribute_that_is_replaced)
+{
+    const char *reason = "it has its own meaning for reqd_work_group_size";
+    cr_expect_str_eq(outcome_for(K("int reqd_work_group_size = get_local_id(0);")), reason);
+    cr_expect_str_eq(outcome_for(K("int reqd_work_group_size; barrier(1);")), reason);
 }
 
 Test(planner, rules_force_and_forbid)

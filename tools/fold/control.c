@@ -9,11 +9,8 @@
 
 #include "fold/analyse.h"
 #include "fold/declarators.h"
-#include "fold/divergence.h"
 #include "fold/hoist.h"
 #include "fold/privatise.h"
-
-#define ANY_RUNS "gpushim_any_runs(gpushim_state)"
 
 static void fold_statement(struct folding *folding, struct node *statement);
 
@@ -68,10 +65,12 @@ static void fold_if(struct folding *folding, struct node *node)
 {
     struct node *otherwise = child(node, 2);
     set_aside_unless(folding, child(node, 0), otherwise ? state_midway(node) : state_after(node));
+    region_end_before_barrier(folding, child(node, 1));
     fold_scope(folding, child(node, 1));
     if (otherwise) {
         region_move_items(folding, STATE_RUNNING, state_after(node));
         region_move_items(folding, state_midway(node), STATE_RUNNING);
+        region_end_before_barrier(folding, otherwise);
         fold_scope(folding, otherwise);
     }
     region_move_items(folding, state_after(node), STATE_RUNNING);
@@ -91,7 +90,7 @@ static void fold_loop(struct folding *folding, struct node *node)
     /* The loop has one exit, and it is ahead of every barrier in it. */
     if (test_ahead && !test_ahead->has_barrier)
         set_aside_unless(folding, test_ahead, state_after(node));
-    print(&folding->once, "if (!" ANY_RUNS ") break;");
+    print(&folding->once, "if (!gpushim_any_runs(gpushim_state)) break;");
     if (test_ahead && test_ahead->has_barrier)
         set_aside_unless(folding, test_ahead, state_after(node));
     fold_scope(folding, loop.body);
@@ -112,9 +111,7 @@ static void fold_barrier(struct folding *folding, const struct node *call)
         if (!is_uniform(argument))
             decline(folding->program, call->name, "the flags of a barrier are computed");
     }
-    region_end(folding);
-    if (divergence_is_possible(folding->program, call))
-        print(&folding->once, "if (" ANY_RUNS ")");
+    region_end_before_barrier(folding, call);
     print_node(&folding->once, call);
     print(&folding->once, ";");
 }

@@ -13,6 +13,15 @@ static bool may_jump_out(const struct node *node, struct span out_of)
     return false;
 }
 
+static bool may_end_loop(const struct node *node, const struct node *loop)
+{
+    FOR_EACH_NODE (part, node->children) {
+        if (!is_expression(part) && may_end_loop(part, loop))
+            return true;
+    }
+    return node->construct == RETURN || (node->construct == BREAK && jump_target(node) == loop);
+}
+
 /* Whether an item that starts on a node reaches a barrier before it leaves. In doubt, false. */
 static bool always_waits(const struct program *program, const struct node *node)
 {
@@ -42,16 +51,34 @@ static bool every_round_waits(const struct program *program, const struct node *
     struct loop parts = loop_parts(program, loop);
     if (loop->construct != DO && parts.test && parts.test->has_barrier)
         return always_waits(program, parts.test);
-    return always_waits(program, parts.body);
+    const struct node *last = loop->construct == DO ? parts.test : parts.step;
+    return always_waits(program, parts.body) ||
+           (always_waits(program, last) && !may_end_loop(parts.body, loop));
 }
 
-bool divergence_is_possible(const struct program *program, const struct node *node)
+static bool is_branch(const struct node *node)
+{
+    return node->parent->construct == IF && node != child(node->parent, 0);
+}
+
+/* Whether some physical items may arrive at a node while others do not. */
+static bool may_diverge_at(const struct program *program, const struct node *node)
 {
     for (; node->parent; node = node->parent) {
         if (is_loop(node->parent) && node != loop_parts(program, node->parent).start)
             return !every_round_waits(program, node->parent);
+        if (is_branch(node) && always_waits(program, node))
+            return false; /* it has a test of its own if it needs one */
     }
     return node->may_diverge;
+}
+
+bool divergence_needs_test(const struct program *program, const struct node *node)
+{
+    bool waits = node->construct == CALL && node->target
+                     ? always_waits(program, body_of(node->target))
+                     : always_waits(program, node);
+    return waits && may_diverge_at(program, is_branch(node) ? node->parent : node);
 }
 
 /* Returns whether it found a function that was not marked before. */
@@ -59,7 +86,7 @@ static bool mark_callees(const struct program *program, const struct node *node)
 {
     struct node *callee = node->construct == CALL ? node->target : NULL;
     bool has_marked = callee && callee->has_barrier && !callee->may_diverge &&
-                      divergence_is_possible(program, node);
+                      !always_waits(program, body_of(callee)) && may_diverge_at(program, node);
     if (has_marked)
         callee->may_diverge = true;
     FOR_EACH_NODE (part, node->children)

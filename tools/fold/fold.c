@@ -198,11 +198,15 @@ static const char *print_program(struct program *program)
 /* A driver's compiler runs inside the host, so it is never given what does not compile. */
 static void check_result(struct job *job, const char *text)
 {
-    const char *sized = arena_printf(&job->arena,
-                                     FOLD_SIZES "#define GPUSHIM_KEEP_ORDER\n#define GPUSHIM_TURNS "
-                                                "2\n#define GPUSHIM_EXPOSE(variable)\n%s%s",
-                                     (size_t)2, (size_t)1, (size_t)1, (size_t)1, folded_ids, text);
+    /* It stands for compiler_faults.cl, whose conditions only a device can settle. */
+    static const char faults[] = "#define GPUSHIM_KEEP_ORDER\n#define GPUSHIM_EXPOSE(variable)\n"
+                                 "#define GPUSHIM_OPAQUE volatile\n#define GPUSHIM_TURNS 2\n";
+    const size_t one = 1;
+    const char *sized = arena_printf(&job->arena, FOLD_SIZES "%s%s%s", 2 * one, one, one, one,
+                                     faults, folded_ids, text);
     struct program result = {&job->arena, .tokens = read_tokens(&job->arena, sized)};
+    for (size_t at = 0; at < result.tokens.count; at++)
+        result.tokens.items[at].presumed_line = 0; /* its lines are not the program's */
     parser_read(&job->parsers[1], &result, job->standard, "the folded text would not compile");
 }
 

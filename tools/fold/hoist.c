@@ -5,7 +5,8 @@
  * where it is, because a compiler may fuse a * b + c only within one expression.
  *
  * C leaves the order of operands open. This follows clang, on which most drivers are built: as
- * written, except that the right side of an assignment comes first, unless it is a struct.
+ * written, except that the right side of an assignment comes first, unless it is a struct, and that
+ * a struct which is passed to a function is copied last. Its other exceptions are declined.
  */
 #include "fold/hoist.h"
 
@@ -45,6 +46,28 @@ static bool is_stable(const struct program *program, const struct node *node)
     return true;
 }
 
+static bool is_struct_argument(const struct node *node)
+{
+    return node->construct == IMPLICIT && node->parent->construct == CALL &&
+           type_kind(node->type) == CXType_Record;
+}
+
+/* clang follows the order of the members, not of their designators, and reads a whole vector ahead
+ * of its subscript. */
+static void check_order_is_as_written(const struct program *program, const struct node *node)
+{
+    size_t unstable = 0;
+    bool is_reordered =
+        node->construct == SUBSCRIPT && type_kind(child(node, 0)->type) == CXType_ExtVector;
+    FOR_EACH_NODE (part, node->children) {
+        unstable += !is_stable(program, part);
+        is_reordered |= part->construct == DESIGNATION;
+    }
+    if (is_reordered && unstable > 1)
+        decline(program, node->span.first,
+                "the order of its operands round a barrier is not known");
+}
+
 static void save(struct folding *folding, struct node *node)
 {
     struct arena *arena = folding->program->arena;
@@ -52,6 +75,11 @@ static void save(struct folding *folding, struct node *node)
     enum CXTypeKind kind = type_kind(node->type);
     bool is_in_doubt = node->construct == CONDITIONAL &&
                        (kind == CXType_Long || kind == CXType_ULong || kind == CXType_Double);
+    /* With a constant test, a product in the chosen side may be fused with a sum outside it. */
+    if (node->construct == CONDITIONAL && type_is_floating(node->type) &&
+        is_uniform(child(node, 0)))
+        decline(folding->program, node->span.first,
+                "a floating-point choice with a fixed test is made before a barrier");
     const char *type = is_in_doubt ? NULL : type_at_file_scope(arena, node->type);
     if (!type)
         decline(folding->program, node->span.first,
@@ -70,7 +98,8 @@ static bool must_be_saved_whole(const struct program *program, const struct node
 {
     switch (node->construct) {
     case IMPLICIT:
-        return is_lvalue(program, child(node, 0)) && !is_decaying_array(child(node, 0));
+        return is_lvalue(program, child(node, 0)) && !is_decaying_array(child(node, 0)) &&
+               !is_struct_argument(node);
     case CALL:
         return !is_pure_call(program, node);
     default:
@@ -88,6 +117,7 @@ static void settle(struct folding *folding, struct node *node)
         save(folding, node);
         return;
     }
+    check_order_is_as_written(folding->program, node);
     if (node->construct == COMMA) {
         region_add(folding, child(node, 0));
         print(&folding->each, ";");
@@ -98,31 +128,50 @@ static void settle(struct folding *folding, struct node *node)
 }
 
 /* Each argument goes to a member of the function's frame, of which each item has one. */
+static void pass_argument(struct folding *folding, const struct node *call, size_t position)
+{
+    print(&folding->each, "gpushim_call_%u" PER_ITEM ".%s =", call->number,
+          frame_member_for(folding->program, child(call->target, position)));
+    region_add(folding, child(call, position));
+    print(&folding->each, ";");
+}
+
+static void pass_arguments(struct folding *folding, const struct node *call,
+                           struct printer *handles)
+{
+    struct program *program = folding->program;
+    for (size_t i = 0; i < call->children.count; i++) {
+        struct node *argument = child(call, i);
+        const struct node *parameter = child(call->target, i);
+        if (!parameter || parameter->construct != PARAMETER)
+            decline(program, call->name, "%s takes other arguments", name_of(program, call));
+        if (type_is_handle(parameter->type)) {
+            if (!is_uniform(argument))
+                decline(program, call->name, "it chooses an image or sampler at run time");
+            print(handles, ",");
+            print_node(handles, argument);
+            continue;
+        }
+        hoist_calls(folding, argument);
+        if (is_struct_argument(argument))
+            settle(folding, argument);
+        else
+            pass_argument(folding, call, i);
+    }
+    for (size_t i = 0; i < call->children.count; i++) {
+        if (is_struct_argument(child(call, i)))
+            pass_argument(folding, call, i);
+    }
+}
+
 static void hoist_call(struct folding *folding, struct node *call)
 {
     struct program *program = folding->program;
     const char *frame = arena_printf(program->arena, "gpushim_call_%u", call->number);
     struct printer handles = {.program = program};
     print(&folding->once, "struct gpushim_frame_%u %s[GPUSHIM_FOLD];", call->target->number, frame);
-    size_t position = 0;
-    FOR_EACH_NODE (argument, call->children) {
-        const struct node *parameter = child(call->target, position++);
-        if (!parameter || parameter->construct != PARAMETER)
-            decline(program, call->name, "%s takes other arguments", name_of(program, call));
-        if (!type_is_handle(parameter->type)) {
-            hoist_calls(folding, argument);
-            print(&folding->each, "%s" PER_ITEM ".%s =", frame,
-                  frame_member_for(program, parameter));
-            region_add(folding, argument);
-            print(&folding->each, ";");
-        } else if (is_uniform(argument)) {
-            print(&handles, ",");
-            print_node(&handles, argument);
-        } else {
-            decline(program, call->name, "it chooses an image or sampler at run time");
-        }
-    }
-    region_end(folding);
+    pass_arguments(folding, call, &handles);
+    region_end_before_barrier(folding, call);
     folding->once.has_strayed |= handles.has_strayed;
     print(&folding->once, "%s(gpushim_state, %s %s);", name_of(program, call), frame,
           arena_string(&handles.text));
@@ -133,24 +182,26 @@ static void hoist_call(struct folding *folding, struct node *call)
     consume_own(program, call, " ( , ) ");
 }
 
-static bool evaluates_every_operand(const struct program *program, const struct node *node)
+/* Of &&, ||, ?: and a comma, only the first operand is certain to be evaluated first. */
+static bool can_be_hoisted(const struct program *program, const struct node *node)
 {
-    return node->construct != LOGICAL && node->construct != CONDITIONAL &&
-           node->construct != COMMA && node->construct != SIZEOF &&
-           builtin_called(program, node) != BUILTIN_BARRIER;
+    if (node->construct == LOGICAL || node->construct == CONDITIONAL || node->construct == COMMA)
+        return !child(node, 1)->has_barrier && !last_child(node)->has_barrier;
+    return node->construct != SIZEOF && builtin_called(program, node) != BUILTIN_BARRIER;
 }
 
 void hoist_calls(struct folding *folding, struct node *node)
 {
     if (!node || !node->has_barrier)
         return;
-    if (!evaluates_every_operand(folding->program, node))
+    if (!can_be_hoisted(folding->program, node))
         decline(folding->program, node->span.first,
                 "it reaches a barrier in the middle of an expression");
     if (node->construct == CALL && node->target && node->target->has_barrier) {
         hoist_call(folding, node);
         return;
     }
+    check_order_is_as_written(folding->program, node);
     bool is_backwards = node->construct == ASSIGNMENT && type_kind(node->type) != CXType_Record;
     size_t count = node->children.count;
     size_t settled = 0;

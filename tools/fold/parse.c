@@ -43,6 +43,23 @@ static const char *text_for_clang(const struct program *program)
     return arena_string(&text);
 }
 
+/* A program may have a bit_reverse() of its own, and then it is not the extension's. */
+static const char *vendor_header_for(const struct program *program)
+{
+    struct arena *arena = program->arena;
+    struct declarations declarations = declarations_of(arena, program->tokens);
+    const char *header = vendor_header;
+    for (size_t i = 0; i < declarations.count; i++) {
+        struct strings names = declarations.items[i].names;
+        for (const char **name = names.items; name && name < names.items + names.count; name++) {
+            if (builtin_of(*name) == BUILTIN_FUNCTION && !starts_with(*name, "as_"))
+                header = arena_printf(arena, "#define %s gpushim_%s\n%s#undef %s\n", *name, *name,
+                                      header, *name);
+        }
+    }
+    return header;
+}
+
 static void check_diagnostics(const struct parser *parser, const struct program *program,
                               const char *complaint)
 {
@@ -67,8 +84,9 @@ void parser_read(struct parser *parser, const struct program *program, const cha
     const char *arguments[] = {"-xcl",     standard,      "-target",  "spir64",    "-w",
                                "-isystem", CLANG_HEADERS, "-include", "/vendor.cl"};
     const char *text = text_for_clang(program);
+    const char *header = vendor_header_for(program);
     struct CXUnsavedFile files[] = {{"/program.cl", text, strlen(text)},
-                                    {"/vendor.cl", vendor_header, strlen(vendor_header)}};
+                                    {"/vendor.cl", header, strlen(header)}};
     parser->index = clang_createIndex(0, 0);
     parser->unit = clang_parseTranslationUnit(parser->index, files[0].Filename, arguments,
                                               COUNT_OF(arguments), files, COUNT_OF(files), 0);

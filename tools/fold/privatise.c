@@ -57,12 +57,22 @@ static void declare_in_region(struct folding *folding, struct node *variable)
 static const char *declare_array(struct folding *folding, struct node *variable)
 {
     const char *name = unique_name(folding->program, variable);
-    print(&folding->once, "struct %s {", name);
+    bool is_opaque = type_is_floating(variable->type) && !variable->is_exposed;
+    print(&folding->once, "%s struct %s {", is_opaque ? "GPUSHIM_OPAQUE" : "", name);
     print_member(&folding->once, variable, "gpushim_value");
     print(&folding->once, "; } %s[GPUSHIM_FOLD];", name);
     variable->replacement =
         arena_printf(folding->program->arena, "%s" PER_ITEM ".gpushim_value", name);
     return name;
+}
+
+static bool uses(const struct node *node, const struct node *variable)
+{
+    FOR_EACH_NODE (part, node->children) {
+        if (node->construct != SIZEOF && uses(part, variable))
+            return true;
+    }
+    return node->construct == NAME && node->target == variable;
 }
 
 static void privatise(struct folding *folding, struct node *variable)
@@ -71,6 +81,11 @@ static void privatise(struct folding *folding, struct node *variable)
     struct node *initialiser = initialiser_of(variable);
     if (!initialiser)
         return;
+    /* The value is made apart and then copied, so it would not see its own first members. */
+    if ((type_is_array(variable->type) || type_kind(variable->type) == CXType_Record) &&
+        uses(initialiser, variable))
+        decline(folding->program, variable->name, "the initialiser of %s uses that variable",
+                name_of(folding->program, variable));
     consume(folding->program, (struct span){declarator_end(variable), initialiser->span.first});
     hoist_calls(folding, initialiser);
     /* Braces and strings can initialise an object, but cannot be assigned to one. */
@@ -97,6 +112,17 @@ static void declare_tag(struct folding *folding, struct node *tag)
     tag->replacement = name;
 }
 
+/* As in "T T, other". Each variable gets the specifiers again, which must still mean the same. */
+static bool hides_its_type(const struct program *program, const struct node *variable)
+{
+    struct span specifiers = specifiers_of(program, variable);
+    for (size_t at = specifiers.first; at < specifiers.end; at++) {
+        if (tokens_have(program->tokens, at, name_of(program, variable)))
+            return variable != last_child(variable->parent);
+    }
+    return false;
+}
+
 void privatise_declaration(struct folding *folding, struct node *statement)
 {
     if (!last_child(statement) || last_child(statement)->construct != VARIABLE) {
@@ -109,7 +135,8 @@ void privatise_declaration(struct folding *folding, struct node *statement)
             declare_tag(folding, declared);
         else if (serves_all_items(declared))
             declare_once(folding, declared);
-        else if (declared->outlives_region || declared->has_barrier)
+        else if (declared->outlives_region || declared->has_barrier ||
+                 hides_its_type(folding->program, declared))
             privatise(folding, declared);
         else
             declare_in_region(folding, declared);

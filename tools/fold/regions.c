@@ -1,5 +1,7 @@
 #include "fold/regions.h"
 
+#include "fold/divergence.h"
+
 struct folding folding_of(struct program *program)
 {
     return (struct folding){program, .ahead.program = program, .once.program = program,
@@ -55,6 +57,13 @@ void region_end_with_scope(struct folding *folding)
 {
     folding->exposed = (struct nodes){0};
     region_end(folding);
+}
+
+void region_end_before_barrier(struct folding *folding, const struct node *node)
+{
+    region_end(folding);
+    if (divergence_needs_test(folding->program, node))
+        print(&folding->once, "if (gpushim_any_runs(gpushim_state))");
 }
 
 void region_move_items(struct folding *folding, unsigned from, unsigned to)

@@ -26,5 +26,8 @@ void region_declare(struct folding *folding, struct node *variable);
 void region_end(struct folding *folding);
 /* The same where a scope ends too, so that no pointer to its variables can be used any more. */
 void region_end_with_scope(struct folding *folding);
+/* Ends the region. What is printed next, which stands for `node`, is made conditional if it must.
+ */
+void region_end_before_barrier(struct folding *folding, const struct node *node);
 /* Ends the region, and changes the state of the items that are in one state to another. */
 void region_move_items(struct folding *folding, unsigned from, unsigned to);

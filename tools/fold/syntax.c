@@ -69,7 +69,7 @@ void decline(const struct program *program, size_t position, const char *format,
     va_start(arguments, format);
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    if (position >= program->tokens.count)
+    if (position >= program->tokens.count || program->tokens.items[position].presumed_line == 0)
         arena_fail(program->arena, "%s", reason);
     arena_fail(program->arena, "%s, on line %u", reason,
                program->tokens.items[position].presumed_line);

@@ -17,6 +17,14 @@ bool type_is_integer(CXType type)
     return type_kind(type) >= CXType_Bool && type_kind(type) <= CXType_Int128;
 }
 
+bool type_is_floating(CXType type)
+{
+    enum CXTypeKind kind = type_kind(type);
+    if (kind == CXType_ExtVector)
+        return type_is_floating(clang_getElementType(clang_getCanonicalType(type)));
+    return kind == CXType_Half || kind == CXType_Float || kind == CXType_Double;
+}
+
 bool type_is_array(CXType type)
 {
     return type_kind(type) == CXType_ConstantArray || type_kind(type) == CXType_IncompleteArray;

@@ -16,6 +16,8 @@ enum address_space {
 enum address_space type_space(CXType type);
 enum CXTypeKind type_kind(CXType type); /* under any typedefs */
 bool type_is_integer(CXType type);
+/* A floating-point scalar or vector. */
+bool type_is_floating(CXType type);
 bool type_is_array(CXType type);
 /* An image or a sampler. These cannot be put in arrays, and are the same for every item. */
 bool type_is_handle(CXType type);

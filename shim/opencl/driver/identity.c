@@ -67,14 +67,39 @@ static void describe_module_at(const void *address, struct text *text)
     text_add(text, "\n");
 }
 
-static void describe_environment(struct text *text)
+static bool is_compiler_variable(const char *variable)
 {
     for (size_t i = 0; i < COUNT_OF(compiler_variables); i++) {
-        for (char **variable = environ; variable && *variable; variable++) {
-            if (starts_with(*variable, compiler_variables[i]))
-                text_printf(text, "%s\n", *variable);
-        }
+        if (starts_with(variable, compiler_variables[i]))
+            return true;
     }
+    return false;
+}
+
+static void describe_environment(struct text *text)
+{
+    for (char **variable = environ; variable && *variable; variable++) {
+        if (is_compiler_variable(*variable))
+            text_printf(text, "%s\n", *variable);
+    }
+}
+
+static bool has_option_for_the_preprocessor(const char *options)
+{
+    for (const char *dash = options; (dash = strchr(dash + 1, '-'));) {
+        if (strchr("= \t\"'", dash[-1]) && dash[1] && strchr("DUIi", dash[1]))
+            return true;
+    }
+    return false;
+}
+
+const char *driver_variable_that_edits_source(void)
+{
+    for (char **variable = environ; variable && *variable; variable++) {
+        if (is_compiler_variable(*variable) && has_option_for_the_preprocessor(*variable))
+            return *variable;
+    }
+    return NULL;
 }
 
 void driver_describe(struct cl_call *call, cl_device_id device, struct text *description)

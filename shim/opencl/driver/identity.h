@@ -8,3 +8,7 @@
  * variables that shape its compiler. Vendors ship new drivers under old version strings.
  */
 void driver_describe(struct cl_call *call, cl_device_id device, struct text *description);
+
+/* "NAME=value" of a variable that gives a compiler macros or headers that we do not see, or NULL.
+ */
+const char *driver_variable_that_edits_source(void);

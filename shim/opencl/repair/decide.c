@@ -10,6 +10,7 @@
 #include "opencl/compile/folding.h"
 #include "opencl/compile/recovery.h"
 #include "opencl/compile/target.h"
+#include "opencl/driver/identity.h"
 #include "opencl/driver/programs.h"
 #include "plan/planner.h"
 #include "policy/active_rules.h"
@@ -57,6 +58,12 @@ static void find_source(void *context)
         lack_source(work, "its program was built again after it was made", rebuild_advice);
     if (build->options && program_lacks_code(launch->call, program->handle, work->device.id))
         lack_source(work, BUILD_FAILED, rebuild_advice);
+    const char *variable = driver_variable_that_edits_source();
+    if (variable)
+        lack_source(work,
+                    arena_printf(&work->arena, "%.*s may change what its source means",
+                                 (int)strcspn(variable, "="), variable),
+                    "Give those options with add-options in a rule instead");
 
     struct built_source source;
     if (build->source)

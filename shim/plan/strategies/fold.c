@@ -2,6 +2,7 @@
 #include "formats/fold.h"
 #include "base/files.h"
 #include "clc/layout.h"
+#include "clc/names.h"
 #include "clc/options.h"
 #include "plan/folded_format_1.h"
 #include "plan/strategy.h"
@@ -97,6 +98,7 @@ static void plan_fold(const struct plan_context *context, const struct kernel_an
                       struct plan *plan)
 {
     struct arena *arena = context->arena;
+    names_check_required_size(arena, analysis->code.tokens);
     if (analysis->code.uses_line_numbers)
         preprocess_check_line_numbers(arena, context->compiler);
     const char *standard = NULL;

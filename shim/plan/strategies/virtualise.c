@@ -4,6 +4,7 @@
  * does not change, so it is exact as long as the prelude's names mean nothing else to the program.
  */
 #include "clc/builtins.h"
+#include "clc/names.h"
 #include "clc/options.h"
 #include "plan/strategy.h"
 
@@ -70,6 +71,7 @@ static void plan_virtualise(const struct plan_context *context,
     check_no_clash(arena, words,
                    options_as_directives(arena, options_split(arena, context->options)), true);
     check_no_clash(arena, words, context->source, false);
+    names_check_required_size(arena, analysis->code.tokens);
     if (analysis->code.reused_id)
         arena_fail(arena, "a macro makes a string or another name of %s", analysis->code.reused_id);
     if (analysis->code.uses_line_numbers)
