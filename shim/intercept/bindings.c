@@ -16,17 +16,16 @@ struct binding binding_to(void *real)
 {
     struct module module;
     if (!real || !module_at((uintptr_t)real, &module))
-        module = (struct module){.path = ""};
+        module = (struct module){0};
+    module.path = ""; /* a library that is loaded again at its old address has its path elsewhere */
     return (struct binding){.real = real, .module = module, .row = NO_ROW};
 }
 
-/* A library that is loaded again at its old address may have its path elsewhere. */
 static bool are_equal(const struct binding *a, const struct binding *b)
 {
     return a->real == b->real && a->module.headers == b->module.headers &&
-           a->module.end == b->module.end && a->module.path == b->module.path && a->row == b->row &&
-           a->traits == b->traits && a->library == b->library &&
-           strcmp(a->call.name, b->call.name) == 0;
+           a->module.end == b->module.end && a->row == b->row && a->traits == b->traits &&
+           a->library == b->library && strcmp(a->call.name, b->call.name) == 0;
 }
 
 const struct binding *binding_keep(const struct binding *model)

@@ -19,7 +19,7 @@ enum {
 
 struct binding {
     void *real;           /* NULL if nothing defines the function */
-    struct module module; /* the one that holds `real` */
+    struct module module; /* the one that holds `real`, without its path */
 
     /* The rest is filled in by the API's describe_function. */
     enum api api;

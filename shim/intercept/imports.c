@@ -5,7 +5,7 @@
  *
  * Imports are read from the relocation tables in memory. A module is listed before it has been
  * relocated, so nothing is done to one until dlopen() has confirmed that its loading is over. That
- * disturbs dlerror(), and so happens only for a module that has an import which is wanted.
+ * disturbs dlerror(), and so happens only for a plugin that has an import which is wanted.
  */
 #include "intercept/imports.h"
 
@@ -15,6 +15,7 @@
 #include "runtime/modules.h"
 
 #include <dlfcn.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -93,6 +94,15 @@ static bool list_module(const struct module *module, void *context)
     return false;
 }
 
+/* What comes before the dynamic linker itself was loaded with the program, and stays. */
+static bool is_part_of_the_program(uintptr_t start)
+{
+    struct module module;
+    struct module linker;
+    return module_at(start, &module) && module_at(getauxval(AT_BASE), &linker) &&
+           module.position <= linker.position;
+}
+
 /* Waits for the module to be linked, and keeps it loaded until dlclose(). NULL if it has gone. */
 static void *pin(uintptr_t start)
 {
@@ -113,12 +123,13 @@ bool imports_visit(struct import_search *search, const char *prefix,
     bool is_whole = !listing.imports.failed;
     const struct import *imports = (const void *)listing.imports.data;
     for (size_t i = 0; i < listing.imports.length / sizeof *imports; i++) {
-        void *handle = pin(imports[i].importer);
-        is_whole &= handle != NULL;
-        if (handle) {
+        bool stays = is_part_of_the_program(imports[i].importer);
+        void *handle = stays ? NULL : pin(imports[i].importer);
+        is_whole &= stays || handle;
+        if (stays || handle)
             visit(&imports[i], context);
-            dlclose(handle);
-        }
+        if (handle)
+            linker_next_dlclose(handle);
     }
     text_free(&listing.imports);
     if (is_whole)

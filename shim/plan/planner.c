@@ -85,6 +85,8 @@ static void try_strategy(void *data)
     if (violations_of(context) & ~strategy->handles)
         arena_fail(context->arena, "it can see its groups, and their size is not well defined");
     strategy->plan(context, &planning->analysis, &planning->plan);
+    if (planning->plan.source && !strategy->rebuilds)
+        arena_fail(context->arena, "%s does not declare that it rebuilds", planning->row->name);
 }
 
 static const char *advice_for(const struct plan_context *context)

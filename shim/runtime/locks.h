@@ -1,6 +1,7 @@
 /*
- * Every lock in the shim. They are listed in one place so that fork() can take them all. One may be
- * taken while holding another only in the order below, and none is held across a call to a driver.
+ * Every mutex in the shim. They are listed in one place so that fork() can take them all. One may
+ * be taken while holding another only in the order below, and none is held across a call to a
+ * driver.
  */
 #pragma once
 

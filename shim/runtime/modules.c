@@ -73,6 +73,17 @@ const struct module *module_self(void)
     return &self;
 }
 
+bool module_has_code_at(const struct module *module, uintptr_t address)
+{
+    for (size_t i = 0; i < module->header_count; i++) {
+        const ElfW(Phdr) *header = &module->headers[i];
+        if (header->p_type == PT_LOAD && (header->p_flags & PF_X) &&
+            address - module->bias - header->p_vaddr < header->p_memsz)
+            return true;
+    }
+    return false;
+}
+
 const void *module_segment(const struct module *module, uint32_t type)
 {
     for (size_t i = 0; i < module->header_count; i++) {

@@ -32,6 +32,8 @@ static inline bool module_holds(const struct module *module, uintptr_t address)
     return address >= module->start && address < module->end;
 }
 
+bool module_has_code_at(const struct module *module, uintptr_t address);
+
 /* The memory of the first segment of a type, such as PT_DYNAMIC, or NULL. */
 const void *module_segment(const struct module *module, uint32_t type);
 /* The table that a dynamic entry such as DT_SYMTAB points to, or NULL. */

@@ -198,3 +198,20 @@ cl.enqueue_copy(queue, pixels, buffer, region=(1, 1), **corner)
     user.python(script)
     usage = user.report()["usage"]
     assert (usage["bytes_to_device"], usage["bytes_to_host"]) == (64 + 6, 16 + 1)
+
+
+def test_a_library_that_is_loaded_a_hundred_times_does_not_use_up_the_stubs(user):
+    script = f"""
+import _ctypes, ctypes
+kept = []
+for _ in range(100):
+    library = ctypes.CDLL({str(NULL_DRIVER)!r})
+    for name in {sorted(name for name in exported(NULL_DRIVER) if name.startswith("cl"))!r}:
+        getattr(library, name)
+    library.clCreateUserEvent(None, None)
+    _ctypes.dlclose(library._handle)
+    kept.append(ctypes.CDLL(None).strdup({bytes(NULL_DRIVER)!r}))  # so the path's address differs
+"""
+    result = user.python(script)
+    assert "cannot watch" not in result.stderr
+    assert user.report()["totals"]["event"]["made"] == 100

@@ -77,6 +77,23 @@ def test_a_call_the_wrong_way_without_an_include(user):
     assert "shim/plan/new.c: calls log_line in shim/runtime/log.c, but" in check(user, planted)
 
 
+def test_a_variable_of_a_later_layer(user):
+    planted = {"shim/plan/new.c": "extern int level; int plan(void) { return level; }"}
+    assert "shim/plan/new.c: calls level in shim/runtime/log.c, but" in check(user, planted)
+
+
+@pytest.mark.parametrize(
+    "file, line, problem",
+    [
+        ("shim/base/new.inl", '#include "runtime/log.h"', "is a later layer"),
+        ("shim/base/new.h", '#/**/ include "runtime/log.h"', "is a later layer"),
+        ("shim/base/new.h", "#include LOG", "it cannot be checked"),
+    ],
+)
+def test_an_include_in_disguise(user, file, line, problem):
+    assert problem in check(user, {file: line})
+
+
 @pytest.mark.parametrize("definition", ["int n;", "static int n = 1;", "_Thread_local int n;"])
 def test_state_in_a_pure_folder(user, definition):
     assert "has the variable n," in check(user, {"shim/rules/new.c": definition})

@@ -3,7 +3,7 @@
 import textwrap
 
 import pytest
-from harness import BUILD
+from harness import BUILD, NULL_DRIVER
 from test_repair import play, reason, repairs
 
 VENDOR = BUILD / "drivers/libvendor_setters.so"
@@ -122,3 +122,39 @@ def test_a_setter_that_the_driver_lacks_is_not_claimed(user):
         assert not weak.has() and not hasattr(ctypes.CDLL(None), {KNOWN[0]!r})
     """
     play(user, script)
+
+
+@pytest.mark.parametrize("name", ["clSetKernelArg_pfn", "clSetKernelArgPointer"])
+def test_a_variable_that_is_named_like_a_setter(user, name):
+    """OpenCV exports the first. It stays a variable, and importing it stops no repair."""
+    user.write("loader.c", f"int {name} = 7;")
+    user.write("user.c", f"extern int {name}; int get(void) {{ return {name}; }}")
+    for command in ("loader.c -o loader.so", "user.c ./loader.so -o user.so"):
+        user.run("cc", "-shared", "-fPIC", *command.split(), shim=False)
+    script = f"""
+        import ctypes
+        assert ctypes.c_int.in_dll(ctypes.CDLL("./user.so"), {name!r}).value == 7
+        assert_repaired(kernel(IDS))
+    """
+    play(user, script)
+
+
+def test_a_linked_setter_leaves_dlerror_alone(user):
+    source = """
+        #include <dlfcn.h>
+        #define CL_TARGET_OPENCL_VERSION 120
+        #include <CL/cl.h>
+        int clSetKernelArgSVMPointerARM(void *, unsigned, void *);
+        int main(int count, char **arguments) {
+            const char *text = "kernel void k(void) {}";
+            cl_context context = clCreateContextFromType(0, CL_DEVICE_TYPE_ALL, 0, 0, 0);
+            cl_program program = clCreateProgramWithSource(context, 1, &text, 0, 0);
+            clBuildProgram(program, 0, 0, "", 0, 0);
+            dlopen("/no/such/library.so", RTLD_NOW);
+            cl_kernel kernel = clCreateKernel(program, "k", 0);
+            return count > 1 ? clSetKernelArgSVMPointerARM(kernel, 0, 0) : !kernel || !dlerror();
+        }
+    """
+    libraries = (NULL_DRIVER, VENDOR, f"-Wl,-rpath,{NULL_DRIVER.parent}")
+    user.run("cc", user.write("host.c", source), *libraries, "-o", "host", shim=False)
+    user.run("./host")

@@ -46,8 +46,10 @@ static int handle(struct cuda_call *call)
                                         : invoke(handlers[binding->row], &call->arguments);
     if (start_ns)
         call_log_end(start_ns, binding->call.name, call->subject, status);
-    if (status == GPU_STUB_LIBRARY && call->api == API_CUDA_DRIVER)
-        text_printf(&call->facts, "library=%s\n", binding->module.path);
+    struct module module;
+    if (status == GPU_STUB_LIBRARY && call->api == API_CUDA_DRIVER &&
+        module_at((uintptr_t)binding->real, &module))
+        text_printf(&call->facts, "library=%s\n", module.path);
     if (is_recorded && status != GPU_SUCCESS && status != GPU_NOT_READY)
         cuda_record_failure(call, status);
     if (call->outer)

@@ -8,6 +8,6 @@
 /* The entry of every stub of these APIs. */
 int cuda_forward(double ticket, ANY_PARAMETERS);
 
-/* Their row of the interceptors, in intercept/dlsym.h. */
+/* Their row of the interceptors, in dlsym.c. */
 bool cuda_claims(const char *name);
 void *cuda_wrap_symbol(const char *name, void *real);

@@ -1,3 +1,13 @@
+/*
+ * What every OpenCL wrapper does before and after its handler. Entering finds the real function
+ * from the stub's ticket, and decides whose call it is. Leaving records what the wrapper and the
+ * handler noted in the call: its failure, or the event that it made.
+ *
+ * Invariants:
+ * - A driver's own call is never entered, so it is neither recorded nor repaired.
+ * - A call that was entered is left exactly once, on the same thread.
+ * - A wait list is read only after the driver has shown that it could read it.
+ */
 #include "opencl/api/entry.h"
 
 #include "opencl/driver/errors.h"

@@ -3,8 +3,8 @@
  *
  * The row of clEnqueueMarker(), say, becomes this:
  *
- *     cl_int clEnqueueMarker_wrapper(double ticket, cl_command_queue command_queue, cl_event
- * *event)
+ *     cl_int clEnqueueMarker_wrapper(double ticket, cl_command_queue command_queue,
+ *                                    cl_event *event)
  *     {
  *         struct cl_call call = {.wrappers = wrappers};
  *         if (!cl_call_enter(&call, ticket, return address))      route it, and set the flag

@@ -31,7 +31,10 @@ UNSANITIZED bool setter_is_named(const char *name)
         prefix++;
         name++;
     }
-    return !*prefix;
+    /* Not clSetKernelArg_pfn, which is how loaders name a pointer to the function. */
+    while (*name && *name != '_')
+        name++;
+    return !*prefix && !*name;
 }
 
 static void note_unknown_call(cl_kernel handle)
@@ -64,9 +67,15 @@ static bool is_ours(const void *function)
     return module_holds(module_self(), (uintptr_t)function);
 }
 
+static bool is_variable(const void *symbol)
+{
+    struct module module;
+    return module_at((uintptr_t)symbol, &module) && !module_has_code_at(&module, (uintptr_t)symbol);
+}
+
 void *setter_wrap_unknown(void *real)
 {
-    if (is_ours(real))
+    if (is_ours(real) || is_variable(real))
         return real;
     struct binding model = binding_to(real);
     model.api = API_OPENCL;
@@ -83,14 +92,14 @@ void *setter_check_wrapped(void *function)
 static bool is_not_exported(const char *name)
 {
     int id = opencl_function_named(name);
-    return id == NO_ROW || !opencl_functions[id].is_exported;
+    return id == NO_ROW ? setter_is_named(name) : !opencl_functions[id].is_exported;
 }
 
 static void follow_import(const struct import *import, void *context)
 {
     const struct cl_call *call = context;
     void *real = import_target(import);
-    if (!real || is_ours(real))
+    if (!real || is_ours(real) || is_variable(real))
         return;
     void *wrapped =
         opencl_function_named(import->name) == NO_ROW

@@ -1,5 +1,37 @@
 /* folded from 579c35983d8e8c2e */
 /* folded kernel, format 2 */
+/* Put before a folded kernel. Each macro steers one compiler round a fault, and changes nothing for
+ * others.
+ */
+/* clang-format off */
+
+#ifdef __INTEL_LLVM_COMPILER
+/* Before a loop of the program's. This compiler reorders floating-point sums in loops that it
+ * vectorises, even without fast math, and folding leads it to vectorise those. */
+#define GPUSHIM_KEEP_ORDER _Pragma("clang loop vectorize(disable)")
+/* After a variable in local memory. If its address is never stored, this compiler may move a read
+ * of it across a barrier, past a write through a pointer that it kept for after the barrier. */
+#define GPUSHIM_EXPOSE(variable) { __local const volatile void *volatile gpushim_address = &variable; (void)gpushim_address; }
+/* On the turns' copies of a floating-point variable. Otherwise this compiler may turn (a + b) * r
+ * into a * r + b * r, even without fast math. */
+#define GPUSHIM_OPAQUE volatile
+#else
+#define GPUSHIM_KEEP_ORDER
+#define GPUSHIM_EXPOSE(variable)
+#define GPUSHIM_OPAQUE
+#endif
+
+/* Mesa alone compiles for SPIR and hides that. */
+#if (defined(__SPIR32__) || defined(__SPIR64__)) && !defined(__SPIR__)
+/* The bound of a loop over turns, hidden so that it is not unrolled. If it is, Mesa 22.3 drops the
+ * writes to a padded struct that is copied and then written again. It ignores #pragma nounroll. */
+#define GPUSHIM_TURNS (GPUSHIM_FOLD + get_work_dim() / 4)
+#else
+#define GPUSHIM_TURNS GPUSHIM_FOLD
+#endif
+
+/* clang-format on */
+
 /*
  * Put before a folded kernel. GPUSHIM_X, _Y and _Z are the group that the program asked for, and
  * GPUSHIM_PHYSICAL is how many items really run it. Each takes GPUSHIM_FOLD of them in turn.
@@ -14,12 +46,15 @@ uint gpushim_item_of(uint turn)
     return turn * GPUSHIM_PHYSICAL + (uint)get_local_id(0);
 }
 
-/* An item's state is 0 while it runs, and otherwise what it waits for. A spare turn's is 1. */
+/*
+ * An item's state is 1 while it runs, and otherwise what it waits for. A spare turn's is 0, since
+ * Mesa's llvmpipe reads that in its unused lanes, and would never leave a loop if it meant running.
+ */
 void gpushim_start(uint *state)
 {
     for (uint turn = 0; turn < GPUSHIM_FOLD; turn++)
-        state[turn] =
-            GPUSHIM_LOGICAL % GPUSHIM_PHYSICAL != 0 && gpushim_item_of(turn) >= GPUSHIM_LOGICAL;
+        state[turn] = (turn + 1) * GPUSHIM_PHYSICAL <= GPUSHIM_LOGICAL ||
+                      gpushim_item_of(turn) < GPUSHIM_LOGICAL;
 }
 
 void gpushim_move(uint *state, uint from, uint to)
@@ -28,12 +63,14 @@ void gpushim_move(uint *state, uint from, uint to)
         state[turn] = state[turn] == from ? to : state[turn];
 }
 
+/* Not an "or" of all the tests: with four turns, that crashes the vectoriser of Intel's runtime. */
 int gpushim_any_runs(const uint *state)
 {
-    int any_runs = 0;
-    for (uint turn = 0; turn < GPUSHIM_FOLD; turn++)
-        any_runs |= state[turn] == 0;
-    return any_runs;
+    for (uint turn = 0; turn < GPUSHIM_FOLD; turn++) {
+        if (state[turn] == 1)
+            return 1;
+    }
+    return 0;
 }
 
 /* Drivers differ on dimensions that do not exist, so those are left to the driver. */
@@ -85,7 +122,7 @@ __kernel void pointer_outlives_name(__global uint * out) {
     unsigned gpushim_state[GPUSHIM_FOLD];
     gpushim_start(gpushim_state);
     __local uint gpushim_t_5[96];
-    struct gpushim_l_8 {
+    GPUSHIM_EXPOSE(gpushim_t_5) struct gpushim_l_8 {
         uint gpushim_value;
     }
     gpushim_l_8[GPUSHIM_FOLD];
@@ -93,10 +130,9 @@ __kernel void pointer_outlives_name(__global uint * out) {
         uint * gpushim_value;
     }
     gpushim_p_31[GPUSHIM_FOLD];
-    for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-        if (gpushim_state[gpushim_turn]) continue;
-        const unsigned gpushim_item = gpushim_item_of(gpushim_turn);
-        gpushim_l_8[gpushim_turn].gpushim_value = gpushim_get_local_id(gpushim_item, 0);
+    for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) {
+        if (gpushim_state[gpushim_turn] != 1) continue;
+        gpushim_l_8[gpushim_turn].gpushim_value = gpushim_get_local_id(gpushim_item_of(gpushim_turn), 0);
         gpushim_t_5[gpushim_l_8[gpushim_turn].gpushim_value] = 3 * gpushim_l_8[gpushim_turn].gpushim_value + 1;
     }
     {
@@ -104,22 +140,20 @@ __kernel void pointer_outlives_name(__global uint * out) {
             uint gpushim_value;
         }
         gpushim_own_34[GPUSHIM_FOLD];
-        for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-            if (gpushim_state[gpushim_turn]) continue;
+        for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) {
+            if (gpushim_state[gpushim_turn] != 1) continue;
             gpushim_own_34[gpushim_turn].gpushim_value = gpushim_l_8[gpushim_turn].gpushim_value;
             gpushim_p_31[gpushim_turn].gpushim_value = & gpushim_own_34[gpushim_turn].gpushim_value;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-            if (gpushim_state[gpushim_turn]) continue;
-            const unsigned gpushim_item = gpushim_item_of(gpushim_turn);
-            * gpushim_p_31[gpushim_turn].gpushim_value += gpushim_t_5[(95 - gpushim_get_local_id(gpushim_item, 0))];
+        for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) {
+            if (gpushim_state[gpushim_turn] != 1) continue;
+            * gpushim_p_31[gpushim_turn].gpushim_value += gpushim_t_5[(95 - gpushim_get_local_id(gpushim_item_of(gpushim_turn), 0))];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-            if (gpushim_state[gpushim_turn]) continue;
-            const unsigned gpushim_item = gpushim_item_of(gpushim_turn);
-            out[gpushim_get_global_id(gpushim_item, 0)] = * gpushim_p_31[gpushim_turn].gpushim_value;
+        for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) {
+            if (gpushim_state[gpushim_turn] != 1) continue;
+            out[gpushim_get_global_id(gpushim_item_of(gpushim_turn), 0)] = * gpushim_p_31[gpushim_turn].gpushim_value;
         }
     }
 }

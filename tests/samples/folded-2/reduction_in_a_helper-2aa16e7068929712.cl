@@ -1,5 +1,37 @@
 /* folded from 2aa16e7068929712 */
 /* folded kernel, format 2 */
+/* Put before a folded kernel. Each macro steers one compiler round a fault, and changes nothing for
+ * others.
+ */
+/* clang-format off */
+
+#ifdef __INTEL_LLVM_COMPILER
+/* Before a loop of the program's. This compiler reorders floating-point sums in loops that it
+ * vectorises, even without fast math, and folding leads it to vectorise those. */
+#define GPUSHIM_KEEP_ORDER _Pragma("clang loop vectorize(disable)")
+/* After a variable in local memory. If its address is never stored, this compiler may move a read
+ * of it across a barrier, past a write through a pointer that it kept for after the barrier. */
+#define GPUSHIM_EXPOSE(variable) { __local const volatile void *volatile gpushim_address = &variable; (void)gpushim_address; }
+/* On the turns' copies of a floating-point variable. Otherwise this compiler may turn (a + b) * r
+ * into a * r + b * r, even without fast math. */
+#define GPUSHIM_OPAQUE volatile
+#else
+#define GPUSHIM_KEEP_ORDER
+#define GPUSHIM_EXPOSE(variable)
+#define GPUSHIM_OPAQUE
+#endif
+
+/* Mesa alone compiles for SPIR and hides that. */
+#if (defined(__SPIR32__) || defined(__SPIR64__)) && !defined(__SPIR__)
+/* The bound of a loop over turns, hidden so that it is not unrolled. If it is, Mesa 22.3 drops the
+ * writes to a padded struct that is copied and then written again. It ignores #pragma nounroll. */
+#define GPUSHIM_TURNS (GPUSHIM_FOLD + get_work_dim() / 4)
+#else
+#define GPUSHIM_TURNS GPUSHIM_FOLD
+#endif
+
+/* clang-format on */
+
 /*
  * Put before a folded kernel. GPUSHIM_X, _Y and _Z are the group that the program asked for, and
  * GPUSHIM_PHYSICAL is how many items really run it. Each takes GPUSHIM_FOLD of them in turn.
@@ -14,12 +46,15 @@ uint gpushim_item_of(uint turn)
     return turn * GPUSHIM_PHYSICAL + (uint)get_local_id(0);
 }
 
-/* An item's state is 0 while it runs, and otherwise what it waits for. A spare turn's is 1. */
+/*
+ * An item's state is 1 while it runs, and otherwise what it waits for. A spare turn's is 0, since
+ * Mesa's llvmpipe reads that in its unused lanes, and would never leave a loop if it meant running.
+ */
 void gpushim_start(uint *state)
 {
     for (uint turn = 0; turn < GPUSHIM_FOLD; turn++)
-        state[turn] =
-            GPUSHIM_LOGICAL % GPUSHIM_PHYSICAL != 0 && gpushim_item_of(turn) >= GPUSHIM_LOGICAL;
+        state[turn] = (turn + 1) * GPUSHIM_PHYSICAL <= GPUSHIM_LOGICAL ||
+                      gpushim_item_of(turn) < GPUSHIM_LOGICAL;
 }
 
 void gpushim_move(uint *state, uint from, uint to)
@@ -28,12 +63,14 @@ void gpushim_move(uint *state, uint from, uint to)
         state[turn] = state[turn] == from ? to : state[turn];
 }
 
+/* Not an "or" of all the tests: with four turns, that crashes the vectoriser of Intel's runtime. */
 int gpushim_any_runs(const uint *state)
 {
-    int any_runs = 0;
-    for (uint turn = 0; turn < GPUSHIM_FOLD; turn++)
-        any_runs |= state[turn] == 0;
-    return any_runs;
+    for (uint turn = 0; turn < GPUSHIM_FOLD; turn++) {
+        if (state[turn] == 1)
+            return 1;
+    }
+    return 0;
 }
 
 /* Drivers differ on dimensions that do not exist, so those are left to the driver. */
@@ -96,62 +133,59 @@ void sum_of(__private unsigned * gpushim_state, __private struct gpushim_frame_1
             uint gpushim_value;
         }
         gpushim_half_way_18[GPUSHIM_FOLD];
-        for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-            if (gpushim_state[gpushim_turn]) continue;
-            const unsigned gpushim_item = gpushim_item_of(gpushim_turn);
-            gpushim_l_11[gpushim_turn].gpushim_value = gpushim_get_local_id(gpushim_item, 0);
+        for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) {
+            if (gpushim_state[gpushim_turn] != 1) continue;
+            gpushim_l_11[gpushim_turn].gpushim_value = gpushim_get_local_id(gpushim_item_of(gpushim_turn), 0);
             gpushim_half_way_18[gpushim_turn].gpushim_value = 48;
         }
         for (;;) {
-            for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-                if (gpushim_state[gpushim_turn]) continue;
+            for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) {
+                if (gpushim_state[gpushim_turn] != 1) continue;
                 if (gpushim_half_way_18[gpushim_turn].gpushim_value > 2) {
                 } else gpushim_state[gpushim_turn] = 19;
             }
             if (!gpushim_any_runs(gpushim_state)) break;
             {
-                for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-                    if (gpushim_state[gpushim_turn]) continue;
+                for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) {
+                    if (gpushim_state[gpushim_turn] != 1) continue;
                     if (gpushim_l_11[gpushim_turn].gpushim_value < gpushim_half_way_18[gpushim_turn].gpushim_value) gpushim_frame[gpushim_turn].gpushim_argument_t[gpushim_l_11[gpushim_turn].gpushim_value] += gpushim_frame[gpushim_turn].gpushim_argument_t[gpushim_l_11[gpushim_turn].gpushim_value + gpushim_half_way_18[gpushim_turn].gpushim_value];
                 }
                 barrier(CLK_LOCAL_MEM_FENCE);
             }
-            gpushim_move(gpushim_state, 18, 0);
-            for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-                if (gpushim_state[gpushim_turn]) continue;
+            gpushim_move(gpushim_state, 18, 1);
+            for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) {
+                if (gpushim_state[gpushim_turn] != 1) continue;
                 gpushim_half_way_18[gpushim_turn].gpushim_value /= 2;
             }
         }
     }
-    gpushim_move(gpushim_state, 19, 0);
-    for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-        if (gpushim_state[gpushim_turn]) continue;
+    gpushim_move(gpushim_state, 19, 1);
+    for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) {
+        if (gpushim_state[gpushim_turn] != 1) continue;
         {
             gpushim_frame[gpushim_turn].gpushim_result = (gpushim_frame[gpushim_turn].gpushim_argument_t[0] + gpushim_frame[gpushim_turn].gpushim_argument_t[1] + gpushim_frame[gpushim_turn].gpushim_argument_t[2]);
             gpushim_state[gpushim_turn] = 3;
             continue;
         }
     }
-    gpushim_move(gpushim_state, 3, 0);
+    gpushim_move(gpushim_state, 3, 1);
 }
 __kernel void reduction_in_a_helper(__global uint * out) {
     unsigned gpushim_turn;
     unsigned gpushim_state[GPUSHIM_FOLD];
     gpushim_start(gpushim_state);
     __local uint gpushim_t_80[96];
-    struct gpushim_frame_1 gpushim_call_114[GPUSHIM_FOLD];
-    for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-        if (gpushim_state[gpushim_turn]) continue;
-        const unsigned gpushim_item = gpushim_item_of(gpushim_turn);
-        uint l = gpushim_get_local_id(gpushim_item, 0);
+    GPUSHIM_EXPOSE(gpushim_t_80) struct gpushim_frame_1 gpushim_call_114[GPUSHIM_FOLD];
+    for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) {
+        if (gpushim_state[gpushim_turn] != 1) continue;
+        uint l = gpushim_get_local_id(gpushim_item_of(gpushim_turn), 0);
         gpushim_t_80[l] = 3 * l + 1;
         gpushim_call_114[gpushim_turn].gpushim_argument_t = gpushim_t_80;
     }
     sum_of(gpushim_state, gpushim_call_114);
-    for (gpushim_turn = 0; gpushim_turn < GPUSHIM_FOLD; gpushim_turn++) {
-        if (gpushim_state[gpushim_turn]) continue;
-        const unsigned gpushim_item = gpushim_item_of(gpushim_turn);
-        out[gpushim_get_global_id(gpushim_item, 0)] = gpushim_call_114[gpushim_turn].gpushim_result;
+    for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) {
+        if (gpushim_state[gpushim_turn] != 1) continue;
+        out[gpushim_get_global_id(gpushim_item_of(gpushim_turn), 0)] = gpushim_call_114[gpushim_turn].gpushim_result;
     }
 }
 /* end of the folded kernel */

@@ -12,14 +12,27 @@
  *   dlerror() and errno are as they would have been. Our exports never make a name appear.
  * - dlopen() is not wrapped, since that would break the caller's $ORIGIN.
  */
-#include "intercept/dlsym.h"
-
+#include "cuda/api/forward.h"
 #include "intercept/bindings.h"
 #include "intercept/linker.h"
+#include "opencl/api/extensions.h"
+#include "opencl/api/wrappers.h"
 #include "runtime/modules.h"
 #include "runtime/thread_state.h"
 
 #include <dlfcn.h>
+
+/* The families of APIs. This file knows them all, and so stands above the layers. */
+static const struct interceptor {
+    /* It is UNSANITIZED and calls no library: a sanitizer calls dlsym() before it has started. */
+    bool (*claims)(const char *name);
+    /* What to hand the program in place of `real`. */
+    void *(*wrap)(const char *name, void *real);
+} interceptors[] = {
+    {opencl_claims, opencl_wrap_symbol},
+    {cuda_claims, cuda_wrap_symbol},
+    {0},
+};
 
 #if defined(__x86_64__)
 #define TRAMPOLINE                                                \
