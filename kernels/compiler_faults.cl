@@ -24,8 +24,12 @@
 /* The bound of a loop over turns, hidden so that it is not unrolled. If it is, Mesa 22.3 drops the
  * writes to a padded struct that is copied and then written again. It ignores #pragma nounroll. */
 #define GPUSHIM_TURNS (GPUSHIM_FOLD + get_work_dim() / 4)
+/* On the turns' copies of a packed struct. Mesa 22.3 gets such arrays wrong and no way round is
+ * known, so this stops the build. */
+#define GPUSHIM_PACKED gpushim_this_compiler_misplaces_packed_structs
 #else
 #define GPUSHIM_TURNS GPUSHIM_FOLD
+#define GPUSHIM_PACKED
 #endif
 
 /* clang-format on */

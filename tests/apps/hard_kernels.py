@@ -164,6 +164,9 @@ MINE = one + none + own + table[l % two];"""),
         uint add_later(big s, uint v) { SYNC; return s.a + v; }""",
         "big s = {l}; MINE = add(s, raise_later(&s)); MINE += 100 * add_later(s, raise(&s));",
     ),
+    "designators_in_order": ("fold", "typedef struct { uint a, b; } two;", """
+        two s = {.a = t[l], .b = rotated(t, l)}; uint list[] = {[0] = t[l], [2] = rotated(t, 7)};
+        MINE = s.a + 3 * s.b + 9 * list[0];"""),
     "call_as_a_test": ("fold", "", """
         MINE = rotated(t, l) > 9 ? 4 : 5; if (rotated(t, l) & 1 && l < 50) MINE += l;
         """),

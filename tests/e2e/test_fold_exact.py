@@ -23,10 +23,12 @@ def strategies(user):
 
 # Unrepaired, Rusticl 22.3 misaligns the first, unlike the other drivers, and crashes on the rest.
 BEYOND_RUSTICL = {"alignment", "declarators", "hidden_types"}
+PACKED = "types_with_variables"
 
 
 def test_hard_kernels(user, driver):
-    names = sorted(KERNELS.keys() - (BEYOND_RUSTICL if driver.name == "rusticl" else set()))
+    left_out = {*BEYOND_RUSTICL, PACKED} if driver.name == "rusticl" else set()
+    names = sorted(KERNELS.keys() - left_out)
     reference = results(user, *names, **driver.unrestricted())
     assert {code for code, _ in reference.values()} == {0}
     assert driver.complaints() == ""
@@ -44,6 +46,12 @@ def test_numbers_of_turns_that_intels_compiler_vectorises(user, turns):
     driver = Driver("intel", user)
     assert results(user, **driver.limited(GROUP // turns)) == results(user, **driver.unrestricted())
     assert len(strategies(user)) == len(KERNELS)
+
+
+@pytest.mark.other_drivers
+def test_a_packed_struct_is_not_folded_for_mesa(user):
+    results(user, PACKED, **Driver("rusticl", user).limited(20))
+    assert reason(user) == "the repaired program does not build"
 
 
 def tool(user, source, standard="CL1.2", status=0):

@@ -164,6 +164,7 @@ static struct node *new_node(const struct builder *builder, CXCursor cursor, str
                           .type = clang_getCursorType(cursor),
                           .span = parser_span(builder->parser, cursor),
                           .name = position_of(builder, cursor),
+                          .place = -1,
                           .parent = parent,
                           .function = builder->function};
     return node;
@@ -282,6 +283,11 @@ static void build_children(struct builder *builder, struct node *node)
         /* A type that is defined in the specifiers is shown again under each declarator. */
         bool is_shown_twice = is_tag(cursor) && has_declarator(node->cursor) && node->parent &&
                               node->cursor.kind != CXCursor_ParmDecl;
+        if (i == 0 && cursor.kind == CXCursor_MemberRef)
+            node->place = clang_Cursor_getOffsetOfField(clang_getCursorReferenced(cursor));
+        if (i == 0 && cursor.kind == CXCursor_IntegerLiteral)
+            node->place =
+                strtoll(token_at(builder->program, position_of(builder, cursor)), NULL, 0);
         if (clang_isReference(cursor.kind))
             bind(builder, position_of(builder, cursor));
         if (clang_isReference(cursor.kind) || clang_isAttribute(cursor.kind) || is_shown_twice)

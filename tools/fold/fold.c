@@ -199,8 +199,9 @@ static const char *print_program(struct program *program)
 static void check_result(struct job *job, const char *text)
 {
     /* It stands for compiler_faults.cl, whose conditions only a device can settle. */
-    static const char faults[] = "#define GPUSHIM_KEEP_ORDER\n#define GPUSHIM_EXPOSE(variable)\n"
-                                 "#define GPUSHIM_OPAQUE volatile\n#define GPUSHIM_TURNS 2\n";
+    static const char faults[] =
+        "#define GPUSHIM_KEEP_ORDER\n#define GPUSHIM_EXPOSE(variable)\n"
+        "#define GPUSHIM_OPAQUE volatile\n#define GPUSHIM_TURNS 2\n#define GPUSHIM_PACKED\n";
     const size_t one = 1;
     const char *sized = arena_printf(&job->arena, FOLD_SIZES "%s%s%s", 2 * one, one, one, one,
                                      faults, folded_ids, text);

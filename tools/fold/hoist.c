@@ -46,10 +46,11 @@ static bool is_stable(const struct program *program, const struct node *node)
     return true;
 }
 
+/* A compound literal is a copy already, so it does not matter when that is copied again. */
 static bool is_struct_argument(const struct node *node)
 {
     return node->construct == IMPLICIT && node->parent->construct == CALL &&
-           type_kind(node->type) == CXType_Record;
+           type_kind(node->type) == CXType_Record && child(node, 0)->construct != COMPOUND_LITERAL;
 }
 
 /* clang follows the order of the members, not of their designators, and reads a whole vector ahead
@@ -59,9 +60,13 @@ static void check_order_is_as_written(const struct program *program, const struc
     size_t unstable = 0;
     bool is_reordered =
         node->construct == SUBSCRIPT && type_kind(child(node, 0)->type) == CXType_ExtVector;
+    const struct node *previous = NULL;
     FOR_EACH_NODE (part, node->children) {
         unstable += !is_stable(program, part);
-        is_reordered |= part->construct == DESIGNATION;
+        is_reordered |= previous && part->construct == DESIGNATION &&
+                        !(previous->construct == DESIGNATION && previous->place >= 0 &&
+                          previous->place < part->place);
+        previous = part;
     }
     if (is_reordered && unstable > 1)
         decline(program, node->span.first,
@@ -84,7 +89,8 @@ static void save(struct folding *folding, struct node *node)
     if (!type)
         decline(folding->program, node->span.first,
                 "an operand whose type cannot be named is read before a barrier");
-    print(&folding->ahead, "typedef %s gpushim_type_%u;", type, node->number);
+    print(&folding->ahead, "typedef %s %s gpushim_type_%u;",
+          type_is_packed(node->type) ? "GPUSHIM_PACKED" : "", type, node->number);
     print(&folding->once, "gpushim_type_%u gpushim_operand_%u[GPUSHIM_FOLD];", node->number,
           node->number);
     const char *saved = arena_printf(arena, "gpushim_operand_%u" PER_ITEM, node->number);

@@ -58,6 +58,8 @@ void print_member(struct printer *printer, const struct node *declaration, const
         decline(program, declaration->name,
                 "%s is const through a typedef or a member, and is needed after a barrier",
                 name_of(program, declaration));
+    if (!decays && type_is_packed(declaration->type))
+        print(printer, "GPUSHIM_PACKED");
     size_t own = decays ? SIZE_MAX : own_qualifiers_of(program, declaration);
     struct span specifiers = specifiers_of(program, declaration);
     bool is_function = declaration->construct == FUNCTION;

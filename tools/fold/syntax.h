@@ -81,6 +81,7 @@ struct node {
     struct node *function;
     struct nodes children; /* in order, inside the span, and apart. A call's are its arguments */
     struct node *target;   /* the local variable that it names, or its function's definition */
+    long long place; /* a designation's member, as its offset, or its index. -1 if not known */
 
     /* From analyse.c */
     bool has_barrier; /* in it, or in what it calls */

@@ -75,6 +75,25 @@ bool type_has_hidden_const(CXType type)
     }
 }
 
+static enum CXVisitorResult find_packed_member(CXCursor member, CXClientData has_one)
+{
+    CXType type = clang_getCursorType(member);
+    CXType whole = clang_getCursorType(clang_getCursorSemanticParent(member));
+    *(bool *)has_one |=
+        clang_Type_getAlignOf(type) > clang_Type_getAlignOf(whole) || type_is_packed(type) ||
+        clang_Cursor_getOffsetOfField(member) % (8 * MAX(clang_Type_getAlignOf(type), 1)) != 0;
+    return CXVisit_Continue;
+}
+
+bool type_is_packed(CXType type)
+{
+    bool has_one = false;
+    type = clang_getCanonicalType(type);
+    if (type.kind == CXType_Record)
+        clang_Type_visitFields(type, find_packed_member, &has_one);
+    return has_one || (type_is_array(type) && type_is_packed(clang_getArrayElementType(type)));
+}
+
 /* NULL if it has none, or is declared inside a function. */
 static const char *name_at_file_scope(struct arena *arena, CXCursor declaration)
 {

@@ -26,5 +26,8 @@ bool type_is_volatile(CXType type);
 /* Whether it is const through a typedef or a member, and so by no word of its own declaration. */
 bool type_has_hidden_const(CXType type);
 
+/* Whether it is, or holds, a struct that is packed tighter than its members' alignment. */
+bool type_is_packed(CXType type);
+
 /* The type without its qualifiers, as it is written at file scope. NULL if it cannot be. */
 const char *type_at_file_scope(struct arena *arena, CXType type);
