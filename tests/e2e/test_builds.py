@@ -272,13 +272,13 @@ def test_cached_variants_and_probes_are_keyed_on_the_driver(user):
     driver = shutil.copy(BUILD / "drivers/libsimboard.so", user.home)
     user.env["OCL_ICD_VENDORS"] = driver
     script = """
-        branches = "#ifdef BIG\\n#define V 2\\n#else\\n#define V 1\\n#endif\\n"
+        branches = "#ifdef __FAST_RELAXED_MATH__\\n#define V 2\\n#else\\n#define V 1\\n#endif\\n"
         print(value_of(kernel(branches + VALUE)))
     """
     cold, warm = ["source", "probe", "source"], ["source", "binary"]
     assert (values(user, script), user.witnessed("built")) == (["1"], cold)
     assert (values(user, script), user.witnessed("built")) == (["1"], warm)
-    assert values(user, script, POCL_EXTRA_BUILD_FLAGS="-DBIG") == ["2"]
+    assert values(user, script, POCL_EXTRA_BUILD_FLAGS="-cl-fast-relaxed-math") == ["2"]
     assert user.witnessed("built") == cold
     os.utime(driver, (0, 0))
     assert (values(user, script), user.witnessed("built")) == (["1"], cold)
