@@ -11,7 +11,8 @@
  * of it across a barrier, past a write through a pointer that it kept for after the barrier. */
 #define GPUSHIM_EXPOSE(variable) { __local const volatile void *volatile gpushim_address = &variable; (void)gpushim_address; }
 /* On the turns' copies of a floating-point variable. Otherwise this compiler may turn (a + b) * r
- * into a * r + b * r, even without fast math. */
+ * into a * r + b * r, even without fast math. Also on the states where they are all tested,
+ * since its vectoriser crashes if it can test four or sixteen at once. */
 #define GPUSHIM_OPAQUE volatile
 #else
 #define GPUSHIM_KEEP_ORDER

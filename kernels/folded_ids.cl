@@ -29,8 +29,7 @@ void gpushim_move(uint *state, uint from, uint to)
         state[turn] = state[turn] == from ? to : state[turn];
 }
 
-/* Not an "or" of all the tests: with four turns, that crashes the vectoriser of Intel's runtime. */
-int gpushim_any_runs(const uint *state)
+int gpushim_any_runs(const GPUSHIM_OPAQUE uint *state)
 {
     for (uint turn = 0; turn < GPUSHIM_FOLD; turn++) {
         if (state[turn] == 1)

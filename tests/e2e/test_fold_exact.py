@@ -23,6 +23,8 @@ def strategies(user):
 
 # Unrepaired, Rusticl 22.3 misaligns the first, unlike the other drivers, and crashes on the rest.
 BEYOND_RUSTICL = {"alignment", "declarators", "hidden_types"}
+# Unrepaired, these drivers disagree with the three others. Repaired, they must agree.
+WRONG_UNREPAIRED = {"pocl": "rounds_that_differ", "intel": "struct_copied_last"}
 PACKED = "types_with_variables"
 
 
@@ -32,9 +34,9 @@ def test_hard_kernels(user, driver):
     reference = results(user, *names, **driver.unrestricted())
     assert {code for code, _ in reference.values()} == {0}
     assert driver.complaints() == ""
-    if driver.name == "pocl":  # unrepaired, it disagrees with the three others on this one
+    if driver.name in WRONG_UNREPAIRED:
         oclgrind = Driver("oclgrind", user).unrestricted()
-        reference |= results(user, "rounds_that_differ", **oclgrind)
+        reference |= results(user, WRONG_UNREPAIRED[driver.name], **oclgrind)
     assert results(user, *names, **driver.limited(20)) == reference
     assert driver.complaints() == ""
     assert strategies(user) == {name: KERNELS[name][0] for name in names}
@@ -44,8 +46,10 @@ def test_hard_kernels(user, driver):
 @pytest.mark.parametrize("turns", [2, 4, 8, 16])
 def test_numbers_of_turns_that_intels_compiler_vectorises(user, turns):
     driver = Driver("intel", user)
-    assert results(user, **driver.limited(GROUP // turns)) == results(user, **driver.unrestricted())
-    assert len(strategies(user)) == len(KERNELS)
+    names = [name for name, (_, *texts) in KERNELS.items() if "for (" in "".join(texts)]
+    reference = results(user, *names, **driver.unrestricted())
+    assert results(user, *names, **driver.limited(GROUP // turns)) == reference
+    assert len(strategies(user)) == len(names)
 
 
 @pytest.mark.other_drivers

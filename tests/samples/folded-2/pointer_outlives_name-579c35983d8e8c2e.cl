@@ -13,7 +13,8 @@
  * of it across a barrier, past a write through a pointer that it kept for after the barrier. */
 #define GPUSHIM_EXPOSE(variable) { __local const volatile void *volatile gpushim_address = &variable; (void)gpushim_address; }
 /* On the turns' copies of a floating-point variable. Otherwise this compiler may turn (a + b) * r
- * into a * r + b * r, even without fast math. */
+ * into a * r + b * r, even without fast math. Also on the states where they are all tested,
+ * since its vectoriser crashes if it can test four or sixteen at once. */
 #define GPUSHIM_OPAQUE volatile
 #else
 #define GPUSHIM_KEEP_ORDER
@@ -26,8 +27,12 @@
 /* The bound of a loop over turns, hidden so that it is not unrolled. If it is, Mesa 22.3 drops the
  * writes to a padded struct that is copied and then written again. It ignores #pragma nounroll. */
 #define GPUSHIM_TURNS (GPUSHIM_FOLD + get_work_dim() / 4)
+/* On the turns' copies of a packed struct. Mesa 22.3 gets such arrays wrong and no way round is
+ * known, so this stops the build. */
+#define GPUSHIM_PACKED gpushim_this_compiler_misplaces_packed_structs
 #else
 #define GPUSHIM_TURNS GPUSHIM_FOLD
+#define GPUSHIM_PACKED
 #endif
 
 /* clang-format on */
@@ -63,8 +68,7 @@ void gpushim_move(uint *state, uint from, uint to)
         state[turn] = state[turn] == from ? to : state[turn];
 }
 
-/* Not an "or" of all the tests: with four turns, that crashes the vectoriser of Intel's runtime. */
-int gpushim_any_runs(const uint *state)
+int gpushim_any_runs(const GPUSHIM_OPAQUE uint *state)
 {
     for (uint turn = 0; turn < GPUSHIM_FOLD; turn++) {
         if (state[turn] == 1)
