@@ -125,8 +125,14 @@ def test_folding_for_a_board_without_the_tool(user):
 def test_libraries_that_it_was_not_developed_on(user, library):
     """The board reports a limit of 256, so the libraries do not adapt, and takes only 32."""
     command = (PYTHON, SOURCES / "other_libraries.py", library)
-    reference = json.loads(user.run(*command, SIMBOARD="pocl,unrestricted=1", shim=False).stdout)
-    results = json.loads(user.run(*command, SIMBOARD="pocl,real_limit=32").stdout)
+    # pyopencl sizes its scans to local memory. With all of PoCL's, they take minutes to compile.
+    board = "coral" if library == "pyopencl" else "pocl"
+    # PoCL's optimiser takes minutes too, for the dozens of barriers in a folded scan.
+    rules = user.write("scans.rules", "[scans]\nkernel = *scan*\nadd-options = -cl-opt-disable\n")
+    user.env.update(GPUSHIM_RULES=str(rules), PYOPENCL_NO_CACHE="1")
+    unrestricted = user.run(*command, SIMBOARD=f"{board},unrestricted=1", shim=False)
+    reference = json.loads(unrestricted.stdout)
+    results = json.loads(user.run(*command, SIMBOARD=f"{board},real_limit=32").stdout)
     report = user.report()
     folded = {repair["kernel"] for repair in report["repairs"] if repair["strategy"] == "fold"}
     declined = {refusal["kernel"]: refusal["reason"] for refusal in report["refusals"]}
