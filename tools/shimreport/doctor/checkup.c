@@ -39,6 +39,12 @@ void checkup_rule(struct checkup *checkup, const char *name, const char *device)
                            name, text_string(&item));
 }
 
+struct probe_result checkup_probe(struct checkup *checkup, void (*work)(const void *task),
+                                  const void *task)
+{
+    return isolate(checkup->pool, checkup->timeout_seconds, work, task);
+}
+
 void check_device_nodes(struct checkup *checkup)
 {
     static const char *const patterns[] = {"galcore",      "mali*",         "kgsl-3d*",   "vcio",

@@ -104,7 +104,7 @@ static const char *why_no_device(unsigned long long status)
 void check_cuda(struct checkup *checkup)
 {
     for (int number = 0, count = 1; number < MIN(count, MAX_DEVICES); number++) {
-        struct probe_result device = isolate(checkup, probe_cuda, &number);
+        struct probe_result device = checkup_probe(checkup, probe_cuda, &number);
         if (number == 0)
             checkup_fact(checkup, "CUDA driver: %s",
                          *probe_text(device, "library")

@@ -1,4 +1,5 @@
 /* Finds the OpenCL drivers and devices, and judges what the probes report of them. */
+#include "shimreport/drivers/opencl.h"
 #include "base/files.h"
 #include "shimreport/doctor/doctor.h"
 #include "shimreport/doctor/opencl_probes.h"
@@ -11,7 +12,7 @@ enum {
 
 static void check_vendor(struct checkup *checkup, const char *origin, const char *name)
 {
-    struct probe_result loading = isolate(checkup, probe_library, name);
+    struct probe_result loading = checkup_probe(checkup, probe_library, name);
     checkup_fact(checkup, "ICD %s: %s", origin, name);
     if (loading.mishap || *probe_text(loading, "unloadable"))
         checkup_problem(checkup, "The driver that %s names cannot be loaded: %s.", origin,
@@ -57,7 +58,7 @@ static void check_extension(struct checkup *checkup, struct probe_result device,
     const char *name = probe_text(device, "name");
     if (!strstr(probe_text(device, "extensions"), extension))
         return;
-    struct probe_result trial = isolate(checkup, probe_extensions, &probe);
+    struct probe_result trial = checkup_probe(checkup, probe_extensions, &probe);
     const char *trouble =
         trial.mishap ? pool_printf(checkup->pool, "the driver %s when it was tried", trial.mishap)
                      : probe_text(trial, "trouble");
@@ -77,7 +78,7 @@ struct verdict {
 static void try_sizes(struct checkup *checkup, const char *name, struct probe probe,
                       struct verdict *verdict)
 {
-    struct probe_result trial = isolate(checkup, probe_group_sizes, &probe);
+    struct probe_result trial = checkup_probe(checkup, probe_group_sizes, &probe);
     size_t works = probe_number(trial, "works");
     size_t reported = probe_number(trial, "reported");
     const char *trying = probe_text(trial, "trying");
@@ -128,7 +129,7 @@ static void check_device(struct checkup *checkup, unsigned number)
     static const char *const never_zero[] = {"compute units", "group limit", "memory",
                                              "local memory", "largest allocation"};
     struct pool *pool = checkup->pool;
-    struct probe_result device = isolate(checkup, probe_device, &(struct probe){.device = number});
+    struct probe_result device = checkup_probe(checkup, probe_device, &number);
     if (device.mishap) {
         checkup_problem(checkup, "The driver %s when asked about OpenCL device %u.", device.mishap,
                         number);
@@ -156,7 +157,7 @@ static void check_device(struct checkup *checkup, unsigned number)
 
 void check_opencl(struct checkup *checkup)
 {
-    struct probe_result listing = isolate(checkup, probe_platforms, NULL);
+    struct probe_result listing = checkup_probe(checkup, probe_platforms, NULL);
     bool has_library = *probe_text(listing, "library");
     checkup_fact(checkup, "OpenCL library: %s",
                  has_library ? probe_text(listing, "library") : probe_text(listing, "unloadable"));

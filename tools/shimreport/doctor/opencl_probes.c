@@ -1,93 +1,20 @@
 #include "shimreport/doctor/opencl_probes.h"
 
 #include "base/base.h"
-#include "formats/opencl_types.h"
-#include "shimreport/doctor/doctor.h"
+#include "shimreport/drivers/opencl.h"
 
 #include <dlfcn.h>
 
 EMBED_TEXT(probe_source, "kernels/probes.cl");
 
 enum {
-    MAX_DEVICES = 16,
     GROUPS = 2,
 };
-
-static void *library;
-
-/* A function that the driver lacks crashes the child, which is then reported. */
-#define CL(name) ((__typeof__(&(name)))dlsym(library, #name))
-
-static cl_uint list_devices(cl_device_id devices[MAX_DEVICES])
-{
-    library =
-        open_driver((const char *const[]){"libOpenCL.so.1", "libOpenCL.so", "libmali.so", NULL},
-                    "clGetPlatformIDs");
-    cl_platform_id platforms[MAX_DEVICES];
-    cl_uint platform_count = 0;
-    cl_uint count = 0;
-    if (!library || CL(clGetPlatformIDs)(MAX_DEVICES, platforms, &platform_count) != CL_SUCCESS)
-        return 0;
-    probe_send("platforms", "%u", platform_count);
-    for (cl_uint i = 0; i < MIN(platform_count, MAX_DEVICES) && count < MAX_DEVICES; i++) {
-        cl_uint more = 0;
-        if (CL(clGetDeviceIDs)(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES - count,
-                               devices + count, &more) == CL_SUCCESS)
-            count = MIN(count + more, MAX_DEVICES);
-    }
-    return count;
-}
-
-static cl_device_id device_of(const struct probe *probe)
-{
-    cl_device_id devices[MAX_DEVICES] = {0};
-    list_devices(devices);
-    return devices[probe->device];
-}
 
 void probe_library(const void *name)
 {
     if (!dlopen(name, RTLD_NOW | RTLD_LOCAL))
         probe_send("unloadable", "%s", dlerror());
-}
-
-void probe_platforms(const void *unused G_GNUC_UNUSED)
-{
-    cl_device_id devices[MAX_DEVICES];
-    probe_send("devices", "%u", list_devices(devices));
-}
-
-void probe_device(const void *probe)
-{
-    static const struct {
-        const char *name;
-        cl_device_info query;
-        bool is_text;
-    } questions[] = {
-        {"name", CL_DEVICE_NAME, true},
-        {"vendor", CL_DEVICE_VENDOR, true},
-        {"driver", CL_DRIVER_VERSION, true},
-        {"version", CL_DEVICE_VERSION, true},
-        {"extensions", CL_DEVICE_EXTENSIONS, true},
-        {"type", CL_DEVICE_TYPE, false},
-        {"compute units", CL_DEVICE_MAX_COMPUTE_UNITS, false},
-        {"group limit", CL_DEVICE_MAX_WORK_GROUP_SIZE, false},
-        {"memory", CL_DEVICE_GLOBAL_MEM_SIZE, false},
-        {"local memory", CL_DEVICE_LOCAL_MEM_SIZE, false},
-        {"largest allocation", CL_DEVICE_MAX_MEM_ALLOC_SIZE, false},
-    };
-    cl_device_id device = device_of(probe);
-    for (size_t i = 0; i < COUNT_OF(questions); i++) {
-        union {
-            char text[16384];
-            unsigned long long number; /* little-endian, so any width fits */
-        } answer = {{0}};
-        CL(clGetDeviceInfo)(device, questions[i].query, sizeof answer - 1, &answer, NULL);
-        if (questions[i].is_text)
-            probe_send(questions[i].name, "%s", g_strstrip(answer.text));
-        else
-            probe_send(questions[i].name, "%llu", answer.number);
-    }
 }
 
 static cl_program build(cl_context context, const char *source)
@@ -102,7 +29,7 @@ static cl_program build(cl_context context, const char *source)
 void probe_extensions(const void *task)
 {
     const struct probe *probe = task;
-    cl_device_id device = device_of(probe);
+    cl_device_id device = opencl_device(probe->device);
     bool is_half = strcmp(probe->kernel, "half") == 0;
     cl_device_fp_config abilities = 0;
     cl_int status =
@@ -159,7 +86,7 @@ static bool works_at(const struct bench *bench, size_t size)
 void probe_group_sizes(const void *task)
 {
     const struct probe *probe = task;
-    cl_device_id device = device_of(probe);
+    cl_device_id device = opencl_device(probe->device);
     struct bench bench = {.context = CL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL)};
     cl_program program = build(bench.context, probe_source);
     if (!program)

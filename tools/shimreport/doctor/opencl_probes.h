@@ -12,8 +12,6 @@ struct probe {
 
 /* Takes a library's name. */
 void probe_library(const void *name);
-void probe_platforms(const void *unused);
 /* These take a struct probe. */
-void probe_device(const void *probe);
 void probe_extensions(const void *probe);
 void probe_group_sizes(const void *probe);

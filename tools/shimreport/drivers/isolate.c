@@ -1,10 +1,12 @@
-#include "shimreport/doctor/doctor.h"
+#include "shimreport/drivers/isolate.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -52,6 +54,7 @@ _Noreturn static void be_the_child(void (*work)(const void *task), const void *t
     dup2(nowhere, STDOUT_FILENO);
     dup2(nowhere, STDERR_FILENO);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* a kernel that never ends must not outlive us */
     work(task);
     probe_send("finished", "1");
     _exit(0);
@@ -73,20 +76,21 @@ static bool listen_to(int descriptor, double timeout_seconds, GString *heard)
     return true;
 }
 
-struct probe_result isolate(struct checkup *checkup, void (*work)(const void *task),
-                            const void *task)
+struct probe_result isolate(struct pool *pool, double timeout_seconds,
+                            void (*work)(const void *task), const void *task)
 {
-    struct probe_result result = {pool_table(checkup->pool), "could not be started"};
+    struct probe_result result = {pool_table(pool), "could not be started"};
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return result;
     to_parent = ends[1];
+    fflush(NULL); /* or a driver that calls exit() would write our buffers again */
     pid_t child = fork();
     if (child == 0)
         be_the_child(work, task);
     close(ends[1]);
     g_autoptr(GString) heard = g_string_new(NULL);
-    bool has_ended = listen_to(ends[0], checkup->timeout_seconds, heard);
+    bool has_ended = listen_to(ends[0], timeout_seconds, heard);
     close(ends[0]);
     if (child < 0)
         return result;
@@ -100,10 +104,9 @@ struct probe_result isolate(struct checkup *checkup, void (*work)(const void *ta
     for (char **line = lines; *line; line++) {
         char *value = strchr(*line, '=');
         if (value)
-            g_hash_table_insert(
-                result.values,
-                (char *)pool_printf(checkup->pool, "%.*s", (int)(value - *line), *line),
-                (char *)pool_string(checkup->pool, value + 1));
+            g_hash_table_insert(result.values,
+                                (char *)pool_printf(pool, "%.*s", (int)(value - *line), *line),
+                                (char *)pool_string(pool, value + 1));
     }
     if (!has_ended)
         result.mishap = "hung";
@@ -111,7 +114,7 @@ struct probe_result isolate(struct checkup *checkup, void (*work)(const void *ta
         result.mishap = NULL;
     else
         result.mishap =
-            pool_printf(checkup->pool, "crashed (%s)",
+            pool_printf(pool, "crashed (%s)",
                         WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it called exit");
     return result;
 }

@@ -1,0 +1,24 @@
+/* Runs work that calls a driver in a child process. shimreport itself never loads a driver. */
+#pragma once
+
+#include "common/pool.h"
+
+#include <stdbool.h>
+
+/* The outcome of work in a child process, where a driver may crash or hang at no cost to us. */
+struct probe_result {
+    GHashTable *values; /* the last that the child gave for each name */
+    const char *mishap; /* "crashed (...)" or "hung"; NULL if it finished */
+};
+
+/* The child has the timeout afresh after each thing that it sends. */
+struct probe_result isolate(struct pool *pool, double timeout_seconds,
+                            void (*work)(const void *task), const void *task);
+/* For the child. */
+G_GNUC_PRINTF(2, 3) void probe_send(const char *name, const char *format, ...);
+/* "" and 0 for what was not sent. */
+const char *probe_text(struct probe_result result, const char *name);
+unsigned long long probe_number(struct probe_result result, const char *name);
+/* For the child: opens the first of the libraries that loads, and sends "library" or "unloadable".
+ */
+void *open_driver(const char *const *names, const char *symbol);
