@@ -9,9 +9,13 @@ APPS := $(BUILD)/apps
 PLAIN = $(LANGUAGE) $(WARNINGS) -O2 -g -MMD -MP
 WITH_NULL := -L$(DRIVERS) -lnullcl -Wl,-rpath,'$$ORIGIN/../drivers'
 
-$(DRIVERS)/libsimboard.so: tests/drivers/simboard.c
+SIMBOARD_SOURCES := tests/drivers/simboard.c $(wildcard tests/drivers/simboard/*.c)
+$(DRIVERS)/libsimboard.so: $(SIMBOARD_SOURCES:tests/drivers/%.c=$(DRIVERS)/%.o)
+	$(CC) -shared $(filter %.o,$^) -o $@ -ldl -pthread
+
+$(DRIVERS)/%.o: tests/drivers/%.c
 	@mkdir -p $(@D)
-	$(CC) $(PLAIN) -fPIC -shared $< -o $@ -ldl
+	$(CC) $(PLAIN) -fPIC -fvisibility=hidden -c $< -o $@
 
 $(DRIVERS)/libvendor_setters.so: tests/drivers/vendor_setters.c
 	@mkdir -p $(@D)
@@ -168,4 +172,4 @@ test-wheels: test-programs
 test-pythons: test-programs
 	OTHER_PYTHONS=$$(scripts/fetch-pythons plain) $(PYTHON) -m pytest -k test_python_lines
 
--include $(wildcard $(DRIVERS)/*.d $(CUDA)/*.d $(APPS)/*.d)
+-include $(wildcard $(DRIVERS)/*.d $(DRIVERS)/simboard/*.d $(CUDA)/*.d $(APPS)/*.d)
