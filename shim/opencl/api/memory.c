@@ -1,6 +1,7 @@
 #include "opencl/api/memory.h"
 
 #include "opencl/api/handlers.h"
+#include "opencl/driver/destructors.h"
 #include "opencl/driver/devices.h"
 #include "policy/active_rules.h"
 #include "policy/budget.h"
@@ -68,9 +69,10 @@ static void on_freed(cl_mem memory, void *object)
 
 bool memory_watch_free(struct cl_call *call, struct release release)
 {
-    return release.was_made_here &&
-           DRIVER(call, clSetMemObjectDestructorCallback)((cl_mem)release.handle, on_freed,
-                                                          release.last) == CL_SUCCESS;
+    cl_mem memory = (cl_mem)release.handle;
+    return release.was_made_here && driver_runs_destructors(call, memory) &&
+           DRIVER_OF(call, memory, clSetMemObjectDestructorCallback)(memory, on_freed,
+                                                                     release.last) == CL_SUCCESS;
 }
 
 static cl_int write_zeros(struct cl_call *call, cl_command_queue queue, cl_mem buffer, size_t size)
@@ -83,7 +85,8 @@ static cl_int write_zeros(struct cl_call *call, cl_command_queue queue, cl_mem b
                                                     NULL);
     free(zeros);
     if (status == CL_INVALID_OPERATION)
-        status = DRIVER(call, clEnqueueFillBuffer)(queue, buffer, "", 1, 0, size, 0, NULL, NULL);
+        status = DRIVER_OF(call, queue, clEnqueueFillBuffer)(queue, buffer, "", 1, 0, size, 0, NULL,
+                                                             NULL);
     return status == CL_SUCCESS ? DRIVER(call, clFinish)(queue) : status;
 }
 

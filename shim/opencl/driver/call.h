@@ -5,7 +5,7 @@
 #include "intercept/call.h"
 #include "ledger/ledger.h"
 #include "ledger/released.h"
-#include "opencl/driver/libraries.h"
+#include "opencl/driver/platforms.h"
 
 struct cl_call {
     struct call base;
@@ -39,8 +39,17 @@ struct cl_call {
         driver_result;                                                                    \
     })
 
-/* Makes a call of the shim's own, to the library that the program is calling. */
-#define DRIVER(call, name) CL((call)->base.binding->library, name)
+/* A function of OpenCL 1.0, for a call of the shim's own to the library that the program calls. */
+#define DRIVER(call, name)                                                                \
+    __extension__({                                                                       \
+        _Static_assert((int)VERSION_OF_##name == OPENCL_1_0, #name " needs DRIVER_OF()"); \
+        CL((call)->base.binding->library, name);                                          \
+    })
+
+/* A later function. It fails with CL_INVALID_OPERATION if the platform of `handle` lacks it. */
+#define DRIVER_OF(call, handle, name)                                                         \
+    ((__typeof__(&(name)))platform_function((call)->base.binding->library, handle, ID_##name, \
+                                            VERSION_OF_##name, SLOT_OF_##name))
 
 /* Sets `released` if the handle looks so. */
 void cl_call_note_handle(struct cl_call *call, const void *handle);

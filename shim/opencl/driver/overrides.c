@@ -36,6 +36,16 @@ static bool is_undefined(void *const *defined, int id)
 #undef API
 /* clang-format on */
 
+void *override_that_fails(int id)
+{
+    static void *const failures[] = {
+#define API(name, ...) name##_missing,
+#include "opencl/driver/api.def"
+#undef API
+    };
+    return failures[id];
+}
+
 /* The first row that is needed wins, so the failures come last. */
 static const struct override overrides[] = {
 #define API(name, ...) {ID_##name, is_undefined, name##_missing},

@@ -40,7 +40,8 @@ static void watch_event(struct launch *launch)
         return;
     *watch =
         (struct watch){DRIVER(call, clGetEventProfilingInfo), LOAD(launch->kernel->entry.record)};
-    if (DRIVER(call, clSetEventCallback)(*launch->event, CL_COMPLETE, on_complete, watch) !=
+    cl_event event = *launch->event;
+    if (DRIVER_OF(call, event, clSetEventCallback)(event, CL_COMPLETE, on_complete, watch) !=
         CL_SUCCESS)
         free(watch);
 }

@@ -1,0 +1,99 @@
+/*
+ * A loader jumps through the dispatch table that is the first word of every ICD's objects, and
+ * checks nothing. The table of an old driver is short, and that of a partial one has empty slots.
+ * So a function is there only if the platform's version has it and its slot is filled.
+ *
+ * An object's platform is the one that shares its table. A library whose platforms are not ICDs has
+ * handles that may not be pointers, and is judged by its version and its symbols.
+ *
+ * Each thread remembers the last platform that it met, so this takes no lock.
+ */
+#include "opencl/driver/platforms.h"
+
+#include "base/readable.h"
+#include "opencl/driver/overrides.h"
+#include "runtime/modules.h"
+
+enum {
+    MOST_PLATFORMS = 32,
+    UNSTATED_VERSION = 99,
+};
+
+struct platform {
+    const struct library *library;
+    unsigned epoch;
+    void *const *dispatch; /* NULL unless it is an ICD */
+    int version;
+};
+
+static void *const *dispatch_of(const void *handle)
+{
+    return *(void *const *const *)handle;
+}
+
+static bool is_icd(const struct library *library, cl_platform_id id)
+{
+    size_t size = 0;
+    CL(library, clGetPlatformInfo)(id, CL_PLATFORM_ICD_SUFFIX_KHR, 0, NULL, &size);
+    return size > 0 && memory_is_readable((uintptr_t)id, sizeof(void *)) &&
+           memory_is_readable((uintptr_t)dispatch_of(id), sizeof(void *));
+}
+
+/* The answer has the form "OpenCL 1.2 anything". */
+static int version_of(const struct library *library, cl_platform_id id)
+{
+    char text[512] = "";
+    CL(library, clGetPlatformInfo)(id, CL_PLATFORM_VERSION, sizeof text - 1, text, NULL);
+    const char *number = text + strlen("OpenCL ");
+    if (!starts_with(text, "OpenCL ") || strspn(number, "0123456789.") < 3 || number[1] != '.')
+        return UNSTATED_VERSION;
+    return 10 * (number[0] - '0') + number[2] - '0';
+}
+
+/* Platforms that cannot be told apart get the lowest of their versions. */
+static struct platform find_platform(const struct library *library, const void *handle)
+{
+    struct platform found = {library, modules_epoch, NULL, UNSTATED_VERSION};
+    cl_platform_id ids[MOST_PLATFORMS];
+    cl_uint count = 0;
+    if (CL(library, clGetPlatformIDs)(MOST_PLATFORMS, ids, &count) != CL_SUCCESS)
+        return found;
+    bool is_known = count == 0;
+    for (size_t i = 0; i < MIN(count, MOST_PLATFORMS); i++) {
+        if (is_icd(library, ids[i])) {
+            found.dispatch = dispatch_of(handle);
+            if (found.dispatch != dispatch_of(ids[i]))
+                continue;
+        }
+        found.version = MIN(found.version, version_of(library, ids[i]));
+        is_known = true;
+    }
+    if (!is_known)
+        found.version = OPENCL_1_0;
+    return found;
+}
+
+static struct platform platform_of(const struct library *library, const void *handle)
+{
+    static PER_THREAD struct platform last;
+    if (last.library != library || last.epoch != modules_epoch ||
+        (last.dispatch && last.dispatch != dispatch_of(handle)))
+        last = find_platform(library, handle);
+    return last;
+}
+
+const void *platform_identity(const struct library *library, const void *handle)
+{
+    const void *dispatch = platform_of(library, handle).dispatch;
+    return dispatch ? dispatch : library;
+}
+
+void *platform_function(const struct library *library, const void *handle, int id, int version,
+                        size_t slot)
+{
+    if (!handle)
+        return override_that_fails(id);
+    struct platform platform = platform_of(library, handle);
+    bool is_there = version <= platform.version && (!platform.dispatch || platform.dispatch[slot]);
+    return is_there ? library->real[id] : override_that_fails(id);
+}
