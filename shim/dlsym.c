@@ -15,6 +15,7 @@
 #include "cuda/api/forward.h"
 #include "intercept/bindings.h"
 #include "intercept/linker.h"
+#include "opencl/api/discovery.h"
 #include "opencl/api/extensions.h"
 #include "opencl/api/wrappers.h"
 #include "runtime/modules.h"
@@ -92,6 +93,8 @@ static void *look_up_gpu_function(void *handle, const char *name)
         found = linker_look_up(name, handle == RTLD_DEFAULT ? caller : 0);
     /* An OpenCL loader finds its drivers this way. A CUDA runtime does too, but is to be seen. */
     bool is_opencls_own = thread_state.binding && thread_state.binding->api == API_OPENCL;
+    if (!thread_state.binding)
+        discovery_note_lookup(name, found != NULL);
     if (!found || is_opencls_own)
         return found;
     KEEP_ERRNO;

@@ -1,4 +1,6 @@
 /* What the shim does in a process before and after its GPU calls. See also intercept/start.h. */
+#include "record/ending.h"
+#include "record/in_flight.h"
 #include "record/summary.h"
 #include "runtime/trace_writer.h"
 
@@ -15,11 +17,11 @@ UNSANITIZED const char *asan_defaults(void)
 
 static void finish(int status, void *unused)
 {
-    (void)status;
     (void)unused;
     if (!trace_is_started())
         return;
     __atomic_or_fetch(&trace_header()->flags, TRACE_EXITED, __ATOMIC_RELAXED);
+    ending_note(ENDING_EXIT, status, in_flight_record());
     summary_print();
 }
 

@@ -69,6 +69,11 @@ enum trace_type {
     TRACE_CALL_LOG,
     TRACE_CHECKSUM,
     TRACE_CODE,
+    TRACE_THREAD,
+    TRACE_ENDING,
+    TRACE_ANSWER,
+    TRACE_INFLUENCE,
+    TRACE_RETRY,
 };
 
 struct trace_record {
@@ -268,7 +273,7 @@ struct trace_repair {
     trace_ref device;   /* its name */
     trace_ref strategy; /* nothing if the launch was not repaired */
     trace_ref problem;  /* the limit that was broken */
-    trace_ref reason;   /* why there was no repair */
+    trace_ref reason;   /* why there was no repair, or why the repair is unproven */
     trace_ref advice;
     uint64_t fingerprint;  /* of the source; 0 if that is unknown */
     uint64_t limit;        /* the largest group that the kernel is allowed */
@@ -356,6 +361,80 @@ struct trace_code {
     trace_ref text;
     uint32_t part;
 };
+
+/* The GPU call that a thread is inside, or that it made last. All but `number` changes. */
+struct trace_thread {
+    struct trace_record head;
+    uint32_t number;
+
+    uint32_t owner; /* the kernel's id of the thread; 0 once that has ended */
+    uint32_t is_inside;
+    uint32_t frame_count;
+    uint64_t entered_ns; /* by CLOCK_MONOTONIC_COARSE, so that a reader can tell how long ago */
+    struct trace_call call;
+    struct trace_frame frames[TRACE_MAX_FRAMES];
+};
+
+enum trace_ending_kind {
+    ENDING_UNKNOWN,
+    ENDING_EXIT,        /* `number` is its exit status */
+    ENDING_NO_HANDLERS, /* the same, but it ran no exit handlers */
+    ENDING_SIGNAL,      /* `number` is the signal */
+    ENDING_EXEC,
+};
+
+/* How the process ended. It writes this itself where it can; otherwise shimreport run does. */
+struct trace_ending {
+    struct trace_record head;
+
+    uint32_t kind;
+    uint32_t number;
+    trace_ref thread; /* the one that exited, if that was inside a call */
+    uint32_t unused;
+};
+
+enum trace_answer_kind {
+    ANSWER_PLATFORMS,    /* `told` is 1 if there were any; `subject` is OCL_ICD_VENDORS */
+    ANSWER_DEVICES,      /* the same; `subject` is the type that was asked for */
+    ANSWER_DEVICE_LIMIT, /* `name` is the query */
+    ANSWER_KERNEL_LIMIT, /* the same; `subject` is the kernel */
+    ANSWER_NO_FUNCTION,  /* a lookup of `name` failed */
+    ANSWER_VERSION,      /* the device `subject` has the version `name`. The shim asks this */
+    ANSWER_KINDS,
+};
+
+struct trace_answer {
+    struct trace_record head;
+    uint32_t kind;
+    trace_ref name;
+    trace_ref subject;
+    trace_ref cause;    /* the influence that changed it, if any did */
+    uint64_t told[3];   /* 0 in unused dimensions */
+    uint64_t stated[3]; /* the driver's own answer, if there is a cause */
+};
+
+/* A setting, or one key of a rule, that changed the run. */
+struct trace_influence {
+    struct trace_record head;
+    trace_ref name;  /* of the variable or the rule */
+    trace_ref value; /* for a rule, "key = value" */
+    trace_ref file;  /* nothing for a setting */
+    uint32_t line;
+};
+
+/* How often a failure was followed by the same sort of call, which succeeded. */
+struct trace_retry {
+    struct trace_record head;
+    trace_ref failure;
+    uint32_t unused;
+
+    uint64_t count;
+};
+
+_Static_assert(sizeof(struct trace_thread) == 1112 && sizeof(struct trace_ending) == 24 &&
+                   sizeof(struct trace_answer) == 72 && sizeof(struct trace_influence) == 24 &&
+                   sizeof(struct trace_retry) == 24,
+               "the layout is the same on every machine");
 
 _Static_assert(sizeof(struct trace_code) == 40 && sizeof(struct trace_header) == 88 &&
                    sizeof(struct trace_module) == 64 && sizeof(struct trace_frame) == 16 &&

@@ -2,6 +2,7 @@
 
 #include "intercept/routes.h"
 #include "intercept/start.h"
+#include "record/in_flight.h"
 
 /* An API may be built on those of a lower level. */
 static const int levels[] = {
@@ -29,10 +30,14 @@ void call_enter(struct call *call)
     thread_state = (struct thread_state){call->binding, call};
     if (!call->binding->is_silent)
         start_once();
+    if (!call->binding->is_silent && !call->outer.binding)
+        in_flight_begin(&call->origin);
 }
 
 void call_leave(const struct call *call)
 {
+    if (!call->outer.binding)
+        in_flight_end();
     thread_state = call->outer;
     errno = call->program_errno;
 }

@@ -85,13 +85,14 @@ static bool list_module(const struct module *module, void *context)
     const struct import_search *before = &listing->before;
     if (module->loads == before->loads && module->unloads == before->unloads)
         return true;
-    listing->after = (struct import_search){module->loads, module->unloads, module->position + 1};
+    listing->after = (struct import_search){module->loads, module->unloads, module->position + 1,
+                                            before->skips_plugins};
     /* New modules are at the end, unless an old one has gone from before them. */
     if (module->position >= before->modules || module->unloads != before->unloads) {
         list_table(listing, module, true);
         list_table(listing, module, false);
     }
-    return false;
+    return before->skips_plugins && module_holds(module, getauxval(AT_BASE));
 }
 
 /* What comes before the dynamic linker itself was loaded with the program, and stays. */
@@ -124,7 +125,7 @@ bool imports_visit(struct import_search *search, const char *prefix,
     const struct import *imports = (const void *)listing.imports.data;
     for (size_t i = 0; i < listing.imports.length / sizeof *imports; i++) {
         bool stays = is_part_of_the_program(imports[i].importer);
-        void *handle = stays ? NULL : pin(imports[i].importer);
+        void *handle = stays || search->skips_plugins ? NULL : pin(imports[i].importer);
         is_whole &= stays || handle;
         if (stays || handle)
             visit(&imports[i], context);

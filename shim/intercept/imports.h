@@ -16,6 +16,7 @@ struct import_search {
     unsigned long long loads;
     unsigned long long unloads;
     size_t modules;
+    bool skips_plugins; /* only what was loaded with the program, so dlerror() is left alone */
 };
 
 /*

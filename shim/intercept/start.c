@@ -1,5 +1,6 @@
 #include "intercept/start.h"
 
+#include "intercept/exits.h"
 #include "ledger/peak.h"
 #include "ledger/released.h"
 #include "policy/active_rules.h"
@@ -25,6 +26,7 @@ static void start(void)
     rules_activate(&problems);
     log_lines(text_string(&problems));
     trace_header();
+    exits_watch();
     pthread_atfork(NULL, NULL, start_afresh_in_child);
 }
 

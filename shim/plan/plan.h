@@ -37,7 +37,8 @@ struct plan {
     const char *source;   /* with `options`, the program to build; NULL to use the original */
     const char *options;
 
-    const char *reason; /* with `advice`, if it stays unrepaired */
+    const char
+        *reason; /* with `advice`, if it stays unrepaired; else why it is unproven, if it is */
     const char *advice;
     const char *code_to_fold; /* with `standard`, if only the lack of the tool stands in the way */
     const char *standard;

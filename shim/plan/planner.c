@@ -136,6 +136,9 @@ struct plan planner_choose(const struct plan_context *context)
             unrepaired = planning.plan;
         } else {
             planning.plan.strategy = row->name;
+            if (forcing)
+                planning.plan.reason = arena_printf(arena, "the rule [%s] at %s:%u forces it",
+                                                    forcing->name, forcing->file, forcing->line);
             return planning.plan;
         }
     }

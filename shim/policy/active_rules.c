@@ -1,6 +1,7 @@
 #include "policy/active_rules.h"
 
 #include "base/files.h"
+#include "record/influences.h"
 #include "runtime/settings.h"
 
 _Static_assert(RULE_KEY_COUNT <= 32, "each key has a bit in keys_mentioned");
@@ -41,4 +42,39 @@ size_t rules_group_limit(const struct subject *subject)
     FOR_EACH_RULE (rule, &rules, subject, RULE_MAX_WORK_GROUP)
         limit = MIN(limit, rule_number(rule_value(rule, RULE_MAX_WORK_GROUP)));
     return limit;
+}
+
+trace_ref rules_note_last(const struct subject *subject, enum rule_key key)
+{
+    const struct section *rule = rules_last(&rules, subject, key);
+    return rule ? influence_of_rule(rule, key) : 0;
+}
+
+trace_ref rules_note_group_limit(const struct subject *subject)
+{
+    size_t limit = rules_group_limit(subject);
+    FOR_EACH_RULE (rule, &rules, subject, RULE_MAX_WORK_GROUP) {
+        if (rule_number(rule_value(rule, RULE_MAX_WORK_GROUP)) == limit)
+            return influence_of_rule(rule, RULE_MAX_WORK_GROUP);
+    }
+    return settings.max_work_group ? influence_of_setting("GPUSHIM_MAX_WORK_GROUP") : 0;
+}
+
+bool rules_turn_on(const struct subject *subject, enum rule_key key)
+{
+    bool is_on = rules_say_yes(&rules, subject, key);
+    if (is_on)
+        rules_note_last(subject, key);
+    return is_on;
+}
+
+bool rules_take_out(const struct subject *subject, enum rule_key key, const char *name)
+{
+    FOR_EACH_RULE (rule, &rules, subject, key) {
+        if (patterns_match(rule->values[key], name)) {
+            influence_of_rule(rule, key);
+            return true;
+        }
+    }
+    return false;
 }

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "clc/options.h"
 #include "policy/active_rules.h"
+#include "record/influences.h"
 #include "runtime/log.h"
 
 struct edit {
@@ -13,8 +14,10 @@ struct edit {
     struct text file;
 };
 
-static void note_change(struct edit *edit, const struct section *rule, const char *what)
+static void note_change(struct edit *edit, const struct section *rule, enum rule_key key,
+                        const char *what)
 {
+    influence_of_rule(rule, key);
     edit->is_changed = true;
     log_detail("the rule [%s] at %s:%u changed %s.", rule->name, rule->file, rule->line, what);
 }
@@ -32,7 +35,7 @@ static void replace_all(struct edit *edit, const struct section *rule, const cha
         return;
     arena_add(&edit->arena, &result, rest);
     edit->text = arena_string(&result);
-    note_change(edit, rule, "a program's source");
+    note_change(edit, rule, RULE_REPLACE, "a program's source");
 }
 
 static void edit_source(void *context)
@@ -44,7 +47,7 @@ static void edit_source(void *context)
         if (!file_read(path, &edit->file, NULL))
             arena_fail(&edit->arena, "cannot read %s: %s", path, strerror(errno));
         edit->text = text_string(&edit->file);
-        note_change(edit, replacing, "a whole program");
+        note_change(edit, replacing, RULE_SOURCE_FILE, "a whole program");
     }
     FOR_EACH_RULE (rule, active_rules(), edit->subject, RULE_REPLACE) {
         struct strings pairs = rule->values[RULE_REPLACE];
@@ -73,14 +76,14 @@ static void edit_options(void *context)
                 options.items[kept++] = options.items[i];
         }
         if (kept < options.count)
-            note_change(edit, rule, "a program's build options");
+            note_change(edit, rule, RULE_REMOVE_OPTIONS, "a program's build options");
         options.count = kept;
     }
     FOR_EACH_RULE (rule, active_rules(), edit->subject, RULE_ADD_OPTIONS) {
         struct strings added = listed_options(&edit->arena, rule->values[RULE_ADD_OPTIONS]);
         for (size_t i = 0; i < added.count; i++)
             ARENA_PUSH(&edit->arena, options, added.items[i]);
-        note_change(edit, rule, "a program's build options");
+        note_change(edit, rule, RULE_ADD_OPTIONS, "a program's build options");
     }
     edit->text = options_join(&edit->arena, options);
 }

@@ -1,5 +1,6 @@
 #include "record/failures.h"
 
+#include "record/retries.h"
 #include "record/summary.h"
 #include "runtime/log.h"
 #include "runtime/trace_writer.h"
@@ -39,6 +40,7 @@ void failure_record(struct origin *origin, const struct failure *failure)
     struct trace_failure *record =
         trace_intern(&model.head, offsetof(struct trace_failure, detail), &added);
     ADD(record->count, 1);
+    retries_note_failure(record);
     if (added) {
         STORE(record->detail, trace_text(failure->detail));
         STORE(record->facts, trace_text(failure->facts));

@@ -63,7 +63,7 @@ static _Atomic size_t end; /* runs ahead of the header's once the file is full *
 static uint64_t start_ns;
 static bool in_file;
 
-static uint64_t coarse_clock(void)
+uint64_t coarse_clock_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
@@ -72,7 +72,7 @@ static uint64_t coarse_clock(void)
 
 uint64_t trace_now(void)
 {
-    return coarse_clock() - start_ns;
+    return coarse_clock_ns() - start_ns;
 }
 
 uint64_t trace_time_of(uint64_t reading_ns)
@@ -146,7 +146,7 @@ static bool start(void)
         .started_unix_s = (uint64_t)time(NULL),
     };
     memcpy(fresh->magic, TRACE_MAGIC, sizeof fresh->magic);
-    start_ns = coarse_clock();
+    start_ns = coarse_clock_ns();
     end = sizeof *fresh;
     header = fresh;
     return true;

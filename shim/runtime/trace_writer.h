@@ -12,6 +12,8 @@
 /* The header. The first use in a process, or in a forked child, creates the trace. */
 struct trace_header *trace_header(void);
 bool trace_is_started(void);
+/* The monotonic clock as of the scheduler's last tick, which is cheap to read. */
+uint64_t coarse_clock_ns(void);
 /* Nanoseconds since the trace was created, at the resolution of the scheduler's tick. */
 uint64_t trace_now(void);
 /* The same for a reading of clock_ns(). */

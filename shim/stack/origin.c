@@ -80,6 +80,21 @@ trace_ref origin_stack(struct origin *origin)
     return origin->stack;
 }
 
+size_t origin_frames(const struct origin *origin, struct trace_frame frames[TRACE_MAX_FRAMES])
+{
+    struct stack stack = {0};
+    struct native_stack *native = settings.max_sites > 0 ? native_stack_here(origin->caller) : NULL;
+    if (native)
+        capture(&stack, native);
+    memcpy(frames, stack.frames, stack.count * sizeof *frames);
+    return stack.count;
+}
+
+size_t origin_caller_frame(const struct origin *origin, struct trace_frame *frame)
+{
+    return settings.max_sites > 0 && native_frame_of(origin->caller, frame);
+}
+
 static const struct trace_frame *frames_of(trace_ref ref, size_t *count)
 {
     const struct trace_stack *stack = trace_at(ref);

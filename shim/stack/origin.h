@@ -12,6 +12,9 @@ struct origin {
 
 /* The calling thread's stack, captured at most once for each origin. */
 trace_ref origin_stack(struct origin *origin);
+/* The same frames, not interned; and only the innermost, which is cheaper. Both return a count. */
+size_t origin_frames(const struct origin *origin, struct trace_frame frames[TRACE_MAX_FRAMES]);
+size_t origin_caller_frame(const struct origin *origin, struct trace_frame *frame);
 
 /* How many of their outermost frames two stacks have in common. */
 size_t stacks_shared_depth(trace_ref first, trace_ref second);

@@ -119,3 +119,12 @@ struct native_stack *native_stack_here(uintptr_t caller)
         set[way] = set[way - 1];
     return set[0] = stack;
 }
+
+bool native_frame_of(uintptr_t caller, struct trace_frame *frame)
+{
+    if (!own && !create_cache())
+        return false;
+    pc_cache_refresh(own->pcs);
+    *frame = pc_cache_find(own->pcs, (caller & ~(uintptr_t)1) - 1)->frame;
+    return true;
+}

@@ -24,3 +24,5 @@ struct native_stack {
  * program, for when nothing else can be found.
  */
 struct native_stack *native_stack_here(uintptr_t caller);
+/* The frame of that return address alone. False when out of memory. */
+bool native_frame_of(uintptr_t caller, struct trace_frame *frame);

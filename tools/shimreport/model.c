@@ -17,6 +17,8 @@ struct report *report_new(void)
                            &report->repairs,
                            &report->kernels,
                            &report->unfolded,
+                           &report->answers,
+                           &report->influences,
                            &report->warnings,
                            &report->leaks,
                            &report->suppressed_leaks,

@@ -30,13 +30,30 @@ enum process_state {
     PROCESS_STOPPED_SHORT, /* by a signal, _exit() or exec() */
 };
 
+/* The GPU call that a thread is inside, or that it made last. */
+struct thread_call {
+    const char *call;
+    const struct stack *stack;
+    uint32_t thread;
+    bool is_inside;
+    bool has_exited; /* the process, from inside this call */
+    uint64_t entered_ns;
+    double seconds; /* for how long a running process has been inside it */
+};
+
 struct process {
     const char *path;
     const char *program;
     const char *command;
     const char *host;
     uint32_t pid;
+    uint64_t id; /* the same before and after an exec */
     enum process_state state;
+    enum trace_ending_kind ending;
+    unsigned ending_number;  /* its exit status or signal */
+    GPtrArray *thread_calls; /* the latest first */
+    unsigned work_signs;     /* see formats/work.h */
+    const char *gap;         /* why its trace is not whole, if it is not */
     uint64_t started_unix_s;
     double seconds; /* from its first GPU call to its last work */
     uint64_t peak_bytes;
@@ -135,6 +152,7 @@ struct error {
     const char *facts;             /* "name=value" lines */
     const char *code_file;         /* for a missing kernel image, with the code that it holds */
     GArray *codes;
+    uint64_t retried; /* of `count`, those that the same sort of call followed with success */
 
     const struct error *follows; /* the failure that this one is only a result of */
     const char *explanation;
@@ -199,9 +217,28 @@ struct counter {
     uint64_t amount;
 };
 
+/* A setting, or one key of a rule, that changed the run. */
+struct influence {
+    const char *name;
+    const char *value;
+    const char *file; /* NULL for a setting */
+    unsigned line;
+};
+
+/* What the program was told; see struct trace_answer. */
+struct answer {
+    enum trace_answer_kind kind;
+    const char *name;
+    const char *subject;
+    const struct influence *cause;
+    uint64_t told[3];
+    uint64_t stated[3];
+};
+
 struct evidence {
     const char *text;
     const struct stack *stack; /* may be NULL */
+    bool is_consequence;
 };
 
 /* Worst first. */
@@ -217,6 +254,7 @@ struct finding {
     const char *title;
     GPtrArray *evidence;
     const char *advice;
+    bool is_error; /* --fail-on errors counts it, though no call may have failed */
 };
 
 struct kind_total {
@@ -239,6 +277,8 @@ struct report {
     GPtrArray *repairs;
     GPtrArray *kernels;
     GPtrArray *unfolded;
+    GPtrArray *answers;
+    GPtrArray *influences;
     GPtrArray *warnings; /* strings: what the report cannot tell, and why */
     struct counter counters[COUNTER_KINDS];
     bool has_merged_sites;

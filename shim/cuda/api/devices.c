@@ -3,6 +3,7 @@
 #include "cuda/api/handlers.h"
 #include "policy/active_rules.h"
 #include "policy/budget.h"
+#include "record/influences.h"
 #include "rules/device_queries.h"
 
 static int choose_device(int ordinal)
@@ -37,8 +38,10 @@ int cuda_get_attribute(int *value, int attribute, int device)
     cuda_identify(call, device, &identity);
     struct subject subject = {.device = &identity};
     SCOPED_TEXT(answer);
-    FOR_EACH_RULE (rule, active_rules(), &subject, RULE_DEVICE_INFO)
-        device_query_override(&rule->values[RULE_DEVICE_INFO], (uint32_t)attribute, &answer);
+    FOR_EACH_RULE (rule, active_rules(), &subject, RULE_DEVICE_INFO) {
+        if (device_query_override(&rule->values[RULE_DEVICE_INFO], (uint32_t)attribute, &answer))
+            influence_of_rule(rule, RULE_DEVICE_INFO);
+    }
     if (!identity.name[0] || answer.length != sizeof *value)
         return status;
     memcpy(value, answer.data, sizeof *value);

@@ -22,6 +22,7 @@
 #include "cuda/driver/failures.h"
 #include "cuda/repair/overrides.h"
 #include "record/call_log.h"
+#include "record/retries.h"
 
 static void *const handlers[CUDA_FUNCTION_COUNT] = {
 #define HOOK(name, since, handler, kind) cuda_##handler,
@@ -52,6 +53,8 @@ static int handle(struct cuda_call *call)
         text_printf(&call->facts, "library=%s\n", module.path);
     if (is_recorded && status != GPU_SUCCESS && status != GPU_NOT_READY)
         cuda_record_failure(call, status);
+    if (is_recorded && status == GPU_SUCCESS)
+        retries_note_success(&binding->call);
     if (call->outer)
         pass_facts_outward(call);
     return status;

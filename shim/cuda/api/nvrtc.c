@@ -3,6 +3,7 @@
 #include "cuda/driver/devices.h"
 #include "policy/active_rules.h"
 #include "record/counters.h"
+#include "record/influences.h"
 
 struct edit {
     struct arena arena;
@@ -16,11 +17,11 @@ static void edit_options(void *context)
     struct edit *edit = context;
     for (size_t i = 0; i < edit->given.count; i++) {
         const char *option = edit->given.items[i];
-        if (!option ||
-            !rules_list(active_rules(), &edit->subject, RULE_REMOVE_NVRTC_OPTIONS, option))
+        if (!option || !rules_take_out(&edit->subject, RULE_REMOVE_NVRTC_OPTIONS, option))
             ARENA_PUSH(&edit->arena, edit->edited, option);
     }
     FOR_EACH_RULE (rule, active_rules(), &edit->subject, RULE_ADD_NVRTC_OPTIONS) {
+        influence_of_rule(rule, RULE_ADD_NVRTC_OPTIONS);
         for (size_t i = 0; i < rule->values[RULE_ADD_NVRTC_OPTIONS].count; i++)
             ARENA_PUSH(&edit->arena, edit->edited, rule->values[RULE_ADD_NVRTC_OPTIONS].items[i]);
     }

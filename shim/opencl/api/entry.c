@@ -14,6 +14,7 @@
 #include "opencl/state/kernels.h"
 #include "record/call_log.h"
 #include "record/failures.h"
+#include "record/retries.h"
 
 #include <stdlib.h>
 
@@ -86,6 +87,8 @@ void cl_call_leave(struct cl_call *call)
         call_log_end(call->start_ns, call->base.origin.call->name, call->subject, call->status);
     if (call->wait_list)
         check_wait_list(call);
+    if (call->status == CL_SUCCESS)
+        retries_note_success(call->base.origin.call);
     if (call->status != CL_SUCCESS)
         record_failure(call);
     else if (call->event && *call->event)

@@ -95,8 +95,7 @@ static void zero_if_wanted(struct cl_call *call, cl_context context, cl_mem buff
 {
     struct device device = {0};
     bool is_ruled = device_of_context(call, context, RULE_ZERO_BUFFERS, &device) &&
-                    rules_say_yes(active_rules(), &(struct subject){.device = &device.identity},
-                                  RULE_ZERO_BUFFERS);
+                    rules_turn_on(&(struct subject){.device = &device.identity}, RULE_ZERO_BUFFERS);
     if (!is_ruled && !checksums_are_wanted())
         return;
     cl_int status;

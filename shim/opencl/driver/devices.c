@@ -2,6 +2,7 @@
 
 #include "policy/active_rules.h"
 #include "policy/budget.h"
+#include "record/answers.h"
 #include "runtime/trace_writer.h"
 
 #include <stdlib.h>
@@ -79,6 +80,9 @@ static void record_device(struct cl_call *call, cl_device_id id)
         .max_work_group = group,
     };
     trace_intern(&model.head, sizeof model, NULL);
+    char version[128] = "";
+    if (ASK(call, id, CL_DEVICE_VERSION, version) == CL_SUCCESS)
+        answer_record((struct trace_answer){.kind = ANSWER_VERSION}, version, device.identity.name);
 }
 
 void devices_record(struct cl_call *call, cl_context context)

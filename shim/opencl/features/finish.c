@@ -9,7 +9,7 @@ static void finish_if_ruled(struct launch *launch)
     struct device device;
     device_identify(launch->call, device_of_queue(launch->call, launch->queue), &device);
     struct subject subject = kernel_subject(launch->kernel, &device);
-    if (rules_say_yes(active_rules(), &subject, RULE_FINISH))
+    if (rules_turn_on(&subject, RULE_FINISH))
         DRIVER(launch->call, clFinish)(launch->queue);
 }
 

@@ -1,5 +1,6 @@
 #include "opencl/repair/announce.h"
 
+#include "policy/active_rules.h"
 #include "runtime/log.h"
 #include "runtime/trace_writer.h"
 
@@ -17,9 +18,11 @@ static void print_line(const struct decision *decision)
                  decision->key.kernel, asked, decision->problem, decision->reason,
                  decision->advice);
     else
-        snprintf(line, sizeof line, "%.200s asks for groups of %s, but %s. Repaired: %s, at %s.",
+        snprintf(line, sizeof line,
+                 "%.200s asks for groups of %s, but %s. Repaired: %s, at %s%s%s.",
                  decision->key.kernel, asked, decision->problem, decision->strategy,
-                 sizes_text(used, decision->key.ndrange.dimensions, decision->local));
+                 sizes_text(used, decision->key.ndrange.dimensions, decision->local),
+                 decision->reason ? ". Unproven: " : "", decision->reason ? decision->reason : "");
     if (trace_is_first(line))
         log_line("%s", line);
 }
@@ -53,4 +56,17 @@ void announce_launch(struct decision *decision)
         print_line(decision);
     }
     ADD(record->count, 1);
+}
+
+void announce_rules(const struct plan_context *context, const struct plan *plan)
+{
+    const struct subject *subject = &context->subject;
+    rules_note_last(subject, RULE_FORCE);
+    rules_note_last(subject, RULE_FORBID);
+    if (context->limit == context->user_limit)
+        rules_note_group_limit(subject);
+    if (plan->strategy && strcmp(plan->strategy, "rebuild") == 0)
+        rules_note_last(subject, RULE_GROUP_SIZE);
+    if (plan->strategy && strcmp(plan->strategy, "fold") == 0)
+        rules_note_last(subject, RULE_FOLDED);
 }

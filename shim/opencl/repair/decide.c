@@ -12,6 +12,7 @@
 #include "opencl/compile/target.h"
 #include "opencl/driver/identity.h"
 #include "opencl/driver/programs.h"
+#include "opencl/repair/announce.h"
 #include "plan/planner.h"
 #include "policy/active_rules.h"
 #include "runtime/settings.h"
@@ -181,6 +182,7 @@ static struct decision *decide_afresh(const struct examined_launch *examined, si
         work.plan = unrepaired(work.arena.problem, "GPUSHIM_LOG=verbose shows the compiler's log");
     if (!work.plan.strategy && work.target.crash.length > 0)
         work.plan = unrepaired(work.target.crash.data, CRASH_MARK_ADVICE);
+    announce_rules(&work.context, &work.plan);
     struct decision *decision = conclude(&work);
     text_free(&work.target.crash);
     arena_free(&work.arena);

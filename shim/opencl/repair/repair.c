@@ -86,8 +86,11 @@ static bool fails_early_check(struct examined_launch *examined)
     struct device device;
     device_identify(examined->launch->call, examined->key.device, &device);
     struct subject subject = kernel_subject(examined->launch->kernel, &device);
-    return rules_say_yes(active_rules(), &subject, RULE_CHECK_BEFORE_LAUNCH) &&
-           is_over_a_limit(examined, &device);
+    bool fails = rules_say_yes(active_rules(), &subject, RULE_CHECK_BEFORE_LAUNCH) &&
+                 is_over_a_limit(examined, &device);
+    if (fails)
+        rules_note_last(&subject, RULE_CHECK_BEFORE_LAUNCH);
+    return fails;
 }
 
 /* Some plans work with any group that divides the global size, which can change. */

@@ -8,3 +8,6 @@ struct finding *finding_add(struct report *report, const char *type, enum severi
                             const char *title, const char *advice);
 void finding_cite(struct report *report, struct finding *finding, const struct stack *stack,
                   const char *text);
+/* Lists something that is only a result of the finding, and so is no finding of its own. */
+void finding_add_consequence(struct report *report, struct finding *finding,
+                             const struct stack *stack, const char *text);

@@ -3,6 +3,7 @@
 #include "base/base.h"
 #include "formats/cuda_types.h"
 #include "shimreport/progress.h"
+#include "shimreport/read/course.h"
 #include "shimreport/read/demangle.h"
 #include "shimreport/read/gpu_codes.h"
 #include "shimreport/read/stacks.h"
@@ -16,7 +17,8 @@ struct reader {
 
     const struct trace *trace;
     struct process *process;
-    GHashTable *sites; /* by ref */
+    GHashTable *sites;  /* by ref */
+    GHashTable *errors; /* by ref */
 };
 
 struct reader *reader_new(struct report *report, const char *sysroot)
@@ -172,8 +174,17 @@ static void read_failure(struct reader *reader, const void *raw)
                                 model.code, (void *)model.subject, (void *)model.stack);
     if (!error->codes && (error->code == GPU_NO_KERNEL_IMAGE || error->code == GPU_UNSUPPORTED_PTX))
         find_codes(reader, error);
+    g_hash_table_insert(reader->errors, GUINT_TO_POINTER(record->head.ref), error);
     error->count += record->count;
     reader->process->failures += record->count;
+}
+
+static void read_retry(struct reader *reader, const void *raw)
+{
+    const struct trace_retry *record = raw;
+    struct error *error = g_hash_table_lookup(reader->errors, GUINT_TO_POINTER(record->failure));
+    if (error)
+        error->retried += record->count;
 }
 
 static void read_misuse(struct reader *reader, const void *raw)
@@ -373,10 +384,12 @@ void reader_add(struct reader *reader, const struct trace *trace)
         {TRACE_KERNEL, read_kernel},     {TRACE_REPAIR, read_repair},
         {TRACE_TIMELINE, read_timeline}, {TRACE_COUNTER, read_counter},
         {TRACE_CALL_LOG, read_call_log}, {TRACE_CHECKSUM, read_checksum},
-        {TRACE_CODE, read_code},
+        {TRACE_CODE, read_code},         {TRACE_RETRY, read_retry},
     };
     struct report *report = reader->report;
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) errors = g_hash_table_new(NULL, NULL);
+    reader->errors = errors;
     reader->trace = trace;
     reader->sites = sites;
     reader->process = read_process(reader);
@@ -390,6 +403,7 @@ void reader_add(struct reader *reader, const struct trace *trace)
                           trace->end);
         }
     }
+    course_read(report, reader->process, trace, reader->stacks);
     progress_end();
     g_ptr_array_sort(reader->process->calls, earliest_first);
     if (trace->is_damaged)

@@ -138,7 +138,8 @@ static const char *name_generated(struct stacks *stacks, uint64_t address)
         report_warn(stacks->report,
                     "Frames in generated code have no names without a perf map. For Mono, set "
                     "MONO_ENV_OPTIONS=--jitmap and MONO_DEBUG=disable_omit_fp. For Java, add "
-                    "-XX:+DumpPerfMapAtExit and -XX:+PreserveFramePointer.");
+                    "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+                    "-XX:+PreserveFramePointer.");
     return spans_find(stacks->perf_map, address);
 }
 
@@ -168,15 +169,15 @@ static GArray *describe(struct stacks *stacks, const struct trace_frame *raw)
     return frames;
 }
 
-static const struct stack *build(struct stacks *stacks, const struct trace_stack *record)
+const struct stack *stacks_of_frames(struct stacks *stacks, const struct trace_frame *raw,
+                                     size_t count)
 {
-    size_t count = record ? (record->head.size - sizeof *record) / sizeof(struct trace_frame) : 0;
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
     for (size_t i = 0; i < MIN(count, TRACE_MAX_FRAMES); i++) {
-        GArray *known = g_hash_table_lookup(stacks->by_frame, &record->frames[i]);
+        GArray *known = g_hash_table_lookup(stacks->by_frame, &raw[i]);
         if (!known) {
-            known = describe(stacks, &record->frames[i]);
-            g_hash_table_insert(stacks->by_frame, (void *)&record->frames[i], known);
+            known = describe(stacks, &raw[i]);
+            g_hash_table_insert(stacks->by_frame, (void *)&raw[i], known);
         }
         g_array_append_vals(frames, known->data, known->len);
     }
@@ -196,7 +197,9 @@ const struct stack *stacks_get(struct stacks *stacks, trace_ref ref)
 {
     const struct stack *stack = g_hash_table_lookup(stacks->by_ref, GUINT_TO_POINTER(ref));
     if (!stack) {
-        stack = build(stacks, trace_record(stacks->trace, ref, TRACE_STACK));
+        const struct trace_stack *record = trace_record(stacks->trace, ref, TRACE_STACK);
+        size_t count = record ? (record->head.size - sizeof *record) / sizeof *record->frames : 0;
+        stack = stacks_of_frames(stacks, record ? record->frames : NULL, count);
         g_hash_table_insert(stacks->by_ref, GUINT_TO_POINTER(ref), (void *)stack);
     }
     return stack;

@@ -26,6 +26,11 @@ static size_t least_size(unsigned type)
         [TRACE_CALL_LOG] = sizeof(struct trace_call_log),
         [TRACE_CODE] = sizeof(struct trace_code),
         [TRACE_CHECKSUM] = sizeof(struct trace_checksum),
+        [TRACE_THREAD] = sizeof(struct trace_thread),
+        [TRACE_ENDING] = sizeof(struct trace_ending),
+        [TRACE_ANSWER] = sizeof(struct trace_answer),
+        [TRACE_INFLUENCE] = sizeof(struct trace_influence),
+        [TRACE_RETRY] = sizeof(struct trace_retry),
     };
     return MAX(type < COUNT_OF(sizes) ? sizes[type] : 0, sizeof(struct trace_record));
 }

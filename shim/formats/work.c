@@ -1,0 +1,103 @@
+#include "formats/work.h"
+
+#include "base/base.h"
+#include "formats/opencl_types.h"
+
+static unsigned signs_of_site(const struct trace_site *site)
+{
+    static const unsigned signs[KIND_COUNT] = {
+        [KIND_BUFFER] = SIGN_ALLOCATED,   [KIND_IMAGE] = SIGN_ALLOCATED,
+        [KIND_PIPE] = SIGN_ALLOCATED,     [KIND_SVM] = SIGN_ALLOCATED,
+        [KIND_DEVICE] = SIGN_ALLOCATED,   [KIND_HOST] = SIGN_ALLOCATED,
+        [KIND_MANAGED] = SIGN_ALLOCATED,  [KIND_REGISTERED] = SIGN_ALLOCATED,
+        [KIND_ARRAY] = SIGN_ALLOCATED,    [KIND_VIRTUAL] = SIGN_ALLOCATED,
+        [KIND_MAPPING] = SIGN_MOVED_DATA, [KIND_PROGRAM] = SIGN_MADE_PROGRAM,
+    };
+    return SIGN_FOUND_DEVICE | (site->kind < KIND_COUNT ? signs[site->kind] : 0);
+}
+
+static unsigned signs_of_failure(const struct trace_failure *failure)
+{
+    if (strncmp(failure->call.api, "opencl", sizeof failure->call.api) != 0)
+        return 0;
+    if (failure->code == CL_PLATFORM_NOT_FOUND_KHR)
+        return SIGN_MISSED_PLATFORM;
+    return failure->code == CL_DEVICE_NOT_FOUND ? SIGN_MISSED_DEVICE : 0;
+}
+
+static unsigned signs_of_answer(const struct trace_answer *answer)
+{
+    switch (answer->kind) {
+    case ANSWER_PLATFORMS:
+        return answer->told[0] > 0 ? 0 : SIGN_MISSED_PLATFORM;
+    case ANSWER_DEVICES:
+        return answer->told[0] > 0 ? SIGN_FOUND_DEVICE : SIGN_MISSED_DEVICE;
+    case ANSWER_DEVICE_LIMIT:
+    case ANSWER_KERNEL_LIMIT:
+        return SIGN_FOUND_DEVICE | SIGN_READ_LIMIT;
+    case ANSWER_NO_FUNCTION:
+        return SIGN_MISSED_FUNCTION;
+    default:
+        return 0;
+    }
+}
+
+static unsigned signs_of_counter(const struct trace_counter *counter)
+{
+    bool is_copy = counter->kind == COUNTER_TO_DEVICE || counter->kind == COUNTER_TO_HOST;
+    return is_copy ? SIGN_MOVED_DATA : 0;
+}
+
+unsigned work_signs_of(const struct trace_record *record)
+{
+    const void *whole = record;
+    switch (record->type) {
+    case TRACE_KERNEL:
+        return LOAD(((const struct trace_kernel *)whole)->launches) > 0
+                   ? SIGN_FOUND_DEVICE | SIGN_LAUNCHED
+                   : 0;
+    case TRACE_DEVICE:
+        return SIGN_FOUND_DEVICE;
+    case TRACE_SITE:
+        return signs_of_site(whole);
+    case TRACE_FAILURE:
+        return signs_of_failure(whole);
+    case TRACE_ANSWER:
+        return signs_of_answer(whole);
+    case TRACE_COUNTER:
+        return signs_of_counter(whole);
+    default:
+        return 0;
+    }
+}
+
+enum work work_judge(unsigned signs)
+{
+    if (signs & SIGN_LAUNCHED)
+        return WORK_DONE;
+    if (signs & SIGN_MADE_NO_CALL)
+        return WORK_NO_CALL;
+    if (!(signs & SIGN_FOUND_DEVICE) && (signs & (SIGN_MISSED_PLATFORM | SIGN_MISSED_DEVICE)))
+        return signs & SIGN_MISSED_PLATFORM ? WORK_NO_PLATFORM : WORK_NO_DEVICE;
+    if (signs & SIGN_READ_LIMIT)
+        return WORK_ONLY_READ_LIMITS;
+    /* Some programs have no kernels: their work is with memory alone. */
+    if ((signs & SIGN_MOVED_DATA) || ((signs & SIGN_ALLOCATED) && !(signs & SIGN_MADE_PROGRAM)))
+        return WORK_DONE;
+    return signs & SIGN_MISSED_FUNCTION ? WORK_MISSED_FUNCTION : WORK_NO_LAUNCH;
+}
+
+const char *work_title(enum work work)
+{
+    static const char *const titles[] = {
+        [WORK_NO_CALL] = "The GPU was not used: no GPU call was seen",
+        [WORK_NO_PLATFORM] = "The program found no OpenCL platform: no driver is installed, or "
+                             "none could be loaded",
+        [WORK_NO_DEVICE] = "The program found no OpenCL device",
+        [WORK_ONLY_READ_LIMITS] = "The program read the device's limits, and launched nothing",
+        [WORK_MISSED_FUNCTION] = "The program looked for a function that its OpenCL library lacks, "
+                                 "and launched nothing",
+        [WORK_NO_LAUNCH] = "The program launched nothing",
+    };
+    return titles[work];
+}

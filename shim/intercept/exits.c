@@ -1,0 +1,42 @@
+/*
+ * Exporting _exit() would put the shim in the way of every process, even one with no GPU call. So
+ * the imports are redirected instead, at the first GPU call.
+ */
+#include "intercept/exits.h"
+
+#include "intercept/imports.h"
+#include "intercept/linker.h"
+#include "record/ending.h"
+#include "record/in_flight.h"
+#include "runtime/symbols.h"
+
+static void (*real_exit)(int status);
+
+static void note_and_exit(int status)
+{
+    ending_note(ENDING_NO_HANDLERS, status, in_flight_record());
+    real_exit(status);
+}
+
+static bool is_exit(const char *name)
+{
+    return strcmp(name, "_exit") == 0 || strcmp(name, "_Exit") == 0;
+}
+
+static void redirect(const struct import *import, void *unused)
+{
+    (void)unused;
+    if (import->is_call)
+        import_redirect(import, note_and_exit);
+}
+
+void exits_watch(void)
+{
+    void *definition = modules_symbol("_exit").address;
+    /* Where a tool has hooked either, the program's calls are left to go their own way. */
+    if (!definition || linker_other_definition("_exit", definition) ||
+        linker_other_definition("_Exit", modules_symbol("_Exit").address))
+        return;
+    real_exit = definition;
+    imports_visit(&(struct import_search){.skips_plugins = true}, "_", is_exit, redirect, NULL);
+}

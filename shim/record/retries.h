@@ -1,0 +1,8 @@
+/* Failures that the program got over, by making the same sort of call again with success. */
+#pragma once
+
+#include "formats/trace.h"
+
+void retries_note_failure(const struct trace_failure *failure);
+/* For every call that succeeds. It costs one test unless the thread has a failure to get over. */
+void retries_note_success(const struct trace_call *call);

@@ -1,0 +1,123 @@
+#include "shimreport/read/course.h"
+
+#include "base/base.h"
+#include "formats/work.h"
+
+#define FOR_EACH_RECORD(struct_name, record, trace, type) \
+    for (const struct struct_name *record = NULL;         \
+         ((record) = trace_following(trace, type, record));)
+
+static const char *text(struct report *report, const struct trace *trace, trace_ref ref)
+{
+    return pool_string(report->pool, trace_string(trace, ref));
+}
+
+/* The entry that equals `model`, after adding one. Pooled strings are equal by their addresses. */
+static const void *find_or_add(struct pool *pool, GPtrArray *list, const void *model, size_t size)
+{
+    FOR_EACH (const char, entry, list) {
+        if (memcmp(entry, model, size) == 0)
+            return entry;
+    }
+    void *entry = pool_keep(pool, g_memdup2(model, size), g_free);
+    g_ptr_array_add(list, entry);
+    return entry;
+}
+
+static const struct influence *read_influence(struct report *report, const struct trace *trace,
+                                              const struct trace_influence *record)
+{
+    if (!record)
+        return NULL;
+    struct influence model;
+    memset(&model, 0, sizeof model);
+    model.name = text(report, trace, record->name);
+    model.value = text(report, trace, record->value);
+    model.file = text(report, trace, record->file);
+    model.line = record->line;
+    return model.name && model.value
+               ? find_or_add(report->pool, report->influences, &model, sizeof model)
+               : NULL;
+}
+
+static void read_answer(struct report *report, const struct trace *trace,
+                        const struct trace_answer *record)
+{
+    struct answer model;
+    memset(&model, 0, sizeof model);
+    model.kind = record->kind;
+    model.name = text(report, trace, record->name);
+    model.subject = text(report, trace, record->subject);
+    model.cause =
+        read_influence(report, trace, trace_record(trace, record->cause, TRACE_INFLUENCE));
+    memcpy(model.told, record->told, sizeof model.told);
+    memcpy(model.stated, record->stated, sizeof model.stated);
+    if (record->kind < ANSWER_KINDS && (model.name || record->kind <= ANSWER_DEVICES))
+        find_or_add(report->pool, report->answers, &model, sizeof model);
+}
+
+static int latest_first(const void *a, const void *b)
+{
+    return LARGER_FIRST((*(const struct thread_call *const *)a)->entered_ns,
+                        (*(const struct thread_call *const *)b)->entered_ns);
+}
+
+static void read_threads(struct pool *pool, struct process *process, const struct trace *trace,
+                         struct stacks *stacks, trace_ref exiting)
+{
+    uint64_t now = clock_ns();
+    process->thread_calls = pool_list(pool);
+    FOR_EACH_RECORD (trace_thread, record, trace, TRACE_THREAD) {
+        /* Naming a stack is slow, and nothing is said of the calls of a run that ended well. */
+        bool has_exited = record->head.ref == exiting;
+        if (!record->call.name[0] ||
+            (process->state == PROCESS_EXITED && process->ending_number == 0 && !has_exited))
+            continue;
+        struct thread_call *call = POOL_NEW(pool, struct thread_call);
+        *call = (struct thread_call){
+            .call = pool_printf(pool, "%.*s", (int)sizeof record->call.name, record->call.name),
+            .stack = stacks_of_frames(stacks, record->frames, record->frame_count),
+            .thread = record->owner,
+            .is_inside = record->is_inside != 0,
+            .has_exited = has_exited,
+            .entered_ns = record->entered_ns,
+        };
+        if (process->state == PROCESS_RUNNING && call->is_inside && now > record->entered_ns)
+            call->seconds = (double)(now - record->entered_ns) / 1e9;
+        g_ptr_array_add(process->thread_calls, call);
+    }
+    g_ptr_array_sort(process->thread_calls, latest_first);
+}
+
+static const char *gap_in(const struct trace *trace)
+{
+    if (trace->is_damaged)
+        return "its trace is cut short or damaged";
+    if (trace->header.flags & TRACE_FULL)
+        return "its trace could not grow";
+    return trace->header.flags & TRACE_MERGED ? "it reached the limit on call sites" : NULL;
+}
+
+void course_read(struct report *report, struct process *process, const struct trace *trace,
+                 struct stacks *stacks)
+{
+    static const enum trace_type of_work[] = {TRACE_KERNEL,  TRACE_DEVICE, TRACE_SITE,
+                                              TRACE_FAILURE, TRACE_ANSWER, TRACE_COUNTER};
+    for (size_t i = 0; i < COUNT_OF(of_work); i++) {
+        FOR_EACH_RECORD (trace_record, record, trace, of_work[i])
+            process->work_signs |= work_signs_of(record);
+    }
+    FOR_EACH_RECORD (trace_influence, record, trace, TRACE_INFLUENCE)
+        read_influence(report, trace, record);
+    FOR_EACH_RECORD (trace_answer, record, trace, TRACE_ANSWER)
+        read_answer(report, trace, record);
+
+    const struct trace_ending *ending = trace_following(trace, TRACE_ENDING, NULL);
+    if (ending && ending->kind <= ENDING_EXEC) {
+        process->ending = ending->kind;
+        process->ending_number = ending->number;
+    }
+    process->id = trace->header.process_id;
+    process->gap = gap_in(trace);
+    read_threads(report->pool, process, trace, stacks, ending ? ending->thread : 0);
+}
