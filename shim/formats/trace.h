@@ -14,6 +14,9 @@
 #endif
 
 #define TRACE_MAGIC "GPUSHIM\032"
+/* What stands for a text, and for a repair's sizes, once different ones have been merged. */
+#define TRACE_MERGED_TEXT "(merged)"
+#define TRACE_VARIOUS_SIZES UINT64_MAX
 
 enum {
     TRACE_VERSION = 1,
@@ -74,6 +77,8 @@ enum trace_type {
     TRACE_ANSWER,
     TRACE_INFLUENCE,
     TRACE_RETRY,
+    TRACE_LIMIT,
+    TRACE_TYPE_COUNT /* not a type; new ones go before it */
 };
 
 struct trace_record {
@@ -435,6 +440,20 @@ _Static_assert(sizeof(struct trace_thread) == 1112 && sizeof(struct trace_ending
                    sizeof(struct trace_answer) == 72 && sizeof(struct trace_influence) == 24 &&
                    sizeof(struct trace_retry) == 24,
                "the layout is the same on every machine");
+
+enum trace_limit_outcome {
+    LIMIT_MERGED_RECORDS,
+    LIMIT_MERGED_TEXTS,
+    LIMIT_DROPPED_RECORDS,
+};
+
+/* One type of record has reached its limit. */
+struct trace_limit {
+    struct trace_record head;
+    uint32_t type;
+    uint32_t outcome;
+    uint64_t most; /* records, or bytes of text */
+};
 
 _Static_assert(sizeof(struct trace_code) == 40 && sizeof(struct trace_header) == 88 &&
                    sizeof(struct trace_module) == 64 && sizeof(struct trace_frame) == 16 &&

@@ -59,7 +59,7 @@ void call_log_end(uint64_t start_ns, const char *name, const char *subject, int3
     STORE(entry->name, 0);
     STORE(entry->start_ns, trace_time_of(start_ns));
     STORE(entry->duration_ns, end_ns - start_ns);
-    STORE(entry->subject, trace_text(subject));
+    STORE(entry->subject, trace_text_of(TRACE_KERNEL, subject));
     STORE(entry->status, status);
     STORE(entry->thread, thread_id(header));
     __atomic_store_n(&entry->name, trace_text(name), __ATOMIC_RELEASE);

@@ -18,7 +18,7 @@ void checksum_record(struct origin *origin, const char *kernel, uint32_t argumen
         .number = (uint32_t)taken++,
         .argument = argument,
         .call = trace_text(origin->call->name),
-        .kernel = trace_text(kernel),
+        .kernel = trace_text_of(TRACE_KERNEL, kernel),
         .stack = origin_stack(origin),
         .bytes = (uint64_t)data.width * data.count,
     };

@@ -4,11 +4,6 @@
 #include "runtime/thread_shards.h"
 #include "runtime/trace_writer.h"
 
-enum {
-    /* A program that generates endless sources must not fill the trace. */
-    MAX_BUILD_RECORDS = 10000,
-};
-
 bool counter_add(enum trace_counter_kind kind, uint64_t amount)
 {
     struct trace_counter model = {TRACE_HEAD(TRACE_COUNTER, trace_counter), .kind = kind};
@@ -23,7 +18,8 @@ void counter_add_launch(struct trace_kernel **record, const char *name)
     struct trace_kernel *kernel = __atomic_load_n(record, __ATOMIC_ACQUIRE);
     if (!kernel || kernel->head.type != TRACE_KERNEL) {
         struct trace_kernel model = {TRACE_HEAD(TRACE_KERNEL, trace_kernel),
-                                     .name = trace_text(name), .thread_shard = thread_shard()};
+                                     .name = trace_text_of(TRACE_KERNEL, name),
+                                     .thread_shard = thread_shard()};
         kernel = trace_intern(&model.head, offsetof(struct trace_kernel, launches), NULL);
         __atomic_store_n(record, kernel, __ATOMIC_RELEASE);
     }
@@ -34,16 +30,11 @@ void counter_add_launch(struct trace_kernel **record, const char *name)
 void counter_add_build(struct origin *origin, uint64_t source_hash, const char *options,
                        bool has_failed)
 {
-    static _Atomic size_t distinct;
-    if (distinct >= MAX_BUILD_RECORDS)
-        return;
     struct trace_build model = {TRACE_HEAD(TRACE_BUILD, trace_build), .call = *origin->call,
                                 .source_hash = source_hash, .stack = origin_stack(origin),
-                                .options = trace_text(options)};
-    bool added;
+                                .options = trace_text_of(TRACE_BUILD, options)};
     struct trace_build *build =
-        trace_intern(&model.head, offsetof(struct trace_build, count), &added);
-    distinct += added;
+        trace_intern(&model.head, offsetof(struct trace_build, count), NULL);
     ADD(build->count, 1);
     ADD(build->failures, has_failed);
 }

@@ -33,7 +33,7 @@ void failure_record(struct origin *origin, const struct failure *failure)
         .code = failure->code,
         .code_name = trace_text(failure->code_name),
         .stack = origin_stack(origin),
-        .subject = trace_text(failure->subject),
+        .subject = trace_text_of(TRACE_KERNEL, failure->subject),
         .first_ns = trace_now(),
     };
     bool added;
@@ -42,8 +42,8 @@ void failure_record(struct origin *origin, const struct failure *failure)
     ADD(record->count, 1);
     retries_note_failure(record);
     if (added) {
-        STORE(record->detail, trace_text(failure->detail));
-        STORE(record->facts, trace_text(failure->facts));
+        STORE(record->detail, trace_text_of(TRACE_FAILURE, failure->detail));
+        STORE(record->facts, trace_text_of(TRACE_FAILURE, failure->facts));
     }
     if (added || record->head.type != TRACE_FAILURE)
         announce(&model, failure);

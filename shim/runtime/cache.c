@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "runtime/cache_eviction.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -62,6 +63,7 @@ bool cache_load(const char *kind, const struct text *key, struct text *value)
         memcmp(entry.data + sizeof header, key->data, key->length) != 0 ||
         header.value_checksum != hash_bytes(0, stored, size))
         return false;
+    cache_note_use(path.data);
     text_append(value, stored, size);
     return !value->failed;
 }
@@ -70,7 +72,8 @@ void cache_store(const char *kind, const struct text *key, const struct text *va
 {
     SCOPED_TEXT(path);
     SCOPED_TEXT(temporary);
-    if (value->failed || !cache_path(&path, kind, key, true))
+    uint64_t size = (uint64_t)sizeof(struct entry_header) + key->length + value->length;
+    if (value->failed || !cache_can_hold(size) || !cache_path(&path, kind, key, true))
         return;
     text_printf(&temporary, "%s.XXXXXX", path.data);
     int descriptor = temporary.failed ? -1 : mkostemp(temporary.data, O_CLOEXEC);
@@ -82,4 +85,6 @@ void cache_store(const char *kind, const struct text *key, const struct text *va
                    file_write(descriptor, value->data, value->length);
     if (close(descriptor) != 0 || !written || rename(temporary.data, path.data) != 0)
         unlink(temporary.data);
+    else
+        cache_note_store(path.data, size);
 }

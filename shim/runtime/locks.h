@@ -21,9 +21,11 @@ enum lock {
     LOCK_IMPORTS,         /* a page's protection, while an import is redirected */
     LOCK_SETTERS,         /* how far the search for imported setters has come */
     LOCK_PROGRAMS,        /* OpenCL's programs, and the builds in force */
-    LOCK_VARIANTS,        /* the list of all variants */
+    LOCK_DECISIONS,       /* each build's table of decisions */
+    LOCK_VARIANTS,        /* the table of variants, and each kernel's idle variant kernels */
     LOCK_PROFILED_QUEUES, /* the queues whose profiling is hidden */
     LOCK_CRASH_MARKS,     /* the marks that this process has set */
+    LOCK_CUDA_KERNELS,    /* the names of CUDA's kernels */
     LOCK_KERNEL_TABLE,    /* the kernels of every API, by handle */
     LOCK_BUDGET,          /* the accounts and their charges */
     LOCK_OBJECTS,         /* the first of OBJECT_SHARDS */

@@ -1,13 +1,26 @@
 #include "runtime/log.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "runtime/settings.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
+enum {
+    MOST_LINES_OF_A_KIND = 100,
+    KINDS = 256,
+};
+
 static struct stat original_stderr;
+
+/* The lines of one kind are those with one format. */
+static struct {
+    const char *_Atomic format;
+    _Atomic unsigned printed;
+} kinds[KINDS];
 
 static void stat_stderr(void)
 {
@@ -48,11 +61,39 @@ __attribute__((format(printf, 1, 0))) static void print(const char *format, va_l
         file_write(STDERR_FILENO, line, length);
 }
 
+PRINTF_LIKE(1) static void print_notice(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print(format, arguments);
+    va_end(arguments);
+}
+
+/* Counts a line against the cap on its kind. The first that is left out gets a notice instead. */
+static bool is_within_cap(const char *format)
+{
+    static atomic_flag has_said_so = ATOMIC_FLAG_INIT;
+    size_t at = hash_pointer(format) % KINDS;
+    for (size_t tried = 0; tried < KINDS; tried++, at = (at + 1) % KINDS) {
+        const char *found = NULL;
+        if (atomic_compare_exchange_strong(&kinds[at].format, &found, format) || found == format)
+            break;
+    }
+    if (kinds[at].printed < MOST_LINES_OF_A_KIND && ++kinds[at].printed <= MOST_LINES_OF_A_KIND)
+        return true;
+    if (!atomic_flag_test_and_set(&has_said_so))
+        print_notice("each kind of line is printed %d times at most, so some are left out from "
+                     "here on. The trace still counts everything, and GPUSHIM_LOG=verbose prints "
+                     "every line.",
+                     MOST_LINES_OF_A_KIND);
+    return false;
+}
+
 void log_line(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    if (settings.log >= LOG_NORMAL)
+    if (settings.log >= LOG_VERBOSE || (settings.log == LOG_NORMAL && is_within_cap(format)))
         print(format, arguments);
     va_end(arguments);
 }

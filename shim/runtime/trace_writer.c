@@ -11,6 +11,7 @@
  * - A pointer to a record is always safe to use. When the file cannot grow, later chunks are plain
  *   memory; when there is none, callers get a scratch record; and a forked child has zeroed memory
  *   in place of its parent's chunks.
+ * - Every type of record is held to its limit in trace_limits.c, and every text to its owner's.
  */
 #include "runtime/trace_writer.h"
 
@@ -18,8 +19,10 @@
 #include "base/hash.h"
 #include "runtime/locks.h"
 #include "runtime/log.h"
+#include "runtime/seen_texts.h"
 #include "runtime/trace_file.h"
 #include "runtime/trace_index.h"
+#include "runtime/trace_limits.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -45,17 +48,11 @@ _Static_assert(FITS_IN_A_CHUNK(sizeof(struct trace_call_log)) &&
                                    TRACE_MAX_FRAMES * sizeof(struct trace_frame)),
                "the largest records fit in a chunk");
 
-/* The records that callers update without checking their type. The scratch record can be any. */
-union counted_record {
-    struct trace_site site;
-    struct trace_unfreed unfreed;
-    struct trace_failure failure;
-    struct trace_misuse misuse;
-    struct trace_build build;
-    struct trace_kernel kernel;
-    struct trace_repair repair;
-    struct trace_counter counter;
-};
+/* What each type has taken so far. */
+static struct usage {
+    size_t records;
+    size_t text_bytes;
+} usage[TRACE_TYPE_COUNT];
 
 static struct trace_header *_Atomic header;
 static char *chunks[MAX_CHUNKS];
@@ -96,6 +93,8 @@ static void detach_from_parent(void)
         chunks[i] = NULL;
     }
     trace_index_clear();
+    seen_texts_clear();
+    memset(usage, 0, sizeof usage);
     header = NULL;
     end = 0;
 }
@@ -236,26 +235,98 @@ void *trace_find(const struct trace_record *model, size_t identity_size)
     return trace_index_find(model, identity_size);
 }
 
-static void *add(const struct trace_record *model, size_t identity_size, bool *added)
+/* Stands in for a record that is missing from the trace. It is large enough to be any. */
+static void *scratch_record(void)
 {
-    static union counted_record scratch;
+    static uint64_t scratch[TRACE_CHUNK_SIZE / sizeof(uint64_t)];
+    __atomic_or_fetch(&header->flags, TRACE_FULL, __ATOMIC_RELAXED);
+    return scratch;
+}
+
+/* A record to find or add, and the limit that it counts against. */
+struct request {
+    const struct trace_record *model;
+    size_t identity_size;
+    enum trace_type owner; /* of a text; 0 for a record that the writer itself needs */
+    enum merge_step step;
+    bool *added;
+};
+
+static bool take_room(const struct request *request)
+{
+    struct usage *used = &usage[request->owner];
+    if (!request->owner)
+        return true;
+    if (request->model->type == TRACE_TEXT) {
+        size_t cost = trace_text_cost(request->owner, used->text_bytes, request->model->size);
+        used->text_bytes += cost;
+        return cost > 0;
+    }
+    bool has_room = used->records < trace_most_records(request->model, request->step);
+    used->records += has_room;
+    return has_room;
+}
+
+static void *add(const struct request *request)
+{
     static bool warned;
     SCOPED_LOCK(LOCK_TRACE);
-    struct trace_record *record = trace_find(model, identity_size);
-    if (record)
+    struct trace_record *record = trace_find(request->model, request->identity_size);
+    if (record || !take_room(request))
         return record;
-    record = trace_index_make_room() ? append(model) : NULL;
+    record = trace_index_make_room() ? append(request->model) : NULL;
     if (!record) {
         if (!warned)
             log_line("no memory for more records. The trace will be incomplete.");
         warned = true;
-        __atomic_or_fetch(&header->flags, TRACE_FULL, __ATOMIC_RELAXED);
-        return &scratch;
+        return scratch_record();
     }
-    trace_index_add(record, identity_size);
-    if (added)
-        *added = true;
+    trace_index_add(record, request->identity_size);
+    if (request->added)
+        *request->added = true;
     return record;
+}
+
+/* NULL if the limit has been reached. */
+static void *find_or_add(const struct request *request)
+{
+    void *record = trace_find(request->model, request->identity_size);
+    return record ? record : add(request);
+}
+
+static void note_limit(enum trace_type type, enum trace_limit_outcome outcome, size_t most)
+{
+    struct trace_limit model = {TRACE_HEAD(TRACE_LIMIT, trace_limit), type, outcome, most};
+    find_or_add(&(struct request){&model.head, .identity_size = sizeof model});
+}
+
+static trace_ref merged_text(void)
+{
+    static const struct {
+        struct trace_record head;
+        char bytes[ROUND_UP(sizeof TRACE_MERGED_TEXT, 8)];
+    } model = {{TRACE_TEXT, sizeof model, 0}, TRACE_MERGED_TEXT};
+    const struct trace_record *record =
+        find_or_add(&(struct request){&model.head, .identity_size = sizeof model});
+    return record->ref;
+}
+
+static void *intern_past_limit(struct request request)
+{
+    const struct trace_record *exact = request.model;
+    size_t most = trace_most_records(exact, MERGE_NOTHING);
+    union mergeable_record merged;
+    request.model = &merged.head;
+    while (++request.step < MERGE_STEPS &&
+           trace_merge(exact, request.step, merged_text(), &merged)) {
+        void *record = find_or_add(&request);
+        if (record) {
+            note_limit(exact->type, LIMIT_MERGED_RECORDS, most);
+            return record;
+        }
+    }
+    note_limit(exact->type, LIMIT_DROPPED_RECORDS, most);
+    return scratch_record();
 }
 
 void *trace_intern(const struct trace_record *model, size_t identity_size, bool *added)
@@ -263,40 +334,51 @@ void *trace_intern(const struct trace_record *model, size_t identity_size, bool 
     if (added)
         *added = false;
     trace_header();
-    void *record = trace_find(model, identity_size);
-    return record ? record : add(model, identity_size, added);
+    struct request request = {model, identity_size, model->type, MERGE_NOTHING, added};
+    void *record = find_or_add(&request);
+    return record ? record : intern_past_limit(request);
 }
 
-static trace_ref intern_text(const char *text, size_t length, bool *added)
+trace_ref trace_bytes_of(enum trace_type owner, const char *bytes, size_t length, bool *added)
 {
     /* A short text needs no heap, so a failure is still named when memory has run out. */
     uint64_t room[32];
     length = MIN(length, TRACE_MAX_TEXT);
     size_t size = sizeof(struct trace_text) + ROUND_UP(length + 1, 8);
     struct trace_text *model = size <= sizeof room ? memset(room, 0, size) : calloc(1, size);
+    if (added)
+        *added = false;
     if (!model)
         return 0;
     model->head = (struct trace_record){TRACE_TEXT, (uint16_t)size, 0};
-    memcpy(model->bytes, text, length);
-    const struct trace_record *record = trace_intern(&model->head, size, added);
+    memcpy(model->bytes, bytes, length);
+    trace_header();
+    const struct trace_record *record =
+        find_or_add(&(struct request){&model->head, size, owner, MERGE_NOTHING, added});
     if (size > sizeof room)
         free(model);
-    return record->ref;
+    if (record)
+        return record->ref;
+    note_limit(owner, LIMIT_MERGED_TEXTS, trace_most_text(owner));
+    return merged_text();
+}
+
+trace_ref trace_text_of(enum trace_type owner, const char *text)
+{
+    return text ? trace_bytes_of(owner, text, strlen(text), NULL) : 0;
 }
 
 trace_ref trace_text(const char *text)
 {
-    return text ? intern_text(text, strlen(text), NULL) : 0;
+    return trace_text_of(TRACE_TEXT, text);
 }
 
 trace_ref trace_bytes(const char *bytes, size_t length)
 {
-    return intern_text(bytes, length, NULL);
+    return trace_bytes_of(TRACE_TEXT, bytes, length, NULL);
 }
 
 bool trace_is_first(const char *text)
 {
-    bool added = false;
-    intern_text(text, strlen(text), &added);
-    return added;
+    return seen_texts_add(text);
 }

@@ -64,7 +64,7 @@ static const char *real_name(const struct module *module)
         last.start = module->start;
         last.epoch = modules_epoch;
         file_mapped_at(&path, module->start);
-        last.name = trace_text(path.length > 0 ? path.data : module->path);
+        last.name = trace_text_of(TRACE_MODULE, path.length > 0 ? path.data : module->path);
     }
     return trace_text_at(last.name);
 }
@@ -73,7 +73,7 @@ static trace_ref record_module(const struct module *module)
 {
     struct trace_module model = {TRACE_HEAD(TRACE_MODULE, trace_module)};
     const char *name = module->path[0] == '/' ? module->path : real_name(module);
-    model.path = trace_text(name);
+    model.path = trace_text_of(TRACE_MODULE, name);
     model.build_id_size = (uint32_t)module_build_id(module, model.build_id, sizeof model.build_id);
     struct stat status;
     if (model.build_id_size == 0 && stat(name, &status) == 0) {

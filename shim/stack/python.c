@@ -174,6 +174,16 @@ static int line_of(const struct interpreter *python, const char *frame, const ch
     return python->line_of(code, layout->minor == 10 ? 2 * index : index);
 }
 
+/* Once there is no room for more functions, a file that is known still gives the line. */
+static trace_ref intern_function(const char *names, size_t length)
+{
+    bool added;
+    trace_ref function = trace_bytes_of(TRACE_STACK, names, length, &added);
+    bool is_merged = strcmp(trace_text_at(function), TRACE_MERGED_TEXT) == 0;
+    trace_ref file = added || is_merged ? trace_text_of(TRACE_STACK, names) : 0;
+    return is_merged ? file : function;
+}
+
 static bool describe_frame(const struct interpreter *python, const char *frame,
                            struct trace_frame *described)
 {
@@ -185,8 +195,9 @@ static bool describe_frame(const struct interpreter *python, const char *frame,
     char *end = copy_string(python, pointer_at(code, python->layout->code_file), names);
     end = copy_string(python, pointer_at(code, python->layout->code_file + WORD), end);
     int line = line_of(python, frame, code);
-    *described = (struct trace_frame){FRAME_PYTHON, trace_bytes(names, (size_t)(end - 1 - names)),
-                                      line > 0 ? (uint64_t)line : 0};
+    *described =
+        (struct trace_frame){FRAME_PYTHON, intern_function(names, (size_t)(end - 1 - names)),
+                             line > 0 ? (uint64_t)line : 0};
     return true;
 }
 

@@ -58,6 +58,8 @@ const char *format_held(struct pool *pool, const struct site *site)
 
 const char *format_sizes(struct pool *pool, const uint64_t sizes[3])
 {
+    if (sizes[0] == TRACE_VARIOUS_SIZES)
+        return "various sizes";
     g_autoptr(GString) text = g_string_new(NULL);
     size_t dimensions = 3;
     while (dimensions > 0 && sizes[dimensions - 1] == 0)

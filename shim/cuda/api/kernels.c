@@ -28,9 +28,8 @@ int cuda_get_function(void **function, void *module, const char *name)
 int cuda_alias_kernel(void **alias, const void *kernel)
 {
     int status = cuda_proceed(cuda_current());
-    const struct kernel_entry *known = status == GPU_SUCCESS ? cuda_kernel_find(kernel) : NULL;
-    if (known)
-        cuda_kernel_copy_name(*alias, known->name);
+    if (status == GPU_SUCCESS)
+        cuda_kernel_alias(*alias, kernel);
     return status;
 }
 

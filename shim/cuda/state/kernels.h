@@ -3,10 +3,12 @@
 
 #include "record/kernel_table.h"
 
-/* A handle that is given another name gets a new entry. Entries are never freed. */
+/* Only so many are kept. A handle that has not been used for long may lose its name. */
 void cuda_kernel_copy_name(const void *handle, const char *name);
 /* For a name that lasts as long as its handle. A library may register a hundred thousand. */
 void cuda_kernel_borrow_name(const void *handle, const char *name);
+/* Gives `alias` the name of `handle`, if that is known. */
+void cuda_kernel_alias(const void *alias, const void *handle);
 
-/* NULL if its name is not known. */
+/* NULL if its name is not known. The entry and its name stay safe to use. */
 struct kernel_entry *cuda_kernel_find(const void *handle);

@@ -23,8 +23,9 @@ static void print_line(const struct decision *decision)
                  decision->key.kernel, asked, decision->problem, decision->strategy,
                  sizes_text(used, decision->key.ndrange.dimensions, decision->local),
                  decision->reason ? ". Unproven: " : "", decision->reason ? decision->reason : "");
+    /* Two formats, so that the cap on one kind of line does not hide the other. */
     if (trace_is_first(line))
-        log_line("%s", line);
+        log_line(decision->strategy ? "%s" : "%.900s", line);
 }
 
 static struct trace_repair *enter_in_trace(const struct decision *decision)
@@ -32,12 +33,12 @@ static struct trace_repair *enter_in_trace(const struct decision *decision)
     bool is_repaired = decision->strategy;
     struct trace_repair model = {
         TRACE_HEAD(TRACE_REPAIR, trace_repair),
-        .kernel = trace_text(decision->key.kernel),
+        .kernel = trace_text_of(TRACE_KERNEL, decision->key.kernel),
         .device = trace_text(decision->device_name),
         .strategy = trace_text(decision->strategy),
-        .problem = trace_text(decision->problem),
-        .reason = trace_text(decision->reason),
-        .advice = trace_text(decision->advice),
+        .problem = trace_text_of(TRACE_REPAIR, decision->problem),
+        .reason = trace_text_of(TRACE_REPAIR, decision->reason),
+        .advice = trace_text_of(TRACE_REPAIR, decision->advice),
         .fingerprint = decision->fingerprint,
         .limit = decision->limit,
     };

@@ -6,6 +6,7 @@
 #include "shimreport/read/course.h"
 #include "shimreport/read/demangle.h"
 #include "shimreport/read/gpu_codes.h"
+#include "shimreport/read/limits.h"
 #include "shimreport/read/stacks.h"
 
 #include <inttypes.h>
@@ -256,6 +257,7 @@ static void read_repair(struct reader *reader, const void *raw)
     };
     memcpy(model.requested, record->requested, sizeof model.requested);
     memcpy(model.used, record->used, sizeof model.used);
+    limit_describe_repair(&model);
     struct repair *repair =
         MERGE(reader, repairs, model, "%s %s %p %p %" PRIx64 " %" PRIu64 " %" PRIu64 " %" PRIu64,
               model.kernel, model.device, (void *)model.strategy, (void *)model.reason,
@@ -347,6 +349,11 @@ static void read_code(struct reader *reader, const void *raw)
     }
 }
 
+static void read_limit(struct reader *reader, const void *raw)
+{
+    limit_warn(reader->report, raw);
+}
+
 static struct process *read_process(struct reader *reader)
 {
     const struct trace *trace = reader->trace;
@@ -384,7 +391,8 @@ void reader_add(struct reader *reader, const struct trace *trace)
         {TRACE_KERNEL, read_kernel},     {TRACE_REPAIR, read_repair},
         {TRACE_TIMELINE, read_timeline}, {TRACE_COUNTER, read_counter},
         {TRACE_CALL_LOG, read_call_log}, {TRACE_CHECKSUM, read_checksum},
-        {TRACE_CODE, read_code},         {TRACE_RETRY, read_retry},
+        {TRACE_CODE, read_code},         {TRACE_LIMIT, read_limit},
+        {TRACE_RETRY, read_retry},
     };
     struct report *report = reader->report;
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);

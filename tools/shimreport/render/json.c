@@ -104,7 +104,7 @@ static json_t *of_error(const struct report *report, const void *entry)
 static json_t *of_sizes(const uint64_t sizes[3])
 {
     json_t *list = sizes[0] ? json_array() : json_null();
-    for (size_t i = 0; i < 3 && sizes[i]; i++)
+    for (size_t i = 0; i < 3 && sizes[i] && sizes[0] != TRACE_VARIOUS_SIZES; i++)
         json_array_append_new(list, json_integer(NUMBER(sizes[i])));
     return list;
 }
