@@ -1,14 +1,21 @@
-#include "stack/cfi.h"
+/*
+ * Reads .eh_frame. A function's entry is a program that builds, for each of its addresses, a row of
+ * rules: where the frame's base (the CFA) is, and where each register was saved. Only the registers
+ * of step.h are kept, and only the expressions that compilers write for a realigned frame.
+ */
+#include "stack/tables.h"
+
+#if !defined(__arm__)
 
 #if defined(__x86_64__)
 enum {
-    REGISTER_FP = 6,
-    REGISTER_SP = 7
+    DWARF_FP = 6,
+    DWARF_SP = 7
 };
 #else
 enum {
-    REGISTER_FP = 29,
-    REGISTER_SP = 31
+    DWARF_FP = 29,
+    DWARF_SP = 31
 };
 #endif
 
@@ -21,18 +28,30 @@ enum {
     CFA_OFFSET_EXTENDED = 0x05,
     CFA_RESTORE_EXTENDED = 0x06,
     CFA_UNDEFINED = 0x07,
+    CFA_SAME_VALUE = 0x08,
+    CFA_REGISTER = 0x09,
     CFA_REMEMBER_STATE = 0x0A,
     CFA_RESTORE_STATE = 0x0B,
     CFA_DEF_CFA = 0x0C,
     CFA_DEF_CFA_REGISTER = 0x0D,
     CFA_DEF_CFA_OFFSET = 0x0E,
+    CFA_DEF_CFA_EXPRESSION = 0x0F,
+    CFA_EXPRESSION = 0x10,
     CFA_OFFSET_EXTENDED_SF = 0x11,
+    CFA_DEF_CFA_SF = 0x12,
+    CFA_DEF_CFA_OFFSET_SF = 0x13,
+    CFA_VAL_OFFSET = 0x14,
+    CFA_VAL_OFFSET_SF = 0x15,
+    CFA_VAL_EXPRESSION = 0x16,
     CFA_NEGATE_RA_STATE = 0x2D,
     CFA_GNU_ARGS_SIZE = 0x2E,
     CFA_ADVANCE_LOC = 0x40,
     CFA_OFFSET = 0x80,
     CFA_RESTORE = 0xC0,
     CFA_OPERAND_MASK = 0x3F,
+
+    OP_DEREF = 0x06,
+    OP_BREG0 = 0x70,
 
     ENCODING_UDATA4 = 0x03,
     ENCODING_SDATA4 = 0x0B,
@@ -42,15 +61,13 @@ enum {
 };
 
 enum {
-    OUTERMOST = INT32_MIN,
     MAX_REMEMBERED = 8
 };
 
+/* The rule of REGISTER_SP is that of the CFA, and that of REGISTER_PC the return address's. */
 struct row {
-    uint64_t base_register;
-    int32_t base;
-    int32_t return_address;
-    int32_t frame_pointer;
+    struct register_rule rules[REGISTER_COUNT];
+    bool is_outermost;
 };
 
 struct machine {
@@ -63,6 +80,7 @@ struct machine {
     struct row initial;
     struct row remembered[MAX_REMEMBERED];
     size_t depth;
+    struct register_rule ignored; /* takes the rules of the other registers */
 };
 
 static uint32_t read_fixed(struct machine *machine, size_t size)
@@ -91,26 +109,103 @@ static uint64_t read_unsigned(struct machine *machine)
     return read_leb128(machine, false);
 }
 
-static int32_t *saved_at(const struct machine *machine, struct row *row, uint64_t number)
+static int64_t read_factored(struct machine *machine, bool is_signed)
+{
+    return (int64_t)read_leb128(machine, is_signed) * machine->data_factor;
+}
+
+static struct register_rule *rule_of(struct machine *machine, struct row *row, uint64_t number)
 {
     if (number == machine->return_register)
-        return &row->return_address;
-    return number == REGISTER_FP ? &row->frame_pointer : NULL;
+        return &row->rules[REGISTER_PC];
+    return number == DWARF_FP ? &row->rules[REGISTER_FP] : &machine->ignored;
 }
 
-static void save(struct machine *machine, uint64_t number, bool is_signed)
+static struct register_rule relative_to(uint64_t number, int64_t offset)
 {
-    int64_t offset = (int64_t)read_leb128(machine, is_signed) * machine->data_factor;
-    int32_t *slot = saved_at(machine, &machine->row, number);
-    if (slot)
-        *slot = (int32_t)offset;
+    struct register_rule rule = sum_of(number == DWARF_FP ? REGISTER_FP : REGISTER_SP, offset);
+    if (number != DWARF_FP && number != DWARF_SP)
+        rule.kind = RULE_LOST;
+    return rule;
 }
 
-static void restore(struct machine *machine, uint64_t number)
+/* Understands a register plus an offset, and the word at such an address. */
+static struct register_rule read_expression(struct machine *machine)
 {
-    int32_t *slot = saved_at(machine, &machine->row, number);
-    if (slot)
-        *slot = *saved_at(machine, &machine->initial, number);
+    uint64_t size = read_unsigned(machine);
+    const uint8_t *end = machine->at + size;
+    struct register_rule rule = {.kind = RULE_LOST};
+    if (size >= 2 && (*machine->at == OP_BREG0 + DWARF_FP || *machine->at == OP_BREG0 + DWARF_SP)) {
+        uint64_t number = *machine->at++ - OP_BREG0;
+        rule = relative_to(number, (int64_t)read_leb128(machine, true));
+        if (machine->at != end)
+            rule.kind =
+                machine->at + 1 == end && *machine->at == OP_DEREF ? RULE_STORED : RULE_LOST;
+    }
+    machine->at = end;
+    return rule;
+}
+
+/* Carries out an instruction about one register. False if `opcode` is not such an instruction. */
+static bool define_register(struct machine *machine, uint8_t opcode, uint64_t number)
+{
+    struct register_rule *rule = rule_of(machine, &machine->row, number);
+    switch (opcode) {
+    case CFA_OFFSET_EXTENDED:
+    case CFA_OFFSET_EXTENDED_SF:
+        *rule =
+            stored_at(REGISTER_CALLER_SP, read_factored(machine, opcode == CFA_OFFSET_EXTENDED_SF));
+        return true;
+    case CFA_VAL_OFFSET:
+    case CFA_VAL_OFFSET_SF:
+        *rule = sum_of(REGISTER_CALLER_SP, read_factored(machine, opcode == CFA_VAL_OFFSET_SF));
+        return true;
+    case CFA_EXPRESSION:
+        *rule = read_expression(machine);
+        rule->kind = rule->kind == RULE_SUM ? RULE_STORED : RULE_LOST;
+        return true;
+    case CFA_VAL_EXPRESSION:
+        *rule = read_expression(machine);
+        return true;
+    case CFA_REGISTER:
+        *rule = relative_to(read_unsigned(machine), 0);
+        return true;
+    case CFA_RESTORE_EXTENDED:
+        *rule = *rule_of(machine, &machine->initial, number);
+        return true;
+    case CFA_SAME_VALUE:
+        rule->kind = RULE_KEPT;
+        return true;
+    case CFA_UNDEFINED:
+        rule->kind = RULE_LOST;
+        machine->row.is_outermost |= number == machine->return_register;
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* The same for an instruction about the CFA. */
+static bool define_base(struct machine *machine, uint8_t opcode)
+{
+    struct register_rule *base = &machine->row.rules[REGISTER_SP];
+    if (opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_SF || opcode == CFA_DEF_CFA_REGISTER)
+        *base = relative_to(read_unsigned(machine), base->offset);
+    switch (opcode) {
+    case CFA_DEF_CFA:
+    case CFA_DEF_CFA_OFFSET:
+        base->offset = (int32_t)read_unsigned(machine);
+        return true;
+    case CFA_DEF_CFA_SF:
+    case CFA_DEF_CFA_OFFSET_SF:
+        base->offset = (int32_t)read_factored(machine, true);
+        return true;
+    case CFA_DEF_CFA_EXPRESSION:
+        *base = read_expression(machine);
+        return true;
+    default:
+        return opcode == CFA_DEF_CFA_REGISTER;
+    }
 }
 
 /* Returns false at an instruction that is beyond this reader. */
@@ -132,22 +227,9 @@ static bool execute(struct machine *machine)
             read_fixed(machine, 1U << (opcode - CFA_ADVANCE_LOC1)) * machine->code_factor;
         return true;
     case CFA_OFFSET:
-        save(machine, operand, false);
-        return true;
-    case CFA_OFFSET_EXTENDED:
-    case CFA_OFFSET_EXTENDED_SF:
-        save(machine, read_unsigned(machine), opcode == CFA_OFFSET_EXTENDED_SF);
-        return true;
+        return define_register(machine, CFA_OFFSET_EXTENDED, operand);
     case CFA_RESTORE:
-        restore(machine, operand);
-        return true;
-    case CFA_RESTORE_EXTENDED:
-        restore(machine, read_unsigned(machine));
-        return true;
-    case CFA_UNDEFINED:
-        if (read_unsigned(machine) == machine->return_register)
-            machine->row.return_address = OUTERMOST;
-        return true;
+        return define_register(machine, CFA_RESTORE_EXTENDED, operand);
     case CFA_REMEMBER_STATE:
         if (machine->depth == MAX_REMEMBERED)
             return false;
@@ -158,21 +240,12 @@ static bool execute(struct machine *machine)
             return false;
         machine->row = machine->remembered[--machine->depth];
         return true;
-    case CFA_DEF_CFA:
-        machine->row.base_register = read_unsigned(machine);
-        machine->row.base = (int32_t)read_unsigned(machine);
-        return true;
-    case CFA_DEF_CFA_REGISTER:
-        machine->row.base_register = read_unsigned(machine);
-        return true;
-    case CFA_DEF_CFA_OFFSET:
-        machine->row.base = (int32_t)read_unsigned(machine);
-        return true;
     case CFA_GNU_ARGS_SIZE:
         read_unsigned(machine);
         return true;
     default:
-        return false;
+        return define_base(machine, opcode) ||
+               define_register(machine, opcode, read_unsigned(machine));
     }
 }
 
@@ -244,37 +317,42 @@ static const uint8_t *find_entry(const uint8_t *index, uintptr_t address)
 
 static struct step step_of(const struct row *row)
 {
-    struct step step = {row->base, row->return_address, row->frame_pointer, STEP_COMPLEX};
-    if (row->return_address == OUTERMOST)
-        step.kind = STEP_OUTERMOST;
-    else if (row->return_address != 0 && row->base_register == REGISTER_SP)
-        step.kind = STEP_FROM_SP;
-    else if (row->return_address != 0 && row->base_register == REGISTER_FP)
-        step.kind = STEP_FROM_FP;
+    struct step step = {.kind = row->is_outermost ? STEP_OUTERMOST : STEP_CALL};
+    struct register_rule *rules = memcpy(step.rules, row->rules, sizeof step.rules);
+#if defined(__aarch64__)
+    if (rules[REGISTER_PC].kind == RULE_KEPT)
+        rules[REGISTER_PC] = sum_of(REGISTER_LINK, 0);
+    rules[REGISTER_LINK].kind = RULE_LOST;
+#endif
+    for (size_t i = REGISTER_SP; i <= REGISTER_PC && !row->is_outermost; i++) {
+        if (rules[i].kind == RULE_KEPT || rules[i].kind == RULE_LOST)
+            step.kind = STEP_UNKNOWN;
+    }
     return step;
 }
 
-struct step cfi_step_at(const struct module *module, uintptr_t address)
+struct step tables_step_at(const struct module *module, uintptr_t address)
 {
     static const uint8_t usual_index[] = {1, ENCODING_PCREL_SDATA4, ENCODING_UDATA4,
                                           ENCODING_DATAREL_SDATA4};
-    const struct step complex = {.kind = STEP_COMPLEX};
+    const struct step unknown = {.kind = STEP_UNKNOWN};
     const uint8_t *index = module_segment(module, PT_GNU_EH_FRAME);
-    if (index && memcmp(index, usual_index, sizeof usual_index) != 0)
-        return complex;
-    const uint8_t *entry = index ? find_entry(index, address) : NULL;
+    bool is_usual = index && memcmp(index, usual_index, sizeof usual_index) == 0;
+    const uint8_t *entry = is_usual ? find_entry(index, address) : NULL;
     if (!entry)
-        return (struct step){.kind = STEP_UNKNOWN};
+        return unknown;
 
     struct machine machine = {.at = entry};
     uint32_t length = read_fixed(&machine, 4);
     if (length == UINT32_MAX || !run_common_entry(&machine, entry + 4 - read_fixed(&machine, 4)))
-        return complex;
+        return unknown;
     machine.at = entry + 8;
     machine.location = (uintptr_t)(entry + 8 + (int32_t)read_fixed(&machine, 4));
     if (address - machine.location >= read_fixed(&machine, 4))
-        return (struct step){.kind = STEP_UNKNOWN};
+        return unknown;
     uint64_t augmentation_size = read_unsigned(&machine);
     machine.at += augmentation_size;
-    return run(&machine, entry + 4 + length, address) ? step_of(&machine.row) : complex;
+    return run(&machine, entry + 4 + length, address) ? step_of(&machine.row) : unknown;
 }
+
+#endif

@@ -4,9 +4,9 @@
 #include "base/hash.h"
 #include "runtime/symbols.h"
 #include "runtime/trace_writer.h"
+#include "stack/cursor.h"
 #include "stack/python.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -17,25 +17,12 @@ enum {
 
 struct pc_cache {
     unsigned epoch;
-    uintptr_t stack_start;
-    uintptr_t stack_end;
     struct pc_info sets[SETS][WAYS];
 };
 
 struct pc_cache *pc_cache_new(void)
 {
-    struct pc_cache *cache = calloc(1, sizeof *cache);
-    pthread_attr_t attributes;
-    if (cache && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        void *start;
-        size_t size;
-        if (pthread_attr_getstack(&attributes, &start, &size) == 0) {
-            cache->stack_start = (uintptr_t)start;
-            cache->stack_end = (uintptr_t)start + size;
-        }
-        pthread_attr_destroy(&attributes);
-    }
-    return cache;
+    return calloc(1, sizeof(struct pc_cache));
 }
 
 unsigned pc_cache_refresh(struct pc_cache *cache)
@@ -44,11 +31,6 @@ unsigned pc_cache_refresh(struct pc_cache *cache)
     if (cache->epoch != epoch)
         memset(cache->sets, 0, sizeof cache->sets);
     return cache->epoch = epoch;
-}
-
-uintptr_t pc_cache_stack_end(const struct pc_cache *cache, uintptr_t pointer)
-{
-    return pointer >= cache->stack_start && pointer < cache->stack_end ? cache->stack_end : 0;
 }
 
 /* For the executable, or a library loaded by a relative name. The answer is kept in the trace. */
@@ -101,12 +83,14 @@ static struct pc_info analyse(uintptr_t address)
 {
     struct module module;
     if (!module_at(address, &module))
-        return (struct pc_info){.address = address, .frame = {FRAME_GENERATED, 0, address}};
+        return (struct pc_info){.address = address,
+                                .frame = {FRAME_GENERATED, 0, address},
+                                .step = step_at(NULL, address)};
     trace_ref record = module.start == module_self()->start ? 0 : record_module(&module);
     return (struct pc_info){
         .address = address,
         .frame = {FRAME_NATIVE, record, address - module.bias},
-        .step = cfi_step_at(&module, address),
+        .step = step_at(&module, address),
         .role = role_of(&module, address, record),
     };
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/trace.h"
-#include "stack/cfi.h"
+#include "stack/step.h"
 
 enum pc_role {
     PC_ORDINARY,
@@ -18,7 +18,7 @@ struct pc_info {
     enum pc_role role;
 };
 
-/* The addresses that the calling thread has met, and the extent of its stack. */
+/* The addresses that the calling thread has met. */
 struct pc_cache;
 
 /* To be freed with free(). NULL when out of memory. */
@@ -27,5 +27,3 @@ struct pc_cache *pc_cache_new(void);
 unsigned pc_cache_refresh(struct pc_cache *cache);
 /* Valid until the next call. */
 const struct pc_info *pc_cache_find(struct pc_cache *cache, uintptr_t address);
-/* The end of the thread's stack, or 0 if `pointer` is on some other stack, as in a coroutine. */
-uintptr_t pc_cache_stack_end(const struct pc_cache *cache, uintptr_t pointer);

@@ -5,8 +5,8 @@
  *
  * Invariants:
  * - A hit is exact. If those words are unchanged, a new walk would find the same frames.
- * - The words are compared in the order of the walk, and only until one differs. So none is read
- *   that a new walk would not read too.
+ * - The words are compared in the order of the walk, only until one differs, and with the same
+ *   care: a word that could be read then may be on a coroutine's stack that has since been freed.
  * - An entry is good for one modules_epoch, since an unloaded library's addresses may be reused.
  *   A walk whose words are not all known gets epoch 0, and so never hits.
  * - The cache belongs to one thread, takes no lock, and is freed when that thread ends.
@@ -60,13 +60,19 @@ static bool create_cache(void)
     return own != NULL;
 }
 
-UNSANITIZED static bool still_holds(const struct native_stack *stack, struct registers now)
+static bool still_holds(const struct native_stack *stack, const struct registers *now)
 {
-    if (stack->sp != now.sp || stack->epoch != modules_epoch)
+    if (stack->sp != now->of[REGISTER_SP] || stack->epoch != modules_epoch)
         return false;
+    struct extent readable = extent_in_use(stack->sp);
     for (const struct stack_read *read = stack->reads; read < stack->reads + stack->read_count;
          read++) {
-        if ((read->address ? *read->address : now.fp) != read->value)
+        uintptr_t value;
+        if (read->address < REGISTER_COUNT)
+            value = now->of[read->address];
+        else if (!stack_word(&readable, read->address, &value))
+            return false;
+        if (value != read->value)
             return false;
     }
     return true;
@@ -90,7 +96,8 @@ static struct native_stack *walk_stack(struct registers start, uintptr_t caller)
                                         read_count * sizeof *stack->reads);
     if (!stack)
         return NULL;
-    *stack = (struct native_stack){start.sp, read_count > 0 ? epoch : 0, .read_count = read_count};
+    *stack = (struct native_stack){start.of[REGISTER_SP], read_count > 0 ? epoch : 0,
+                                   .read_count = read_count};
     stack->reads =
         memcpy(stack->frames + walk->count + 1, walk->reads, read_count * sizeof *stack->reads);
     for (size_t i = 0; i < walk->count; i++)
@@ -106,9 +113,9 @@ struct native_stack *native_stack_here(uintptr_t caller)
     if (!own && !create_cache())
         return NULL;
     struct registers now = read_registers();
-    struct native_stack **set = own->sets[hash_pointer((void *)now.sp) % SETS];
+    struct native_stack **set = own->sets[hash_pointer((void *)now.of[REGISTER_SP]) % SETS];
     size_t way = 0;
-    while (way < WAYS && !(set[way] && still_holds(set[way], now)))
+    while (way < WAYS && !(set[way] && still_holds(set[way], &now)))
         way++;
     if (way == WAYS) {
         free(set[--way]);

@@ -13,12 +13,6 @@
 /* After a call, keeps it from becoming a jump. */
 #define KEEP_FRAME(value) __asm__ volatile("" : : "r"(value) : "memory")
 
-#if defined(__arm__)
-#define READS_TABLES false
-#else
-#define READS_TABLES true
-#endif
-
 static struct walk ours;
 static struct {
     uintptr_t calls[1000];
@@ -35,9 +29,11 @@ TestSuite(unwind, .init = start);
 static _Unwind_Reason_Code collect(struct _Unwind_Context *context, void *unused)
 {
     (void)unused;
+    int was_interrupted = 0;
     if (_Unwind_GetIP(context) == 0 || reference.count == COUNT_OF(reference.calls))
         return _URC_END_OF_STACK;
-    reference.calls[reference.count++] = _Unwind_GetIP(context) - 1;
+    uintptr_t pc = _Unwind_GetIPInfo(context, &was_interrupted);
+    reference.calls[reference.count++] = was_interrupted ? pc : pc - 1;
     return _URC_NO_REASON;
 }
 
@@ -60,7 +56,7 @@ static size_t position_of(uintptr_t call, const uintptr_t *calls, size_t count)
 
 /* The walks start at different places, so they are compared from the first frame that they share.
  */
-static void expect_agreement(size_t least_frames, bool by_own_tables)
+static void expect_agreement(size_t least_frames)
 {
     size_t first = 0;
     while (first < ours.count &&
@@ -73,8 +69,7 @@ static void expect_agreement(size_t least_frames, bool by_own_tables)
     cr_assert_geq(shared, least_frames);
     cr_assert_eq(ours.count - first, shared);
     cr_expect_arr_eq(ours.calls + first, reference.calls + skipped, shared * sizeof *ours.calls);
-    bool by_libgcc = ours.read_count == MAX_READS + 1;
-    cr_expect_neq(by_libgcc, by_own_tables);
+    cr_expect_leq(ours.read_count, MAX_READS);
 }
 
 OWN_FRAME static void recurse(size_t depth)
@@ -100,20 +95,20 @@ OWN_FRAME static void recurse_with_alloca(size_t depth)
 Test(unwind, ordinary_frames)
 {
     recurse(20);
-    expect_agreement(21, READS_TABLES);
+    expect_agreement(21);
 }
 
 Test(unwind, frames_of_varying_size)
 {
     recurse_with_alloca(10);
-    expect_agreement(14, READS_TABLES);
+    expect_agreement(14);
 }
 
 Test(unwind, a_deep_stack_keeps_its_innermost_frames)
 {
     recurse(500);
     cr_expect_eq(ours.count, MAX_NATIVE_FRAMES);
-    expect_agreement(MAX_NATIVE_FRAMES - 3, READS_TABLES);
+    expect_agreement(MAX_NATIVE_FRAMES - 3);
 }
 
 static int walk_and_compare(const void *a, const void *b)
@@ -126,7 +121,7 @@ Test(unwind, through_the_c_library)
 {
     int numbers[] = {2, 1};
     qsort(numbers, COUNT_OF(numbers), sizeof *numbers, walk_and_compare);
-    expect_agreement(5, READS_TABLES);
+    expect_agreement(5);
 }
 
 static void *walk_in_a_thread(void *unused)
@@ -140,7 +135,7 @@ Test(unwind, to_the_start_of_a_thread)
     pthread_t thread;
     cr_assert_eq(pthread_create(&thread, NULL, walk_in_a_thread, NULL), 0);
     pthread_join(thread, NULL);
-    expect_agreement(8, READS_TABLES);
+    expect_agreement(8);
 }
 
 static void walk_in_a_handler(int number)
@@ -149,11 +144,11 @@ static void walk_in_a_handler(int number)
     KEEP_FRAME(number);
 }
 
-Test(unwind, a_signal_frame_is_left_to_libgcc)
+Test(unwind, through_a_signal_frame)
 {
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = walk_in_a_handler}, NULL);
     raise(SIGUSR1);
-    expect_agreement(6, false);
+    expect_agreement(6);
 }
 
 /* Marks the cached stack, as origin.c does. Returns the mark that it had, or 0 if it is new. */
@@ -172,8 +167,7 @@ OWN_FRAME static void mark_from_two_places(trace_ref *marks)
     marks[1] = exchange_mark(2);
 }
 
-Test(unwind, the_stack_cache_tells_callers_apart_until_a_library_is_unloaded,
-     .disabled = !READS_TABLES)
+Test(unwind, the_stack_cache_tells_callers_apart_until_a_library_is_unloaded)
 {
     trace_ref marks[3][2];
     /* Volatile, or the compiler could unroll the loop into three callers. */
