@@ -68,7 +68,7 @@ $(APPS)/%.exe: tests/apps/%.cs
 $(BUILD)/obj/tests/%.o: PART_FLAGS = -Wno-missing-prototypes
 # The layers that have state but know no GPU API. Criterion gives each test a fresh process.
 CORE_FOLDERS := runtime stack ledger record policy
-$(BUILD)/libcore.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,$(CORE_FOLDERS))))
+$(BUILD)/libcore.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.[cS],$(CORE_FOLDERS))))
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore.a $(BUILD)/libshared.a
@@ -77,6 +77,7 @@ $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore
 test-programs: all $(DRIVERS)/libsimboard.so $(DRIVERS)/libvendor_setters.so $(APPS)/EventLeak.exe \
     $(addprefix $(APPS)/,leaky objects lifetimes every_call bystander audit.so failing_malloc.so other_preload.so) \
     $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null hazards-null) \
+    $(addprefix $(APPS)/,odd_stacks-null small_stack-null small_stack) \
     $(addprefix $(APPS)/,cuda_driver cuda_runtime-shared cuda_runtime-static) \
     $(CUDA)/runtime/libcudart.so.11 $(CUDA)/runtime/libcudart.so.12
 
