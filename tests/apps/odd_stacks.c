@@ -24,6 +24,7 @@ typedef void bare_function(void (*work)(void), uintptr_t frame_pointer);
 bare_function bare_call;
 extern const char bare_call_end[];
 
+__asm__(".globl jump_in, bare_call, bare_call_end");
 #if defined(__x86_64__)
 __asm__(".pushsection .text\n"
         "jump_in: mov %rsi, %rsp; push %rdx; mov %rcx, %rbp; jmp *%rdi\n"
