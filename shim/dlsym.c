@@ -14,6 +14,7 @@
  */
 #include "cuda/api/forward.h"
 #include "intercept/bindings.h"
+#include "intercept/imports.h"
 #include "intercept/linker.h"
 #include "opencl/api/discovery.h"
 #include "opencl/api/extensions.h"
@@ -112,6 +113,7 @@ __attribute__((used)) dlsym_function *dlsym_target(void *handle, const char *nam
 
 UNSANITIZED dlsym_function *dlsym_target(void *handle, const char *name, uintptr_t caller)
 {
+    imports_expect_new();
     if (!name || !interceptor_of(name))
         return linker_next_dlsym();
     /* An interposer further down the chain: the calls that it forwards have been seen. */

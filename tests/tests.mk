@@ -57,6 +57,11 @@ $(APPS)/%-null: tests/apps/%.c $(DRIVERS)/libnullcl.so
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) $< -o $@ $(WITH_NULL) -ldl -pthread
 
+$(APPS)/extensions-no-plt: LINKING = -fno-plt
+$(APPS)/extensions-linked $(APPS)/extensions-no-plt: tests/apps/extensions.c $(DRIVERS)/libnullcl.so
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) -DLINKED $(LINKING) $< -o $@ $(WITH_NULL)
+
 $(APPS)/%.so: tests/apps/%.c
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -fPIC -shared $< -o $@
@@ -78,6 +83,7 @@ test-programs: all $(DRIVERS)/libsimboard.so $(DRIVERS)/libvendor_setters.so $(A
     $(addprefix $(APPS)/,leaky objects lifetimes every_call bystander audit.so failing_malloc.so other_preload.so) \
     $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null hazards-null) \
     $(addprefix $(APPS)/,odd_stacks-null small_stack-null small_stack) \
+    $(addprefix $(APPS)/,extensions extensions-null extensions-linked extensions-no-plt) \
     $(addprefix $(APPS)/,cuda_driver cuda_runtime-shared cuda_runtime-static) \
     $(CUDA)/runtime/libcudart.so.11 $(CUDA)/runtime/libcudart.so.12
 

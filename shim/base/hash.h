@@ -3,9 +3,9 @@
 
 #include "base/base.h"
 
-static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
+static inline uint64_t hash_mix(uint64_t hash, uint64_t bits)
 {
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15ULL;
+    hash = (hash ^ bits) * 0x9E3779B97F4A7C15ULL;
     return hash ^ (hash >> 29);
 }
 
@@ -18,15 +18,15 @@ static inline uint64_t hash_pointer(const void *pointer)
 static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)
 {
     const unsigned char *bytes = data;
-    uint64_t word;
+    uint64_t bits;
     hash = hash_mix(hash, size);
-    for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
-        memcpy(&word, bytes, sizeof word);
-        hash = hash_mix(hash, word);
+    for (; size >= sizeof bits; size -= sizeof bits, bytes += sizeof bits) {
+        memcpy(&bits, bytes, sizeof bits);
+        hash = hash_mix(hash, bits);
     }
-    for (word = 0; size > 0; size--)
-        word = word << 8 | bytes[size - 1];
-    return hash_mix(hash_mix(hash, word), 0);
+    for (bits = 0; size > 0; size--)
+        bits = bits << 8 | bytes[size - 1];
+    return hash_mix(hash_mix(hash, bits), 0);
 }
 
 static inline uint64_t hash_string(uint64_t hash, const char *text)

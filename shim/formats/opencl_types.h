@@ -8,6 +8,7 @@
 #define CL_USE_DEPRECATED_OPENCL_2_0_APIS
 #define CL_USE_DEPRECATED_OPENCL_2_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
+#define CL_ENABLE_BETA_EXTENSIONS
 #include <CL/cl.h>
 #include <CL/cl_egl.h>
 #include <CL/cl_ext.h>
@@ -20,3 +21,6 @@ typedef void (*program_callback)(cl_program, void *);
 typedef void (*event_callback)(cl_event, cl_int, void *);
 typedef void (*svm_callback)(cl_command_queue, cl_uint, void **, void *);
 typedef void (*native_function)(void *);
+
+/* Qualcomm documents this one, but the Khronos headers lack it. */
+extern cl_mem clCreateBufferFromImageQCOM(cl_mem image, cl_mem_flags flags, cl_int *errcode_ret);

@@ -78,6 +78,7 @@ enum trace_type {
     TRACE_INFLUENCE,
     TRACE_RETRY,
     TRACE_LIMIT,
+    TRACE_UNFOLLOWED,
     TRACE_TYPE_COUNT /* not a type; new ones go before it */
 };
 
@@ -110,7 +111,10 @@ struct trace_record {
     X(RESERVATION, "reservation", "address reservation", "address reservations") \
     X(POOL, "pool", "memory pool", "memory pools")                               \
     X(STREAM, "stream", "stream", "streams")                                     \
-    X(MODULE, "module", "module", "modules")
+    X(MODULE, "module", "module", "modules")                                     \
+    X(COMMAND_BUFFER, "command-buffer", "command buffer", "command buffers")     \
+    X(SEMAPHORE, "semaphore", "semaphore", "semaphores")                         \
+    X(ACCELERATOR, "accelerator", "accelerator", "accelerators")
 
 enum trace_kind {
 #define X(constant, ...) KIND_##constant,
@@ -453,6 +457,16 @@ struct trace_limit {
     uint32_t type;
     uint32_t outcome;
     uint64_t most; /* records, or bytes of text */
+};
+
+/* Calls, from one stack, to a function whose effects the shim does not know. */
+struct trace_unfollowed {
+    struct trace_record head;
+    struct trace_call call;
+    trace_ref stack;
+    uint32_t unused;
+
+    uint64_t count;
 };
 
 _Static_assert(sizeof(struct trace_code) == 40 && sizeof(struct trace_header) == 88 &&

@@ -165,7 +165,8 @@ bool import_redirect(const struct import *import, void *target)
     struct module importer;
     uintptr_t page_size = (uintptr_t)getpagesize();
     uintptr_t page = (uintptr_t)import->slot / page_size * page_size;
-    if (!module_at(import->importer, &importer))
+    if (!module_at(import->importer, &importer) ||
+        (!import->is_call && *import->slot != linker_definition(import->name, import->importer)))
         return false;
     bool was_protected = is_protected(&importer, page, page_size);
     SCOPED_LOCK(LOCK_IMPORTS);
@@ -175,4 +176,16 @@ bool import_redirect(const struct import *import, void *target)
     if (was_protected)
         mprotect((void *)page, page_size, PROT_READ);
     return true;
+}
+
+static bool is_expecting = true;
+
+UNSANITIZED void imports_expect_new(void)
+{
+    STORE(is_expecting, true);
+}
+
+bool imports_may_be_new(void)
+{
+    return LOAD(is_expecting) && __atomic_exchange_n(&is_expecting, false, __ATOMIC_RELAXED);
 }

@@ -30,5 +30,12 @@ bool imports_visit(struct import_search *search, const char *prefix,
 
 /* The function that the import leads to, or would lead to when first called. May be NULL. */
 void *import_target(const struct import *import);
-/* Only for one that `is_call`. False if the slot cannot be written. */
+/* False if the slot cannot be written, or if the module has put something else in it. */
 bool import_redirect(const struct import *import, void *target);
+
+/*
+ * Loading is not intercepted, but it shows in what follows: a lookup, or a first call from a
+ * module. The first notes such a sign, and is safe anywhere. The second takes it.
+ */
+void imports_expect_new(void);
+bool imports_may_be_new(void);

@@ -15,6 +15,7 @@
  */
 #include "intercept/routes.h"
 
+#include "intercept/imports.h"
 #include "intercept/linker.h"
 #include "runtime/locks.h"
 #include "runtime/thread_state.h"
@@ -70,6 +71,7 @@ static const struct binding *route_from(struct stub *stub, uintptr_t caller,
     if (binding)
         return binding;
     KEEP_ERRNO;
+    imports_expect_new();
     unsigned epoch = modules_epoch;
     *room = binding_to(linker_definition(stub->name, caller));
     if (!describe(room, stub->name) || !room->real || !(binding = binding_keep(room)))

@@ -35,7 +35,8 @@ enum family ledger_family(enum trace_kind kind)
 {
     if (kind == KIND_MAPPING)
         return FAMILY_MAPPING;
-    return kind == KIND_SVM || kind >= KIND_DEVICE ? FAMILY_ALLOCATION : FAMILY_COUNTED;
+    bool is_cudas = kind >= KIND_DEVICE && kind <= KIND_MODULE;
+    return kind == KIND_SVM || is_cudas ? FAMILY_ALLOCATION : FAMILY_COUNTED;
 }
 
 /* After a fork the parent's sites read as zero, and its objects are not the child's to report. */

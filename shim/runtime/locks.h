@@ -19,7 +19,9 @@ enum lock {
     LOCK_LIBRARIES,       /* the OpenCL libraries */
     LOCK_MODULES,         /* a walk of the loaded modules */
     LOCK_IMPORTS,         /* a page's protection, while an import is redirected */
-    LOCK_SETTERS,         /* how far the search for imported setters has come */
+    LOCK_SETTERS,         /* how far the search for imported extensions has come */
+    LOCK_LINKS,           /* entering a linked program in the ledger */
+    LOCK_COMMAND_BUFFERS, /* the launches that each holds */
     LOCK_PROGRAMS,        /* OpenCL's programs, and the builds in force */
     LOCK_DECISIONS,       /* each build's table of decisions */
     LOCK_VARIANTS,        /* the table of variants, and each kernel's idle variant kernels */

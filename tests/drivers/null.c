@@ -264,6 +264,8 @@ void *clGetExtensionFunctionAddress(const char *name)
         void *address;
     } functions[] = {
         {"clIcdGetPlatformIDsKHR", clGetPlatformIDs},
+        {"clTerminateContextKHR", clTerminateContextKHR},
+        {"clGetDeviceImageInfoQCOM", clGetDeviceImageInfoQCOM},
 #include "opencl/driver/api.def"
     };
     for (size_t i = 0; name && i < COUNT_OF(functions); i++) {

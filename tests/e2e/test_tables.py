@@ -9,6 +9,7 @@ from toolkit import needs_toolkit, toolkit_file
 
 KHRONOS = ROOT / "shim/formats/opencl_types.h"
 COUNTED = {"cl_context", "cl_command_queue", "cl_program", "cl_kernel", "cl_event", "cl_sampler"}
+COUNTED |= {"cl_command_buffer_khr", "cl_semaphore_khr", "cl_accelerator_intel"}
 
 
 def preprocess(header, *flags, language="c"):
@@ -65,7 +66,7 @@ def possible_roles(handler, c_type, name, next_type):
     by_type = {"cl_mem": "MEMORY", "const cl_event *": "WAIT_LIST", "cl_event *": "NEW_EVENT"}
     if c_type in by_type:
         return {by_type[c_type]}
-    if c_type.startswith("const") or not c_type.endswith("*"):
+    if c_type.startswith("const") or name == "queues" or not c_type.endswith("*"):
         return {"IN"}
     return {"IN", "OUT"} if c_type.startswith("void") else {"OUT"}
 
@@ -133,7 +134,7 @@ def test_every_cuda_export_fits_the_forwarder(user):
     assert len(declared) > 600
     checks = "".join(f'static_assert(fits({name}), "{name}");\n' for name in sorted(declared))
     source = user.write("exports.cpp", f'#include "{headers}"\n{checks}')
-    ours = (ROOT / "shim/cuda/driver/arguments.h").read_text()
+    ours = (ROOT / "shim/intercept/any_arguments.h").read_text()
     room = [
         f"-DARGUMENT_{name.upper()}={count}"
         for name, count in re.findall(r" (words|reals)\[(\d+)\];", ours)

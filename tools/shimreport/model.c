@@ -13,6 +13,7 @@ struct report *report_new(void)
                            &report->unfreed,
                            &report->errors,
                            &report->misuses,
+                           &report->unfollowed,
                            &report->builds,
                            &report->repairs,
                            &report->kernels,

@@ -168,6 +168,13 @@ struct misuse {
     uint64_t count;
 };
 
+/* Calls, from one stack, to a function whose effects the shim does not know. */
+struct unfollowed {
+    const char *call;
+    const struct stack *stack;
+    uint64_t count;
+};
+
 /* Compilations of one source, with one set of options, from one stack. */
 struct build {
     const char *call;
@@ -273,6 +280,7 @@ struct report {
     GPtrArray *unfreed;
     GPtrArray *errors;
     GPtrArray *misuses;
+    GPtrArray *unfollowed;
     GPtrArray *builds;
     GPtrArray *repairs;
     GPtrArray *kernels;

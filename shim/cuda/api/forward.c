@@ -60,14 +60,12 @@ static int handle(struct cuda_call *call)
     return status;
 }
 
-#define AS_WORD(n) w##n,
-
 /* It reads more words than its caller passed, which lie harmlessly in that caller's frame. */
 UNSANITIZED int cuda_forward(double ticket, ANY_PARAMETERS)
 {
     struct cuda_call call = {
         .stub = stub_of_ticket(ticket),
-        .arguments = {{EACH_WORD(AS_WORD)}, {f0, f1}},
+        .arguments = ANY_ARGUMENTS,
     };
     call_arrive(&call.base, call.stub, (uintptr_t)__builtin_return_address(0), cuda_describe);
     const struct binding *binding = call.base.binding;

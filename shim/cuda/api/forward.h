@@ -1,7 +1,7 @@
 /* How CUDA, HIP and NVRTC calls enter the shim. */
 #pragma once
 
-#include "cuda/driver/arguments.h"
+#include "intercept/any_arguments.h"
 
 #include <stdbool.h>
 

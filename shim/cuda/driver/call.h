@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/text.h"
-#include "cuda/driver/arguments.h"
 #include "cuda/driver/functions.h"
 #include "formats/cuda_types.h"
+#include "intercept/any_arguments.h"
 #include "intercept/call.h"
 
 struct cuda_call {

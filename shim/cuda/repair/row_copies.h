@@ -1,8 +1,8 @@
 /* 2D copies, made one row at a time. */
 #pragma once
 
-#include "cuda/driver/arguments.h"
 #include "formats/cuda_types.h"
+#include "intercept/any_arguments.h"
 
 /* The address of a row of linear memory, on the host or the device. */
 word copy_side_row(const struct copy_side *side, size_t row);

@@ -1,9 +1,7 @@
-/* Building, compiling and linking the program's own programs. */
+/* Building and compiling the program's own programs. */
 #include "opencl/api/callbacks.h"
 #include "opencl/api/handlers.h"
-#include "opencl/api/objects.h"
 #include "opencl/compile/pipeline.h"
-#include "opencl/driver/programs.h"
 
 struct embedded_headers {
     cl_uint count;
@@ -51,21 +49,4 @@ cl_int cl_compile_program(struct cl_call *call, cl_program handle, cl_uint devic
     return run((struct compile_job){call, handle, device_count, devices, options, callback, data,
                                     .submit = submit_compile, .context = &headers,
                                     .is_compile_only = true});
-}
-
-cl_program cl_link_program(struct cl_call *call, cl_context context, cl_uint device_count,
-                           const cl_device_id *devices, const char *options, cl_uint input_count,
-                           const cl_program *inputs, program_callback callback, void *data,
-                           cl_int *status)
-{
-    struct relay *relay = relay_program_callback(&callback, &data);
-    cl_program handle = CALL_DRIVER(call, clLinkProgram, context, device_count, devices, options,
-                                    input_count, inputs, callback, data, status);
-    relay_finish(relay, compile_has_begun(*status));
-    /* A failed link may still give a program, to hold its log. */
-    if (handle)
-        object_made(call, handle, KIND_PROGRAM);
-    if (handle && *status != CL_SUCCESS)
-        call->detail = program_ask_log(call, handle);
-    return handle;
 }

@@ -10,8 +10,10 @@
  */
 #include "opencl/api/entry.h"
 
+#include "intercept/imports.h"
 #include "opencl/driver/errors.h"
 #include "opencl/state/kernels.h"
+#include "opencl/state/linked.h"
 #include "record/call_log.h"
 #include "record/failures.h"
 #include "record/retries.h"
@@ -31,6 +33,8 @@ bool cl_call_enter(struct cl_call *call, double ticket, void *return_address)
     if (is_drivers_own || !binding->library)
         return false;
     call_enter(&call->base);
+    if (call->wrappers && imports_may_be_new())
+        linked_follow(call);
     call->start_ns = call_log_begin();
     return true;
 }

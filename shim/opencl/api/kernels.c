@@ -4,7 +4,7 @@
 #include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
 #include "opencl/driver/programs.h"
-#include "opencl/state/setters.h"
+#include "opencl/state/linked.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@ static void track(struct cl_call *call, cl_kernel handle, const char *name, cl_p
     object_made(call, handle, KIND_KERNEL);
     struct kernel *kernel = kernel_made(handle, name, program);
     if (kernel)
-        kernel->setters_epoch = setters_follow_imports(call);
+        kernel->setters_epoch = linked_follow(call);
 }
 
 static void track_unnamed(struct cl_call *call, cl_kernel handle, cl_program program)

@@ -1,6 +1,7 @@
 /* Mappings and shared virtual memory: objects that are known by their address. */
 #include "opencl/api/callbacks.h"
 #include "opencl/api/handlers.h"
+#include "opencl/api/objects.h"
 #include "policy/budget.h"
 #include "runtime/settings.h"
 
@@ -16,15 +17,6 @@ static void *mapped(struct cl_call *call, void *address, cl_mem memory)
     if (memory)
         ledger_note_referrer(memory, mapping);
     return address;
-}
-
-static cl_int settle(struct release release, cl_int status)
-{
-    if (status == CL_SUCCESS)
-        ledger_confirm(release);
-    else
-        ledger_undo(release);
-    return status;
 }
 
 void *cl_map_buffer(struct cl_call *call, cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -51,8 +43,8 @@ cl_int cl_unmap_memory(struct cl_call *call, cl_command_queue queue, cl_mem memo
                        cl_uint wait_count, const cl_event *wait_list, cl_event *event)
 {
     struct release release = ledger_release(&call->base.origin, address, FAMILY_MAPPING, memory);
-    return settle(release, CALL_DRIVER(call, clEnqueueUnmapMemObject, queue, memory, address,
-                                       wait_count, wait_list, event));
+    return release_settle(release, CALL_DRIVER(call, clEnqueueUnmapMemObject, queue, memory,
+                                               address, wait_count, wait_list, event));
 }
 
 cl_int cl_map_svm(struct cl_call *call, cl_command_queue queue, cl_bool blocking,
@@ -70,8 +62,8 @@ cl_int cl_unmap_svm(struct cl_call *call, cl_command_queue queue, void *address,
                     const cl_event *wait_list, cl_event *event)
 {
     struct release release = ledger_release(&call->base.origin, address, FAMILY_MAPPING, NULL);
-    return settle(release, CALL_DRIVER(call, clEnqueueSVMUnmap, queue, address, wait_count,
-                                       wait_list, event));
+    return release_settle(release, CALL_DRIVER(call, clEnqueueSVMUnmap, queue, address, wait_count,
+                                               wait_list, event));
 }
 
 void *cl_allocate_svm(struct cl_call *call, cl_context context, cl_svm_mem_flags flags, size_t size,
@@ -111,7 +103,7 @@ cl_int cl_enqueue_free_svm(struct cl_call *call, cl_command_queue queue, cl_uint
                                 wait_count, wait_list, event);
     relay_finish(relay, status == CL_SUCCESS);
     for (cl_uint i = 0; releases && i < count; i++)
-        settle(releases[i], status);
+        release_settle(releases[i], status);
     free(releases);
     return status;
 }

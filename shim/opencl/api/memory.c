@@ -142,7 +142,7 @@ static cl_mem ask_within(const struct request *asked, struct reservation reserva
 
 static cl_mem obtain(const struct request *asked)
 {
-    if (asked->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR))
+    if (asked->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_EXT_HOST_PTR_QCOM))
         return ask_driver(asked, asked->flags);
     cl_mem buffer =
         ask_within(asked, budget_reserve(BUDGET_OPENCL, asked->size, NULL), asked->flags);

@@ -2,6 +2,7 @@
 
 #include "opencl/api/memory.h"
 #include "opencl/driver/devices.h"
+#include "opencl/state/command_buffers.h"
 #include "opencl/state/kernels.h"
 #include "opencl/state/programs.h"
 #include "policy/budget.h"
@@ -51,15 +52,23 @@ cl_int object_release(struct cl_call *call, void *handle, enum trace_kind kind)
         kernel_released(call, handle);
     if (is_last && kind == KIND_PROGRAM)
         program_released(handle);
+    if (is_last && kind == KIND_COMMAND_BUFFER)
+        command_buffer_released(handle);
     bool is_watched = is_last && kind == KIND_BUFFER && memory_watch_free(call, release);
     if (is_last && kind == KIND_BUFFER)
         budget_refund(handle);
 
     cl_int status = call_with_handle(call, handle);
 
-    if (is_watched)
-        ledger_await_free(release);
-    else if (status == CL_SUCCESS)
+    if (!is_watched)
+        return release_settle(release, status);
+    ledger_await_free(release);
+    return status;
+}
+
+cl_int release_settle(struct release release, cl_int status)
+{
+    if (status == CL_SUCCESS)
         ledger_confirm(release);
     else
         ledger_undo(release);

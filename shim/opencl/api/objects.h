@@ -9,6 +9,8 @@ struct object_link object_made(struct cl_call *call, void *handle, enum trace_ki
 void *object_created(struct cl_call *call, void *handle, enum trace_kind kind);
 cl_int object_retain(struct cl_call *call, void *handle, enum trace_kind kind);
 cl_int object_release(struct cl_call *call, void *handle, enum trace_kind kind);
+/* Completes a release in the ledger, by what the driver said. Returns `status`. */
+cl_int release_settle(struct release release, cl_int status);
 
 /* Looks at the answer to a clGet...Info(), which may be a handle. Returns `status`. */
 cl_int object_queried(cl_int status, cl_uint name, size_t size, const void *value);

@@ -50,6 +50,15 @@ static bool add_profiling(const cl_queue_properties *asked, struct queue_propert
     return !(flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE));
 }
 
+static bool asks_for_default(const cl_queue_properties *asked)
+{
+    for (; asked && asked[0]; asked += 2) {
+        if (asked[0] == CL_QUEUE_PROPERTIES)
+            return asked[1] & CL_QUEUE_ON_DEVICE_DEFAULT;
+    }
+    return false;
+}
+
 cl_command_queue cl_create_queue_with_properties(struct cl_call *call, cl_context context,
                                                  cl_device_id device,
                                                  const cl_queue_properties *asked, cl_int *status)
@@ -62,9 +71,11 @@ cl_command_queue cl_create_queue_with_properties(struct cl_call *call, cl_contex
             CALL_DRIVER(call, clCreateCommandQueueWithProperties, context, device, changed, status);
     if (queue)
         return track(call, queue, &copy);
-    return track(
-        call, CALL_DRIVER(call, clCreateCommandQueueWithProperties, context, device, asked, status),
-        NULL);
+    queue = CALL_DRIVER(call, clCreateCommandQueueWithProperties, context, device, asked, status);
+    /* A device has one default queue. Asking for it again only adds a reference. */
+    if (queue && asks_for_default(asked) && ledger_retain(&call->base.origin, queue))
+        return queue;
+    return track(call, queue, NULL);
 }
 
 cl_int cl_get_queue_info(struct cl_call *call, cl_command_queue queue, cl_command_queue_info name,

@@ -31,6 +31,7 @@
 #include "opencl/api/handlers.h"
 #include "opencl/api/memory.h"
 #include "opencl/api/objects.h"
+#include "opencl/api/unlisted.h"
 
 /* clang-format off */
 
@@ -61,6 +62,8 @@
 #define RUN_FUNCTION(handler, name, type, ...) handler(&call MORE_ARGUMENTS(__VA_ARGS__))
 
 #define HANDLE_AND_KIND(role, type, name) name, KIND_OF_##type
+#define KIND_OF_cl_accelerator_intel KIND_ACCELERATOR
+#define KIND_OF_cl_command_buffer_khr KIND_COMMAND_BUFFER
 #define KIND_OF_cl_command_queue KIND_QUEUE
 #define KIND_OF_cl_context KIND_CONTEXT
 #define KIND_OF_cl_device_id KIND_SUB_DEVICE
@@ -69,6 +72,7 @@
 #define KIND_OF_cl_mem KIND_BUFFER
 #define KIND_OF_cl_program KIND_PROGRAM
 #define KIND_OF_cl_sampler KIND_SAMPLER
+#define KIND_OF_cl_semaphore_khr KIND_SEMAPHORE
 
 /* Shapes: where the result and the error code are. */
 #define KEEP_STATUS(type, run) cl_int result = call.status = run;
@@ -87,10 +91,11 @@
 #include "opencl/driver/api.def"
 #undef API
 
-static void *const wrappers[OPENCL_FUNCTION_COUNT] = {
+static void *const wrappers[] = {
 #define API(name, ...) name##_wrapper,
 #include "opencl/driver/api.def"
 #undef API
+    [UNLISTED_WRAPPER] = unlisted_forward,
 };
 
 #define API(name, linkage, shape, type, handler, ...) \

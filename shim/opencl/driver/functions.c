@@ -31,3 +31,40 @@ UNSANITIZED int opencl_function_named(const char *name)
     }
     return NO_ROW;
 }
+
+/* The rest of `name` after `prefix`, or NULL. */
+UNSANITIZED static const char *after(const char *prefix, const char *name)
+{
+    while (*prefix && *prefix == *name) {
+        prefix++;
+        name++;
+    }
+    return *prefix ? NULL : name;
+}
+
+UNSANITIZED static bool is_capital(char letter)
+{
+    return letter >= 'A' && letter <= 'Z';
+}
+
+/* The end of the name, or NULL for the likes of clSetKernelArg_pfn, a loader's pointer. */
+UNSANITIZED static const char *end_of_word(const char *name)
+{
+    while (name && *name && *name != '_')
+        name++;
+    return name && !*name ? name : NULL;
+}
+
+UNSANITIZED bool opencl_is_setter(const char *name)
+{
+    return end_of_word(after("clSetKernel", name)) != NULL;
+}
+
+UNSANITIZED bool opencl_is_extension(const char *name)
+{
+    const char *rest = after("cl", name);
+    const char *end = end_of_word(rest);
+    /* The clIcd functions are between a loader and its drivers. */
+    return end && end - rest > 4 && is_capital(rest[0]) && !is_capital(rest[1]) &&
+           is_capital(end[-1]) && is_capital(end[-2]) && !after("clIcd", name);
+}

@@ -20,3 +20,8 @@ extern const struct opencl_function opencl_functions[OPENCL_FUNCTION_COUNT];
 
 /* The number of a function, or NO_ROW. It is safe before a sanitizer has started. */
 int opencl_function_named(const char *name);
+
+/* These two are safe then too. They go by the name alone. */
+bool opencl_is_setter(const char *name);
+/* An extension's function ends with its vendor, as clImportMemoryARM does. */
+bool opencl_is_extension(const char *name);

@@ -100,7 +100,8 @@ bool opencl_describe(struct binding *binding, const char *name)
 {
     binding->api = API_OPENCL;
     binding->row = opencl_function_named(name);
-    binding->call = opencl_functions[binding->row].call;
+    binding->call = (struct trace_call){.api = "opencl"};
+    memcpy(binding->call.name, name, strnlen(name, sizeof binding->call.name - 1));
     if (!binding->real)
         binding->library = no_library();
     else if (!binding->library && binding->module.start)
@@ -115,12 +116,21 @@ void *opencl_wrap(const char *name, void *real, const struct library *library,
         return real;
     struct binding model = binding_to(real);
     model.library = library;
-    return opencl_describe(&model, name) ? stub_for(&model, wrappers[model.row]) : real;
+    if (!opencl_describe(&model, name))
+        return real;
+    return stub_for(&model, wrappers[model.row == NO_ROW ? UNLISTED_WRAPPER : model.row]);
+}
+
+bool opencl_is_variable(const void *symbol)
+{
+    struct module module;
+    return module_at((uintptr_t)symbol, &module) && !module_has_code_at(&module, (uintptr_t)symbol);
 }
 
 void *opencl_target(const struct binding *binding)
 {
     const struct library *library = binding->library;
-    bool is_librarys_own = library && library->defined[binding->row] == binding->real;
+    bool is_librarys_own =
+        library && binding->row != NO_ROW && library->defined[binding->row] == binding->real;
     return is_librarys_own ? library->real[binding->row] : binding->real;
 }

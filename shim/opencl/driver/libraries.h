@@ -21,12 +21,19 @@ bool opencl_describe(struct binding *binding, const char *name);
 /* The wrapper of each function, by number. They are in the last layer, which passes them down. */
 typedef void *const *wrapper_table;
 
+enum {
+    UNLISTED_WRAPPER = OPENCL_FUNCTION_COUNT /* serves every function that api.def lacks */
+};
+
 /*
- * What to hand the program in place of `real`, the function `name` of api.def. The shim's own calls
+ * What to hand the program in place of `real`, the function `name`. The shim's own calls
  * will go to `library`; if that is NULL, to the one that holds `real`.
  */
 void *opencl_wrap(const char *name, void *real, const struct library *library,
                   wrapper_table wrappers);
+
+/* Whether a symbol that is named like a function is data instead. */
+bool opencl_is_variable(const void *symbol);
 
 /* What to call for a binding: its own function, unless that is overridden. */
 void *opencl_target(const struct binding *binding);

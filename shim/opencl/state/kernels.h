@@ -24,7 +24,7 @@ struct kernel {
     struct arguments arguments;
     struct arguments execution_info;
     bool had_unknown_setter;
-    unsigned setters_epoch; /* when it was made; see setters.h */
+    unsigned setters_epoch; /* when it was made; see linked.h */
 
     struct variant_kernel *_Atomic variant_kernels;
     char name[]; /* the entry's */

@@ -203,6 +203,16 @@ static void read_misuse(struct reader *reader, const void *raw)
     misuse->count += record->count;
 }
 
+static void read_unfollowed(struct reader *reader, const void *raw)
+{
+    const struct trace_unfollowed *record = raw;
+    struct unfollowed model = {.call = FIELD(reader, record->call.name),
+                               .stack = stacks_get(reader->stacks, record->stack)};
+    struct unfollowed *calls =
+        MERGE(reader, unfollowed, model, "%s %p", model.call, (void *)model.stack);
+    calls->count += record->count;
+}
+
 static void read_build(struct reader *reader, const void *raw)
 {
     const struct trace_build *record = raw;
@@ -391,8 +401,8 @@ void reader_add(struct reader *reader, const struct trace *trace)
         {TRACE_KERNEL, read_kernel},     {TRACE_REPAIR, read_repair},
         {TRACE_TIMELINE, read_timeline}, {TRACE_COUNTER, read_counter},
         {TRACE_CALL_LOG, read_call_log}, {TRACE_CHECKSUM, read_checksum},
-        {TRACE_CODE, read_code},         {TRACE_LIMIT, read_limit},
-        {TRACE_RETRY, read_retry},
+        {TRACE_CODE, read_code},         {TRACE_UNFOLLOWED, read_unfollowed},
+        {TRACE_LIMIT, read_limit},       {TRACE_RETRY, read_retry},
     };
     struct report *report = reader->report;
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);

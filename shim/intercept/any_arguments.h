@@ -21,10 +21,20 @@ struct any_arguments {
 _Static_assert(sizeof((word[]){EACH_WORD(ONE_WORD)}) == sizeof((struct any_arguments){0}.words),
                "EACH_WORD names every word");
 
-/* Calls a function that returns a status. It ignores the arguments beyond its own. */
-static inline int invoke(void *function, const struct any_arguments *arguments)
+/* Gathers the ANY_PARAMETERS of the enclosing function. */
+#define AS_WORD(n) w##n,
+#define ANY_ARGUMENTS ((struct any_arguments){{EACH_WORD(AS_WORD)}, {f0, f1}})
+
+/* Calls a function that returns a word at most. It ignores the arguments beyond its own. */
+static inline word invoke_for_word(void *function, const struct any_arguments *arguments)
 {
 #define WORD_ARGUMENT(n) arguments->words[n],
-    return ((int (*)(ANY_PARAMETERS))function)(EACH_WORD(WORD_ARGUMENT) arguments->reals[0],
+    return ((word(*)(ANY_PARAMETERS))function)(EACH_WORD(WORD_ARGUMENT) arguments->reals[0],
                                                arguments->reals[1]);
+}
+
+/* The same for one that returns a status. */
+static inline int invoke(void *function, const struct any_arguments *arguments)
+{
+    return (int)invoke_for_word(function, arguments);
 }

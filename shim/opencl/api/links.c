@@ -1,0 +1,72 @@
+/*
+ * Linking. The callback is given the new program, and may use or even release it before
+ * clLinkProgram() has returned. So whichever sees the program first enters it in the ledger.
+ */
+#include "opencl/api/handlers.h"
+#include "opencl/api/objects.h"
+#include "opencl/compile/pipeline.h"
+#include "opencl/driver/programs.h"
+#include "opencl/state/programs.h"
+#include "runtime/locks.h"
+
+#include <stdlib.h>
+
+struct link {
+    program_callback callback;
+    void *data;
+    struct trace_call call;
+    trace_ref stack;
+    bool is_entered;        /* under LOCK_LINKS */
+    _Atomic int references; /* the call, and the callback */
+};
+
+static void enter(struct link *link, cl_program handle)
+{
+    KEEP_ERRNO;
+    SCOPED_LOCK(LOCK_LINKS);
+    if (!handle || link->is_entered)
+        return;
+    link->is_entered = true;
+    program_made(handle);
+    ledger_add(&(struct origin){&link->call, .stack = link->stack},
+               (struct new_object){.handle = handle, .kind = KIND_PROGRAM});
+}
+
+static void link_unref(struct link *link, int references)
+{
+    KEEP_ERRNO;
+    if ((link->references -= references) == 0)
+        free(link);
+}
+
+static void on_linked(cl_program handle, void *data)
+{
+    struct link *link = data;
+    enter(link, handle);
+    BACK_IN_THE_PROGRAM(link->callback(handle, link->data));
+    link_unref(link, 1);
+}
+
+cl_program cl_link_program(struct cl_call *call, cl_context context, cl_uint device_count,
+                           const cl_device_id *devices, const char *options, cl_uint input_count,
+                           const cl_program *inputs, program_callback callback, void *data,
+                           cl_int *status)
+{
+    struct origin *origin = &call->base.origin;
+    struct link *link = callback ? malloc(sizeof *link) : NULL;
+    if (link)
+        *link = (struct link){callback, data, *origin->call, origin_stack(origin), .references = 2};
+    cl_program handle =
+        CALL_DRIVER(call, clLinkProgram, context, device_count, devices, options, input_count,
+                    inputs, link ? on_linked : callback, link ? link : data, status);
+    if (link) {
+        enter(link, handle);
+        link_unref(link, compile_has_begun(*status) ? 1 : 2);
+    } else {
+        object_created(call, handle, KIND_PROGRAM);
+    }
+    /* A failed link may still give a program, to hold its log. */
+    if (handle && *status != CL_SUCCESS && ledger_holds(handle, FAMILY_COUNTED))
+        call->detail = program_ask_log(call, handle);
+    return handle;
+}
