@@ -2,7 +2,7 @@
 
 import pytest
 from drivers import Driver
-from harness import APPS, NULL_DRIVER, at, places
+from harness import APPS, NULL_DRIVER, line_of
 
 ROUTES = ["extensions-null", "extensions-linked", "extensions-no-plt"]
 LEAKS = {
@@ -56,7 +56,7 @@ def test_calls_that_are_not_followed_are_named(user, route):
     assert first["title"] == (
         "The program made 5 calls that gpushim does not follow, such as clTerminateContextKHR"
     )
-    assert places(first["evidence"][0])[0] == at("extensions.c", "unlisted")
+    assert first["evidence"][0]["place"] == f"extensions.c:{line_of('extensions.c', 'unlisted')}"
     assert "Nothing is wrong" not in user.shimreport().stdout
 
 
