@@ -80,7 +80,7 @@ $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore
 	$(LINK) $^ -o $@ -Wl,--wrap=malloc,--wrap=calloc -lcriterion -pthread
 
 test-programs: all $(DRIVERS)/libsimboard.so $(DRIVERS)/libvendor_setters.so $(APPS)/EventLeak.exe \
-    $(addprefix $(APPS)/,leaky objects lifetimes every_call bystander audit.so failing_malloc.so other_preload.so) \
+    $(addprefix $(APPS)/,leaky outcomes outcomes-null objects lifetimes every_call bystander audit.so failing_malloc.so other_preload.so) \
     $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null hazards-null) \
     $(addprefix $(APPS)/,odd_stacks-null small_stack-null small_stack) \
     $(addprefix $(APPS)/,extensions extensions-null extensions-linked extensions-no-plt) \

@@ -400,6 +400,8 @@ struct trace_ending {
     uint32_t number;
     trace_ref thread; /* the one that exited, if that was inside a call */
     uint32_t unused;
+    uint64_t
+        started_ns; /* by CLOCK_MONOTONIC; it orders the traces from before and after an exec */
 };
 
 enum trace_answer_kind {
@@ -409,6 +411,7 @@ enum trace_answer_kind {
     ANSWER_KERNEL_LIMIT, /* the same; `subject` is the kernel */
     ANSWER_NO_FUNCTION,  /* a lookup of `name` failed */
     ANSWER_VERSION,      /* the device `subject` has the version `name`. The shim asks this */
+    ANSWER_EMPTY_SLOTS,  /* a device of version `subject` lacks those in `name`: " clSVMFree=2.0" */
     ANSWER_KINDS,
 };
 
@@ -440,7 +443,7 @@ struct trace_retry {
     uint64_t count;
 };
 
-_Static_assert(sizeof(struct trace_thread) == 1112 && sizeof(struct trace_ending) == 24 &&
+_Static_assert(sizeof(struct trace_thread) == 1112 && sizeof(struct trace_ending) == 32 &&
                    sizeof(struct trace_answer) == 72 && sizeof(struct trace_influence) == 24 &&
                    sizeof(struct trace_retry) == 24,
                "the layout is the same on every machine");

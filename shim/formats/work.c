@@ -3,6 +3,9 @@
 #include "base/base.h"
 #include "formats/opencl_types.h"
 
+const enum trace_type work_record_types[] = {TRACE_KERNEL, TRACE_DEVICE,  TRACE_SITE, TRACE_FAILURE,
+                                             TRACE_ANSWER, TRACE_COUNTER, 0};
+
 static unsigned signs_of_site(const struct trace_site *site)
 {
     static const unsigned signs[KIND_COUNT] = {

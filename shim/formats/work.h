@@ -30,6 +30,8 @@ enum work {
     WORK_NO_LAUNCH,
 };
 
+/* The types that have any signs, and then 0. */
+extern const enum trace_type work_record_types[];
 /* The record must be whole for its type. */
 unsigned work_signs_of(const struct trace_record *record);
 enum work work_judge(unsigned signs);

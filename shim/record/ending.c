@@ -8,7 +8,7 @@ static struct trace_ending *_Atomic prepared;
 
 bool ending_prepare(void)
 {
-    struct trace_ending model = {TRACE_HEAD(TRACE_ENDING, trace_ending)};
+    struct trace_ending model = {TRACE_HEAD(TRACE_ENDING, trace_ending), .started_ns = clock_ns()};
     bool added;
     prepared = trace_intern(&model.head, sizeof model.head, &added);
     return added;

@@ -1,17 +1,32 @@
 #include "record/retries.h"
 
+#include "base/hash.h"
 #include "runtime/trace_writer.h"
 
 enum {
-    MAX_PENDING = 4
+    MAX_PENDING = 4,
+    /* A source that only tries the compiler out is a few lines long. */
+    LONGEST_PROBE = 512,
 };
 
-/* The thread's failures since its last launch, oldest first. */
+/* The thread's failures since its last launch. */
 static PER_THREAD struct pending {
     const struct trace_failure *failure;
     uint64_t count;
+    uint64_t source; /* which must itself be built in the end; 0 for a probe */
 } pending[MAX_PENDING];
 static PER_THREAD size_t pending_count;
+static PER_THREAD uint64_t last_source;
+
+void retries_note_source(const char *source)
+{
+    last_source = source && strlen(source) > LONGEST_PROBE ? hash_string(0, source) : 0;
+}
+
+static bool is_build(const struct trace_call *call)
+{
+    return starts_with(call->name, "clBuild") || starts_with(call->name, "clCompile");
+}
 
 /* Calls whose names start alike can stand in for each other. NULL for one that is not retried. */
 static const char *family_of(const struct trace_call *call)
@@ -36,7 +51,8 @@ void retries_note_failure(const struct trace_failure *failure)
     while (at < pending_count && pending[at].failure != failure)
         at++;
     if (at == pending_count && at < MAX_PENDING)
-        pending[pending_count++] = (struct pending){failure, 0};
+        pending[pending_count++] =
+            (struct pending){failure, .source = is_build(&failure->call) ? last_source : 0};
     if (at < MAX_PENDING)
         pending[at].count++;
 }
@@ -54,14 +70,17 @@ void retries_note_success(const struct trace_call *call)
 {
     if (pending_count == 0)
         return;
-    /* A program that launches has gone on without the thing, so a later success is no retry. */
-    if (strstr(call->name, "Launch") || strstr(call->name, "NDRange"))
-        pending_count = 0;
+    bool is_launch = strstr(call->name, "Launch") || strstr(call->name, "NDRange");
     const char *family = family_of(call);
-    for (size_t at = pending_count; family && at-- > 0;) {
-        if (starts_with(pending[at].failure->call.name, family)) {
+    for (size_t at = pending_count; at-- > 0;) {
+        const struct trace_call *failed = &pending[at].failure->call;
+        bool is_probe = is_build(failed) && !pending[at].source;
+        bool is_retry = family && starts_with(failed->name, family) &&
+                        (!pending[at].source || pending[at].source == last_source);
+        if (is_retry || (is_launch && is_probe))
             record_retry(pending[at]);
+        /* A program that launches has gone on without the thing, so a later success is no retry. */
+        if (is_retry || is_launch)
             pending[at] = pending[--pending_count];
-        }
     }
 }

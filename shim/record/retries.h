@@ -6,3 +6,5 @@
 void retries_note_failure(const struct trace_failure *failure);
 /* For every call that succeeds. It costs one test unless the thread has a failure to get over. */
 void retries_note_success(const struct trace_call *call);
+/* Comes before either, for a build. `source` is NULL if there is none, as for a binary. */
+void retries_note_source(const char *source);

@@ -1,6 +1,7 @@
 #include "record/summary.h"
 
 #include "base/text.h"
+#include "formats/work.h"
 #include "runtime/log.h"
 #include "runtime/trace_file.h"
 #include "runtime/trace_writer.h"
@@ -38,6 +39,16 @@ static void list_held(struct text *line)
     }
 }
 
+static enum work judge_work(void)
+{
+    unsigned signs = 0;
+    for (const enum trace_type *type = work_record_types; *type; type++) {
+        for (const void *record = NULL; (record = trace_next(*type, record));)
+            signs |= work_signs_of(record);
+    }
+    return work_judge(signs);
+}
+
 void summary_print(void)
 {
     uint64_t launches = 0;
@@ -52,6 +63,10 @@ void summary_print(void)
     log_line("kernel launches: %" PRIu64 ", of which repaired: %" PRIu64 ". Failed calls: %" PRIu64
              ".",
              launches, repaired, failures);
+
+    const char *shortfall = work_title(judge_work());
+    if (shortfall)
+        log_line("%s.", shortfall);
 
     SCOPED_TEXT(held);
     list_held(&held);

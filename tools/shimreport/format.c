@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 const char *format_bytes(struct pool *pool, uint64_t bytes)
 {
@@ -113,4 +114,41 @@ const char *format_code(struct pool *pool, const struct error *error)
 {
     return pool_printf(pool, "%s (%" PRId32 ")", error->name ? error->name : "an unknown error",
                        error->code);
+}
+
+static const char *format_signal(struct pool *pool, unsigned number)
+{
+#define NAMED(signal) [signal] = #signal
+    static const char *const names[] = {
+        NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT), NAMED(SIGILL),  NAMED(SIGTRAP),
+        NAMED(SIGABRT), NAMED(SIGBUS),  NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1),
+        NAMED(SIGSEGV), NAMED(SIGUSR2), NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM),
+        NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGSYS),
+    };
+#undef NAMED
+    return number < COUNT_OF(names) && names[number] ? names[number]
+                                                     : pool_printf(pool, "signal %u", number);
+}
+
+const char *format_ending(struct pool *pool, const struct process *process)
+{
+    if (process->state == PROCESS_RUNNING)
+        return "still running";
+    if (process->ending == ENDING_SIGNAL)
+        return pool_printf(pool, "died by %s", format_signal(pool, process->ending_number));
+    if (process->ending == ENDING_EXEC)
+        return "went on as another program";
+    if (process->ending == ENDING_UNKNOWN && process->state != PROCESS_EXITED)
+        return "ended without running its exit handlers";
+    return process->ending_number
+               ? pool_printf(pool, "exited with status %u", process->ending_number)
+               : "exited";
+}
+
+const char *format_influence(struct pool *pool, const struct influence *influence)
+{
+    if (!influence->file)
+        return pool_printf(pool, "%s=%s", influence->name, influence->value);
+    return pool_printf(pool, "the rule [%s] at %s:%u (%.200s)", influence->name, influence->file,
+                       influence->line, influence->value);
 }

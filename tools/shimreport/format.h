@@ -20,3 +20,7 @@ const char *format_frame(struct pool *pool, const struct frame *frame);
 const char *format_place(struct pool *pool, const struct stack *stack);
 /* "CL_INVALID_VALUE (-30)" */
 const char *format_code(struct pool *pool, const struct error *error);
+/* "exited with status 1" or "died by SIGSEGV", as the rest of a sentence about the process. */
+const char *format_ending(struct pool *pool, const struct process *process);
+/* "GPUSHIM_SPILL=1G", or "the rule [name] at board.rules:3 (finish = yes)" */
+const char *format_influence(struct pool *pool, const struct influence *influence);

@@ -47,13 +47,13 @@ struct process {
     const char *command;
     const char *host;
     uint32_t pid;
-    uint64_t id; /* the same before and after an exec */
     enum process_state state;
     enum trace_ending_kind ending;
     unsigned ending_number;  /* its exit status or signal */
     GPtrArray *thread_calls; /* the latest first */
     unsigned work_signs;     /* see formats/work.h */
     const char *gap;         /* why its trace is not whole, if it is not */
+    bool has_lost_records;   /* rather than merged them */
     uint64_t started_unix_s;
     double seconds; /* from its first GPU call to its last work */
     uint64_t peak_bytes;
@@ -155,6 +155,7 @@ struct error {
     uint64_t retried; /* of `count`, those that the same sort of call followed with success */
 
     const struct error *follows; /* the failure that this one is only a result of */
+    bool is_recovered; /* the program retried it with success, and nothing follows from it */
     const char *explanation;
     const char *advice;
     const char *suppressed_by;

@@ -19,6 +19,7 @@
 #include "opencl/compile/edits.h"
 #include "opencl/driver/programs.h"
 #include "record/counters.h"
+#include "record/retries.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -139,6 +140,8 @@ cl_int pipeline_run(struct compile_job job, char **log)
     if (job.is_programs)
         counter_add(COUNTER_BUILDING, clock_ns() - start_ns);
 
+    if (job.is_programs)
+        retries_note_source(program ? program->source : NULL);
     bool has_failed = status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE;
     if (has_failed)
         *log = program_ask_log(job.call, job.handle);

@@ -1,5 +1,6 @@
 #include "opencl/driver/devices.h"
 
+#include "opencl/driver/empty_slots.h"
 #include "policy/active_rules.h"
 #include "policy/budget.h"
 #include "record/answers.h"
@@ -83,6 +84,7 @@ static void record_device(struct cl_call *call, cl_device_id id)
     char version[128] = "";
     if (ASK(call, id, CL_DEVICE_VERSION, version) == CL_SUCCESS)
         answer_record((struct trace_answer){.kind = ANSWER_VERSION}, version, device.identity.name);
+    empty_slots_record(call, id, version);
 }
 
 void devices_record(struct cl_call *call, cl_context context)

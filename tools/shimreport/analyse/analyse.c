@@ -1,5 +1,6 @@
 #include "shimreport/analyse/analyse.h"
 
+#include "shimreport/analyse/causes.h"
 #include "shimreport/analyse/explain.h"
 #include "shimreport/analyse/finders.h"
 #include "shimreport/analyse/suppress.h"
@@ -74,31 +75,17 @@ static void judge_site(struct report *report, const struct sections *suppression
     g_ptr_array_add(entry ? report->suppressed_leaks : report->leaks, site);
 }
 
-/* `causes` has one failure for each code, so that this stays quick with thousands of sites. */
-static void find_cause(struct error *error, GPtrArray *causes)
-{
-    bool is_new = true;
-    FOR_EACH (const struct error, cause, causes) {
-        if (!error->follows && error_follows_from(error, cause))
-            error->follows = cause;
-        is_new &= cause->code != error->code || cause->process != error->process;
-    }
-    if (is_new && !error->follows && !error->suppressed_by)
-        g_ptr_array_add(causes, error);
-}
-
 static void judge_errors(struct report *report, const struct sections *suppressions)
 {
     GPtrArray *all = report->errors;
-    GPtrArray *causes = pool_list(report->pool);
     report->errors = pool_list(report->pool);
     FOR_EACH (struct error, error, all) {
         const struct section *entry = suppression_of_error(suppressions, report, error);
         error->suppressed_by = entry ? pool_string(report->pool, entry->name) : NULL;
-        find_cause(error, causes);
         explain_error(report, error);
         g_ptr_array_add(entry ? report->suppressed_errors : report->errors, error);
     }
+    causes_trace(report);
 }
 
 static void warn_of_merging(struct report *report)

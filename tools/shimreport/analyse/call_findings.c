@@ -2,6 +2,7 @@
 #include "base/base.h"
 #include "shimreport/analyse/explain.h"
 #include "shimreport/analyse/finders.h"
+#include "shimreport/analyse/outcome.h"
 #include "shimreport/format.h"
 
 enum {
@@ -77,32 +78,51 @@ static const char *log_excerpt(struct pool *pool, const char *log)
     return pool_printf(pool, "%.*s", (int)MIN(strcspn(start, "\n"), 300), start);
 }
 
+/* Programs probe with queries, and mostly cope with the answer. */
+static bool is_query(const struct error *error)
+{
+    if (strcmp(error->api, "opencl") == 0)
+        return g_str_has_suffix(error->call, "Info");
+    return g_str_has_suffix(error->call, "GetAttribute") && !error_is_fatal(error);
+}
+
 static struct finding *finding_for(struct report *report, GHashTable *findings,
                                    const struct error *error)
 {
-    const char *title = pool_printf(report->pool, "%s failed. %s", error->call, error->explanation);
+    const char *title =
+        pool_printf(report->pool, "%s failed%s. %s", error->call,
+                    error->is_recovered ? ", but the program recovered" : "", error->explanation);
     struct finding *finding = g_hash_table_lookup(findings, title);
-    /* Programs probe with queries, and mostly cope with the answer. */
-    bool is_query = g_str_has_suffix(error->call, "Info") && strcmp(error->api, "opencl") == 0;
-    if (!finding) {
-        finding = finding_add(report, "failed-call", is_query ? SEVERITY_NOTE : SEVERITY_FAULT,
-                              title, error->advice);
-        g_hash_table_insert(findings, (char *)title, finding);
-    }
+    if (finding)
+        return finding;
+    if (error->is_recovered)
+        finding = finding_add(report, "recovered-call", SEVERITY_NOTE, title, NULL);
+    else
+        finding =
+            finding_add(report, "failed-call", is_query(error) ? SEVERITY_NOTE : SEVERITY_FAULT,
+                        title, error->advice);
+    g_hash_table_insert(findings, (char *)title, finding);
     return finding;
 }
 
 static void cite_error(struct report *report, GHashTable *findings, const struct error *error)
 {
     struct pool *pool = report->pool;
+    const struct error *cause = error->follows ? error->follows : error;
     struct finding *finding =
-        finding_for(report, findings, error->follows ? error->follows : error);
+        unrepaired_launch_behind(report, cause) ? findings_citing(report, cause->stack) : NULL;
+    if (!finding)
+        finding = finding_for(report, findings, cause);
     const char *times = format_times(pool, error->count);
+    if (error->follows) {
+        finding_add_consequence(report, finding, error->stack,
+                                pool_printf(pool, "%s failed %s", error->call, times));
+        return;
+    }
     finding_cite(report, finding, error->stack,
-                 error->follows ? pool_printf(pool, "As a result, %s failed %s", error->call, times)
-                                : pool_printf(pool, "%s%s%s, %s", format_code(pool, error),
-                                              error->subject ? " for " : "",
-                                              error->subject ? error->subject : "", times));
+                 pool_printf(pool, "%s%s%s, %s", format_code(pool, error),
+                             error->subject ? " for " : "", error->subject ? error->subject : "",
+                             times));
     if (error->detail && *error->detail)
         finding_cite(report, finding, NULL, log_excerpt(pool, error->detail));
 }
@@ -111,12 +131,15 @@ static void cite_error(struct report *report, GHashTable *findings, const struct
 void find_errors(struct report *report)
 {
     g_autoptr(GHashTable) findings = g_hash_table_new(NULL, NULL);
+    bool lacked_a_device = run_lacked_a_device(report);
     FOR_EACH (struct error, error, report->errors) {
         if (!error->follows && error_is_fatal(error))
             finding_for(report, findings, error);
     }
     FOR_EACH (struct error, error, report->errors) {
-        if (!unrepaired_launch_behind(report, error))
+        bool is_told_elsewhere = unrepaired_launch_behind(report, error) ||
+                                 (lacked_a_device && strcmp(error->api, "opencl") == 0);
+        if (!is_told_elsewhere)
             cite_error(report, findings, error);
     }
 }
@@ -168,12 +191,33 @@ void find_cpu_devices(struct report *report)
     }
 }
 
+static void find_forced_repairs(struct report *report)
+{
+    struct pool *pool = report->pool;
+    FOR_EACH (struct repair, repair, report->repairs) {
+        if (!repair_is_forced(repair))
+            continue;
+        struct finding *finding =
+            finding_add(report, "forced-repair", SEVERITY_WASTE,
+                        pool_printf(pool, "The results of %s may be wrong. Unproven: %s",
+                                    repair->kernel, repair->reason),
+                        "Compare its results with those of a device that needs no repair.");
+        finding_cite(report, finding, NULL,
+                     pool_printf(pool, "%s asks for groups of %s, but %s. Repaired: %s, at %s, %s",
+                                 repair->kernel, format_sizes(pool, repair->requested),
+                                 repair->problem, repair->strategy,
+                                 format_sizes(pool, repair->used),
+                                 format_times(pool, repair->count)));
+    }
+}
+
 void find_repairs(struct report *report)
 {
     struct pool *pool = report->pool;
     uint64_t launches = 0;
+    find_forced_repairs(report);
     FOR_EACH (struct repair, repair, report->repairs)
-        launches += repair->strategy ? repair->count : 0;
+        launches += repair->strategy && !repair_is_forced(repair) ? repair->count : 0;
     if (launches == 0)
         return;
     struct finding *finding = finding_add(
@@ -182,7 +226,7 @@ void find_repairs(struct report *report)
                     format_count(pool, launches, "launch", "launches")),
         "Keep the shim loaded. Without it the driver refuses them.");
     FOR_EACH (struct repair, repair, report->repairs) {
-        if (repair->strategy)
+        if (repair->strategy && !repair_is_forced(repair))
             finding_cite(report, finding, NULL,
                          pool_printf(pool, "%s asks for groups of %s, but %s", repair->kernel,
                                      format_sizes(pool, repair->requested), repair->problem));

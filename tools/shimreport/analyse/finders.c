@@ -1,6 +1,7 @@
 #include "shimreport/analyse/finders.h"
 
 #include "base/base.h"
+#include "shimreport/analyse/outcome.h"
 
 static int worst_first(const void *a, const void *b)
 {
@@ -18,5 +19,7 @@ void findings_collect(struct report *report)
     };
     for (size_t i = 0; i < COUNT_OF(finders); i++)
         finders[i](report);
+    find_missing_work(report);
+    find_endings(report);
     g_ptr_array_sort(report->findings, worst_first);
 }

@@ -17,11 +17,42 @@ void finding_cite(struct report *report, struct finding *finding, const struct s
     g_ptr_array_add(finding->evidence, evidence);
 }
 
+void finding_add_sequel(struct report *report, struct finding *finding, const struct stack *stack,
+                        const char *text)
+{
+    struct evidence *evidence = POOL_NEW(report->pool, struct evidence);
+    *evidence = (struct evidence){text, stack, .is_consequence = true};
+    g_ptr_array_add(finding->evidence, evidence);
+}
+
 void finding_add_consequence(struct report *report, struct finding *finding,
                              const struct stack *stack, const char *text)
 {
-    struct evidence *evidence = POOL_NEW(report->pool, struct evidence);
-    *evidence = (struct evidence){pool_printf(report->pool, "As a result, %s", text), stack,
-                                  .is_consequence = true};
-    g_ptr_array_add(finding->evidence, evidence);
+    finding_add_sequel(report, finding, stack, pool_printf(report->pool, "As a result, %s", text));
+}
+
+void finding_put_first(struct report *report, struct finding *finding)
+{
+    g_ptr_array_remove(report->findings, finding);
+    g_ptr_array_insert(report->findings, 0, finding);
+}
+
+struct finding *findings_first_cause(const struct report *report)
+{
+    FOR_EACH (struct finding, finding, report->findings) {
+        if (finding->severity == SEVERITY_FAULT && strcmp(finding->type, "growing-leak") != 0)
+            return finding;
+    }
+    return NULL;
+}
+
+struct finding *findings_citing(const struct report *report, const struct stack *stack)
+{
+    FOR_EACH (struct finding, finding, report->findings) {
+        FOR_EACH (struct evidence, evidence, finding->evidence) {
+            if (evidence->stack == stack)
+                return finding;
+        }
+    }
+    return NULL;
 }

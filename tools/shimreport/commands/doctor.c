@@ -1,11 +1,7 @@
 /* shimreport doctor: what GPUs this machine has, and what is wrong with them. */
 #include "shimreport/doctor/doctor.h"
-#include "base/version.h"
 #include "shimreport/commands/commands.h"
 #include "shimreport/render/terminal.h"
-
-#include <gnu/libc-version.h>
-#include <sys/utsname.h>
 
 static void print_lines(const struct terminal *terminal, const char *text)
 {
@@ -35,26 +31,6 @@ static void print_checkup(const struct checkup *checkup)
     FOR_EACH (const char, fact, checkup->facts)
         terminal_line(&terminal, STYLE_PLAIN, "", fact);
     puts("```");
-}
-
-static void examine(struct checkup *checkup)
-{
-    struct utsname system = {0};
-    uname(&system);
-    g_autofree char *distribution = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
-    checkup_fact(checkup, "gpushim %s on %s; Linux %s %s; glibc %s", GPUSHIM_VERSION,
-                 distribution ? distribution : "Linux", system.release, system.machine,
-                 gnu_get_libc_version());
-    check_device_nodes(checkup);
-    if (IS_STATIC) {
-        checkup_problem(checkup, "This shimreport is static and cannot load drivers, so only the "
-                                 "device nodes were checked. Build it on the board for the rest.");
-        return;
-    }
-    check_opencl(checkup);
-    check_cuda(checkup);
-    if (checkup->device_count == 0)
-        checkup_problem(checkup, "No OpenCL or CUDA device was found.");
 }
 
 int command_doctor(int count, char **arguments)
@@ -87,7 +63,7 @@ int command_doctor(int count, char **arguments)
     g_autoptr(GString) rules = g_string_new(NULL);
     struct checkup checkup = {
         pool, seconds, folder ? folder : "/dev", pool_list(pool), pool_list(pool), .rules = rules};
-    examine(&checkup);
+    checkup_examine(&checkup);
     if (rules_alone)
         print_lines(&(struct terminal){.file = stdout}, rules->str);
     else

@@ -3,9 +3,11 @@
 #include "base/files.h"
 #include "shimreport/analyse/analyse.h"
 #include "shimreport/analyse/suppress.h"
+#include "shimreport/commands/no_work.h"
 #include "shimreport/read/reader.h"
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
+#include "shimreport/verdict.h"
 
 #include <unistd.h>
 
@@ -118,6 +120,7 @@ static bool list_files(char *const *paths, GPtrArray *files)
     if (!*paths && !add_folder(files, ".")) {
         print_error(
             "no trace in this folder. Name one, or make one with: shimreport run -- COMMAND");
+        no_work_explain_no_trace();
         return false;
     }
     if (!*paths) {
@@ -129,6 +132,7 @@ static bool list_files(char *const *paths, GPtrArray *files)
             g_ptr_array_add(files, g_strdup(*paths));
         } else if (!add_folder(files, *paths)) {
             print_error("%s: no trace in this folder", *paths);
+            no_work_explain_no_trace();
             return false;
         }
     }
@@ -146,7 +150,11 @@ struct report *reporting_read(const struct reporting *reporting, char *const *pa
         struct trace trace;
         const char *problem = trace_open(report->pool, path, &trace);
         if (problem) {
-            print_error("%s: %s", path, problem);
+            print_error("%s: %s%s", path, problem,
+                        g_file_test(path, G_FILE_TEST_EXISTS)
+                            ? ""
+                            : ". A program that finds no GPU library leaves no trace; shimreport "
+                              "doctor looks for one");
             report_free(report);
             return NULL;
         }
@@ -227,6 +235,9 @@ static bool show(const struct reporting *reporting, const struct report *report)
         return true;
     if (reporting->as_json)
         return reporting_write(report, reporting->output, as_json);
+    /* With no trace there is nothing to add to what has gone to stderr. */
+    if (!reporting->output && report_work(report) == WORK_NO_CALL)
+        return true;
     return reporting_write(report, reporting->output,
                            reporting->in_full ? as_full_summary : as_summary);
 }
@@ -234,11 +245,17 @@ static bool show(const struct reporting *reporting, const struct report *report)
 enum exit_status reporting_run(const struct reporting *reporting, char *const *paths)
 {
     struct report *report = reporting_read(reporting, paths);
-    if (!report)
-        return STATUS_TROUBLE;
+    return report ? reporting_conclude(reporting, report) : STATUS_TROUBLE;
+}
+
+enum exit_status reporting_conclude(const struct reporting *reporting, struct report *report)
+{
+    no_work_ask_doctor(report);
+    if (report_work(report) == WORK_NO_CALL)
+        render_findings(report, stderr, "");
     bool is_shown = show(reporting, report);
     bool fails = (reporting->fails_on_leaks && report->leaks->len > 0) ||
-                 (reporting->fails_on_errors && report->errors->len + report->misuses->len > 0);
+                 (reporting->fails_on_errors && report_has_errors(report));
     report_free(report);
     if (!is_shown)
         return STATUS_TROUBLE;

@@ -34,6 +34,8 @@ void reporting_clear(struct reporting *reporting);
 struct report *reporting_read(const struct reporting *reporting, char *const *paths);
 /* Reads, shows and judges. */
 enum exit_status reporting_run(const struct reporting *reporting, char *const *paths);
+/* Shows, judges and frees a report. */
+enum exit_status reporting_conclude(const struct reporting *reporting, struct report *report);
 /* Shows a view in a file, which is replaced in one step; or on stdout for NULL or "-". */
 bool reporting_write(const struct report *report, const char *path,
                      void (*render)(const struct report *, FILE *));

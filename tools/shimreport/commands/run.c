@@ -1,6 +1,8 @@
 /* shimreport run: runs a command under the shim, and reports on each of its processes. */
 #include "base/files.h"
 #include "formats/settings.h"
+#include "shimreport/commands/endings.h"
+#include "shimreport/commands/no_work.h"
 #include "shimreport/commands/reporting.h"
 #include "shimreport/read/trace.h"
 #include "shimreport/render/terminal.h"
@@ -168,7 +170,7 @@ static GPtrArray *list_traces(struct pool *pool, const char *name, GHashTable *s
 }
 
 /* Returns the command's wait status, or -1 with errno set if it cannot be started. */
-static int run_and_wait(char **command)
+static int run_and_wait(char **command, pid_t *started)
 {
     sigset_t awaited;
     sigset_t original;
@@ -182,16 +184,15 @@ static int run_and_wait(char **command)
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &original);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    pid_t child;
-    int error = posix_spawnp(&child, command[0], NULL, &attributes, command, environ);
+    int error = posix_spawnp(started, command[0], NULL, &attributes, command, environ);
     posix_spawnattr_destroy(&attributes);
     int status = -1;
-    while (!error && waitpid(child, &status, WNOHANG) == 0) {
+    while (!error && waitpid(*started, &status, WNOHANG) == 0) {
         siginfo_t info;
         /* What comes from the terminal has reached the command already. */
         if (sigwaitinfo(&awaited, &info) > 0 && info.si_signo != SIGCHLD &&
             info.si_code != SI_KERNEL)
-            kill(child, info.si_signo);
+            kill(*started, info.si_signo);
     }
     sigdelset(&awaited, SIGCHLD);
     while (sigtimedwait(&awaited, NULL, &(struct timespec){0}) > 0)
@@ -218,7 +219,8 @@ static int run_and_report(struct pool *pool, const struct reporting *reporting, 
     if (name)
         list_traces(pool, name, seen);
     preload_shim();
-    int status = run_and_wait(command);
+    pid_t child = 0;
+    int status = run_and_wait(command, &child);
     if (status == -1) {
         int error = errno;
         print_error("cannot run %s: %s", command[0], g_strerror(error));
@@ -226,15 +228,11 @@ static int run_and_report(struct pool *pool, const struct reporting *reporting, 
     }
     GPtrArray *traces = name ? list_traces(pool, name, seen) : pool_list(pool);
     bool has_traces = traces->len > 0;
+    endings_record(traces, child, status);
     g_ptr_array_add(traces, NULL);
     int verdict = has_traces ? (int)reporting_run(reporting, (char **)traces->pdata) : STATUS_FINE;
     if (name && !has_traces)
-        print_error_lines(
-            "no GPU call was seen. The likely reasons:\n"
-            "  the program did its work on the CPU (OpenCV needs a UMat, and a GPU driver);\n"
-            "  it is linked statically or setuid, or opens its driver with RTLD_DEEPBIND;\n"
-            "  it has a static CUDA runtime, and found no usable driver (see shimreport doctor);\n"
-            "  it clears LD_PRELOAD, or hands its work to a process that it did not start.");
+        verdict = (int)reporting_conclude(reporting, no_work_report(command, child, status));
     return status != 0 ? end_as(status) : verdict;
 }
 

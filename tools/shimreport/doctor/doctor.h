@@ -14,6 +14,7 @@ struct checkup {
     GPtrArray *problems; /* sentences */
     GString *rules;
     size_t device_count;
+    bool runs_no_kernel; /* only looks for the devices */
 };
 
 G_GNUC_PRINTF(2, 3) void checkup_fact(struct checkup *checkup, const char *format, ...);
@@ -24,6 +25,8 @@ void checkup_rule(struct checkup *checkup, const char *name, const char *device)
 struct probe_result checkup_probe(struct checkup *checkup, void (*work)(const void *task),
                                   const void *task);
 
+/* Makes all the checks below. */
+void checkup_examine(struct checkup *checkup);
 void check_device_nodes(struct checkup *checkup);
 void check_opencl(struct checkup *checkup);
 void check_cuda(struct checkup *checkup);

@@ -150,9 +150,25 @@ static void check_device(struct checkup *checkup, unsigned number)
             checkup_problem(checkup, "%s reports 0 for its %s, which makes no sense.", name,
                             never_zero[i]);
     }
+    if (checkup->runs_no_kernel)
+        return;
     check_group_sizes(checkup, device, number);
     check_extension(checkup, device, (struct probe){number, .kernel = "half"}, "cl_khr_fp16");
     check_extension(checkup, device, (struct probe){number, .kernel = "double"}, "cl_khr_fp64");
+}
+
+/* Programs open the library under either name, and a machine often has only one. */
+static void check_library_names(struct checkup *checkup, const char *found)
+{
+    static const char *const names[] = {"libOpenCL.so.1", "libOpenCL.so"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (*probe_text(checkup_probe(checkup, probe_library, names[i]), "unloadable"))
+            checkup_problem(
+                checkup,
+                "A program that opens %s finds no such library. In a folder on "
+                "LD_LIBRARY_PATH, run: ln -s %s %s",
+                names[i], (char *)pool_keep(checkup->pool, g_shell_quote(found), g_free), names[i]);
+    }
 }
 
 void check_opencl(struct checkup *checkup)
@@ -161,6 +177,11 @@ void check_opencl(struct checkup *checkup)
     bool has_library = *probe_text(listing, "library");
     checkup_fact(checkup, "OpenCL library: %s",
                  has_library ? probe_text(listing, "library") : probe_text(listing, "unloadable"));
+    if (has_library)
+        check_library_names(checkup, probe_text(listing, "library"));
+    else if (checkup->runs_no_kernel && !listing.mishap)
+        checkup_problem(checkup, "There is no OpenCL library: %s.",
+                        probe_text(listing, "unloadable"));
     const char *empty_place = check_vendors(checkup);
     unsigned count = (unsigned)probe_number(listing, "devices");
     if (listing.mishap)

@@ -2,6 +2,7 @@
 
 #include "base/base.h"
 #include "formats/work.h"
+#include "shimreport/verdict.h"
 
 #define FOR_EACH_RECORD(struct_name, record, trace, type) \
     for (const struct struct_name *record = NULL;         \
@@ -69,9 +70,7 @@ static void read_threads(struct pool *pool, struct process *process, const struc
     process->thread_calls = pool_list(pool);
     FOR_EACH_RECORD (trace_thread, record, trace, TRACE_THREAD) {
         /* Naming a stack is slow, and nothing is said of the calls of a run that ended well. */
-        bool has_exited = record->head.ref == exiting;
-        if (!record->call.name[0] ||
-            (process->state == PROCESS_EXITED && process->ending_number == 0 && !has_exited))
+        if (!record->call.name[0] || (process_ended_well(process)))
             continue;
         struct thread_call *call = POOL_NEW(pool, struct thread_call);
         *call = (struct thread_call){
@@ -79,7 +78,7 @@ static void read_threads(struct pool *pool, struct process *process, const struc
             .stack = stacks_of_frames(stacks, record->frames, record->frame_count),
             .thread = record->owner,
             .is_inside = record->is_inside != 0,
-            .has_exited = has_exited,
+            .has_exited = record->head.ref == exiting,
             .entered_ns = record->entered_ns,
         };
         if (process->state == PROCESS_RUNNING && call->is_inside && now > record->entered_ns)
@@ -101,10 +100,8 @@ static const char *gap_in(const struct trace *trace)
 void course_read(struct report *report, struct process *process, const struct trace *trace,
                  struct stacks *stacks)
 {
-    static const enum trace_type of_work[] = {TRACE_KERNEL,  TRACE_DEVICE, TRACE_SITE,
-                                              TRACE_FAILURE, TRACE_ANSWER, TRACE_COUNTER};
-    for (size_t i = 0; i < COUNT_OF(of_work); i++) {
-        FOR_EACH_RECORD (trace_record, record, trace, of_work[i])
+    for (const enum trace_type *type = work_record_types; *type; type++) {
+        FOR_EACH_RECORD (trace_record, record, trace, *type)
             process->work_signs |= work_signs_of(record);
     }
     FOR_EACH_RECORD (trace_influence, record, trace, TRACE_INFLUENCE)
@@ -117,7 +114,7 @@ void course_read(struct report *report, struct process *process, const struct tr
         process->ending = ending->kind;
         process->ending_number = ending->number;
     }
-    process->id = trace->header.process_id;
+    process->has_lost_records = trace->is_damaged || (trace->header.flags & TRACE_FULL);
     process->gap = gap_in(trace);
     read_threads(report->pool, process, trace, stacks, ending ? ending->thread : 0);
 }

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "shimreport/format.h"
 #include "shimreport/render/views.h"
+#include "shimreport/verdict.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -92,13 +93,14 @@ static json_t *of_leak(const struct report *report, const void *entry)
 static json_t *of_error(const struct report *report, const void *entry)
 {
     const struct error *error = entry;
-    return json_pack("{ss ss si ss? sI ss ss? ss? ss? sf ss? ss? ss so}", "api", error->api, "call",
-                     error->call, "code", (int)error->code, "name", error->name, "count",
+    return json_pack("{ss ss si ss? sI ss ss? ss? ss? sf ss? ss? sb ss so}", "api", error->api,
+                     "call", error->call, "code", (int)error->code, "name", error->name, "count",
                      NUMBER(error->count), "explanation", error->explanation, "advice",
                      error->advice, "subject", error->subject, "log", error->detail,
                      "first_seconds", error->first_seconds, "suppressed_by", error->suppressed_by,
-                     "follows", error->follows ? error->follows->call : NULL, "place",
-                     format_place(report->pool, error->stack), "stack", of_stack(error->stack));
+                     "follows", error->follows ? error->follows->call : NULL, "recovered",
+                     error->is_recovered, "place", format_place(report->pool, error->stack),
+                     "stack", of_stack(error->stack));
 }
 
 static json_t *of_sizes(const uint64_t sizes[3])
@@ -116,12 +118,13 @@ static json_t *repairs_that(const struct report *report, bool were_made)
         if ((repair->strategy != NULL) == were_made)
             json_array_append_new(
                 list,
-                json_pack("{ss ss? sI ss so so so sI ss ss? ss?}", "kernel", repair->kernel,
+                json_pack("{ss ss? sI ss so so so sI ss ss? ss? sb}", "kernel", repair->kernel,
                           "strategy", repair->strategy, "count", NUMBER(repair->count), "device",
                           repair->device, "source", hexadecimal("", 16, repair->fingerprint),
                           "requested", of_sizes(repair->requested), "used", of_sizes(repair->used),
                           "limit", NUMBER(repair->limit), "problem", repair->problem, "reason",
-                          repair->reason, "advice", repair->advice));
+                          repair->reason, "advice", repair->advice, "unproven",
+                          repair_is_forced(repair)));
     }
     return list;
 }
@@ -187,26 +190,33 @@ static json_t *timeline_of(const struct process *process)
     return samples;
 }
 
-static json_t *of_process(const struct report *report G_GNUC_UNUSED, const void *entry)
+static json_t *of_process(const struct report *report, const void *entry)
 {
     static const char *const states[] = {"exited", "running", "stopped-short"};
     const struct process *process = entry;
-    return json_pack("{ss ss ss ss sI ss sI sf sI sI sI sI sI sf so}", "trace", process->path,
-                     "program", process->program, "command", process->command, "host",
-                     process->host, "pid", NUMBER(process->pid), "state", states[process->state],
-                     "started", NUMBER(process->started_unix_s), "seconds", process->seconds,
-                     "launches", NUMBER(process->launches), "failures", NUMBER(process->failures),
-                     "objects", NUMBER(process->objects), "bytes", NUMBER(process->bytes),
-                     "peak_bytes", NUMBER(process->peak_bytes), "peak_seconds",
-                     process->peak_seconds, "timeline", timeline_of(process));
+    return json_pack(
+        "{ss ss ss ss sI ss ss so so sI sf sI sI sI sI sI sf so}", "trace", process->path,
+        "program", process->program, "command", process->command, "host", process->host, "pid",
+        NUMBER(process->pid), "state", states[process->state], "ending",
+        format_ending(report->pool, process), "exit_status",
+        process->ending == ENDING_EXIT || process->ending == ENDING_NO_HANDLERS
+            ? json_integer(process->ending_number)
+            : json_null(),
+        "signal",
+        process->ending == ENDING_SIGNAL ? json_integer(process->ending_number) : json_null(),
+        "started", NUMBER(process->started_unix_s), "seconds", process->seconds, "launches",
+        NUMBER(process->launches), "failures", NUMBER(process->failures), "objects",
+        NUMBER(process->objects), "bytes", NUMBER(process->bytes), "peak_bytes",
+        NUMBER(process->peak_bytes), "peak_seconds", process->peak_seconds, "timeline",
+        timeline_of(process));
 }
 
 static json_t *of_evidence(const struct report *report, const void *entry)
 {
     const struct evidence *evidence = entry;
     const struct stack *stack = evidence->stack;
-    return json_pack("{ss ss?}", "text", evidence->text, "place",
-                     stack ? format_place(report->pool, stack) : NULL);
+    return json_pack("{ss sb ss?}", "text", evidence->text, "consequence", evidence->is_consequence,
+                     "place", stack ? format_place(report->pool, stack) : NULL);
 }
 
 static json_t *of_finding(const struct report *report, const void *entry)
@@ -216,6 +226,15 @@ static json_t *of_finding(const struct report *report, const void *entry)
     return json_pack("{ss ss ss so ss?}", "type", finding->type, "severity",
                      severities[finding->severity], "title", finding->title, "evidence",
                      list_of(report, finding->evidence, of_evidence), "advice", finding->advice);
+}
+
+static json_t *of_influence(const struct report *report, const void *entry)
+{
+    const struct influence *influence = entry;
+    return json_pack("{ss ss ss ss? so ss}", "type", influence->file ? "rule" : "setting", "name",
+                     influence->name, "value", influence->value, "file", influence->file, "line",
+                     influence->file ? json_integer(influence->line) : json_null(), "text",
+                     format_influence(report->pool, influence));
 }
 
 static json_t *of_string(const struct report *report G_GNUC_UNUSED, const void *entry)
@@ -282,6 +301,9 @@ json_t *json_of_report(const struct report *report)
     } fields[] = {
         {"schema", json_integer(1)},
         {"complete", json_boolean(report_is_complete(report))},
+        {"all_clear", json_boolean(report_is_all_clear(report))},
+        {"verdict", json_string(report_verdict(report))},
+        {"changed_by", list_of(report, report->influences, of_influence)},
         {"findings", json_of_findings(report)},
         {"leaks", list_of(report, report->leaks, of_leak)},
         {"errors", list_of(report, report->errors, of_error)},

@@ -57,7 +57,6 @@ function chooser(choices, draw) {
 function opening() {
     const [first] = report.processes;
     const title = report.processes.length > 1 ? `${report.processes.length} processes` : first.command;
-    const state = { exited: "exited", running: "still running", "stopped-short": "did not exit cleanly" };
     const devices = report.devices.map((device) => device.name + (device.cpu ? " (a CPU)" : ""));
     const tiles = {
         "kernel launches": count(sum(report.kernels, (kernel) => kernel.launches)),
@@ -71,7 +70,7 @@ function opening() {
     document.title = `gpushim: ${title}`;
     return [
         html("h1", {}, title),
-        html("p", { class: "faint" }, [...devices, `pid ${first.pid} on ${first.host}`, state[first.state]].join(" \u00b7 ")),
+        html("p", { class: "faint" }, [...devices, `pid ${first.pid} on ${first.host}`, first.ending].join(" \u00b7 ")),
         ...report.warnings.map((warning) => html("p", { class: "finding waste" }, warning)),
         html("section", { class: "tiles" }, Object.entries(tiles).map(([label, value]) =>
             html("div", {}, html("b", {}, value), html("span", { class: "faint" }, label)))),
@@ -80,13 +79,12 @@ function opening() {
 
 function findings() {
     const cite = ({ text, place }) => html("li", {}, text, place && [", at ", html("code", {}, place)]);
+    const some = (list) => [...list.slice(0, 6).map(cite), list.length > 6 ? html("li", {}, `and ${count(list.length - 6)} more`) : null];
     const show = (finding) => html("div", { class: `finding ${finding.severity}` },
         html("h3", {}, html("span", { class: "severity" }, finding.severity), finding.title),
-        html("ul", {}, finding.evidence.slice(0, 6).map(cite),
-            finding.evidence.length > 6 ? html("li", {}, `and ${count(finding.evidence.length - 6)} more`) : null),
+        html("ul", {}, [false, true].map((kind) => some(finding.evidence.filter((one) => one.consequence === kind)))),
         finding.advice && html("p", { class: "faint" }, finding.advice));
-    return section("Findings", report.findings.length ? report.findings.slice(0, ROWS_SHOWN).map(show)
-        : "Nothing is wrong: no leak, no failed call and no refused launch.");
+    return section("Findings", report.findings.length ? report.findings.slice(0, ROWS_SHOWN).map(show) : `${report.verdict}.`);
 }
 
 // Samples stop with the last work, so each line ends at what its process holds now.
@@ -191,11 +189,13 @@ function tables() {
         table("Leaks", report.leaks, held),
         table("Failures", report.errors, [["times", "count", count], ["call", "call"], ["error", "name"], ["meaning", "explanation"], place]),
         table("Repairs", [...report.refusals, ...report.repairs], [["kernel", "kernel"], ["times", "count", count],
-            ["asked", "requested", sizes], ["used", "used", sizes], ["repair", "strategy"], ["why not", "reason"]]),
+            ["asked", "requested", sizes], ["used", "used", sizes], ["repair", "strategy", (name, row) => (row.unproven ? `${name}, unproven` : name)],
+            ["why", "reason"]]),
+        table("Rules and settings that changed the run", report.changed_by, [["kind", "type"], ["what", "text"]]),
         table("Kernels", report.kernels, [["kernel", "name"], ["launches", "launches", count], ["repaired", "repaired", count],
             ["refused", "refused", count], ["device time", "device_seconds", duration]]),
         table("Processes", report.processes.length > 1 ? report.processes : [], [["program", "program"], ["pid", "pid"], ["host", "host"],
-            ["state", "state"], ["launches", "launches", count], ["held", "bytes", bytes], ["peak", "peak_bytes", bytes]]),
+            ["state", "ending"], ["launches", "launches", count], ["held", "bytes", bytes], ["peak", "peak_bytes", bytes]]),
         table("Suppressed", report.suppressed, [...held, ["by", "suppressed_by"]]),
     ];
 }

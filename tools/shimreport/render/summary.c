@@ -3,6 +3,7 @@
 #include "shimreport/format.h"
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
+#include "shimreport/verdict.h"
 
 enum {
     FINDINGS_SHOWN = 4,
@@ -75,13 +76,6 @@ static void print_stack(const struct view *view, const struct stack *stack, size
     }
 }
 
-static const char *format_state(enum process_state state)
-{
-    static const char *const states[] = {"exited", "still running",
-                                         "killed, or left by _exit or exec"};
-    return states[state];
-}
-
 static void print_processes(struct view *view)
 {
     struct pool *pool = view->pool;
@@ -91,7 +85,7 @@ static void print_processes(struct view *view)
     for (size_t i = 0; i < share(view, processes->len, ROWS_SHOWN); i++) {
         const struct process *process = processes->pdata[i];
         ADD_ROW(cells, process->program, pool_printf(pool, "%u", (unsigned)process->pid),
-                format_state(process->state), format_number(pool, process->launches),
+                format_ending(pool, process), format_number(pool, process->launches),
                 format_number(pool, process->failures), format_number(pool, process->objects),
                 format_bytes(pool, process->bytes));
     }
@@ -107,7 +101,7 @@ static void print_opening(const struct view *view)
         report->processes->len > 1
             ? format_count(view->pool, report->processes->len, "process", "processes")
             : pool_printf(view->pool, "%.120s (pid %u, %s)", first->command, (unsigned)first->pid,
-                          format_state(first->state)));
+                          format_ending(view->pool, first)));
     FOR_EACH (struct device, device, report->devices)
         print(view, "on ",
               pool_printf(view->pool, "%s%s", device->name,
@@ -121,17 +115,19 @@ static const char *as_sentence(const struct view *view, const char *text)
                : pool_printf(view->pool, "%s.", text);
 }
 
-static void print_finding(struct view *view, const struct finding *finding, size_t number)
+/* The evidence and the consequences each get their share, so that neither hides the other. */
+static void print_evidence(struct view *view, const struct finding *finding, bool of_consequences)
 {
-    static const enum style styles[] = {STYLE_RED, STYLE_YELLOW, STYLE_BOLD};
-    fputc('\n', view->terminal.file);
-    terminal_paragraph(&view->terminal, styles[finding->severity],
-                       pool_printf(view->pool, "%zu. ", number), as_sentence(view, finding->title));
-    size_t shown = share(view, finding->evidence->len,
-                         view->is_findings_alone ? 2 * ROWS_SHOWN : EVIDENCE_SHOWN);
-    bool has_shown_stack = false;
+    GPtrArray *list = pool_list(view->pool);
+    FOR_EACH (struct evidence, evidence, finding->evidence) {
+        if (evidence->is_consequence == of_consequences)
+            g_ptr_array_add(list, evidence);
+    }
+    size_t shown =
+        share(view, list->len, view->is_findings_alone ? 2 * ROWS_SHOWN : EVIDENCE_SHOWN);
+    bool has_shown_stack = of_consequences;
     for (size_t i = 0; i < shown; i++) {
-        const struct evidence *evidence = finding->evidence->pdata[i];
+        const struct evidence *evidence = list->pdata[i];
         bool is_brief =
             evidence->stack && (evidence->stack->count == 0 || (has_shown_stack && !view->in_full));
         print(view, "   - ",
@@ -142,7 +138,17 @@ static void print_finding(struct view *view, const struct finding *finding, size
             print_stack(view, evidence->stack, FRAMES_SHOWN);
         has_shown_stack |= evidence->stack != NULL;
     }
-    print_rest(view, "   - ", finding->evidence->len, shown);
+    print_rest(view, "   - ", list->len, shown);
+}
+
+static void print_finding(struct view *view, const struct finding *finding, size_t number)
+{
+    static const enum style styles[] = {STYLE_RED, STYLE_YELLOW, STYLE_BOLD};
+    fputc('\n', view->terminal.file);
+    terminal_paragraph(&view->terminal, styles[finding->severity],
+                       pool_printf(view->pool, "%zu. ", number), as_sentence(view, finding->title));
+    print_evidence(view, finding, false);
+    print_evidence(view, finding, true);
     if (finding->advice)
         print(view, "   ", as_sentence(view, finding->advice));
 }
@@ -209,6 +215,13 @@ static void print_errors(struct view *view, const char *heading, const GPtrArray
     }
 }
 
+static const char *format_strategy(struct pool *pool, const struct repair *repair)
+{
+    if (repair_is_forced(repair))
+        return pool_printf(pool, "%s, unproven", repair->strategy);
+    return repair->strategy ? repair->strategy : "none";
+}
+
 static void print_repairs(struct view *view)
 {
     const GPtrArray *repairs = view->report->repairs;
@@ -219,9 +232,20 @@ static void print_repairs(struct view *view)
         ADD_ROW(cells, format_number(view->pool, repair->count), repair->kernel,
                 format_sizes(view->pool, repair->requested),
                 repair->strategy ? format_sizes(view->pool, repair->used) : "-",
-                repair->strategy ? repair->strategy : "none");
+                format_strategy(view->pool, repair));
     }
     print_table(view, "Repairs", "rlrrl", cells, repairs->len);
+}
+
+static void print_influences(struct view *view)
+{
+    const GPtrArray *influences = view->report->influences;
+    size_t shown = share(view, influences->len, ROWS_SHOWN);
+    if (shown > 0)
+        print_heading(view, "Rules and settings that changed the run");
+    for (size_t i = 0; i < shown; i++)
+        print(view, "  ", format_influence(view->pool, influences->pdata[i]));
+    print_rest(view, "  ", influences->len, shown);
 }
 
 static void print_kernels(struct view *view)
@@ -324,10 +348,11 @@ void render_summary(const struct report *report, FILE *file, bool in_full)
 {
     struct view view = {report, report->pool, terminal_for(file), .in_full = in_full};
     print_opening(&view);
-    print_findings(&view, "Nothing is wrong: no leak, no failed call and no refused launch.");
+    print_findings(&view, as_sentence(&view, report_verdict(report)));
     print_leaks(&view, "Leaks", report->leaks);
     print_errors(&view, "Failures", report->errors);
     print_repairs(&view);
+    print_influences(&view);
     print_kernels(&view);
     print_usage(&view);
     print_peak(&view);

@@ -1,0 +1,227 @@
+/* Programs that give up, crash, hang, probe or ignore a failure. */
+#include "apps/support.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static const char source[] = "kernel void k(global int *a) { a[get_global_id(0)] = 1; }";
+static const size_t too_large = (size_t)1 << 30;
+
+static cl_kernel new_kernel(struct gpu gpu)
+{
+    cl_program program = gpu_build(gpu, source);
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    CHECK(clReleaseProgram(program));
+    return kernel;
+}
+
+static cl_int launch(struct gpu gpu, cl_kernel kernel, size_t group)
+{
+    return clEnqueueNDRangeKernel(gpu.queue, kernel, 1, NULL, &group, &group, 0, NULL, NULL);
+}
+
+/* `number` is the size of the group, if it is given. */
+DEFINE(works)
+{
+    cl_kernel kernel = new_kernel(gpu);
+    cl_mem buffer = NEW_BUFFER(gpu, 4096);
+    CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer));
+    CHECK(launch(gpu, kernel, number ? (size_t)number : 1));
+    CHECK(clFinish(gpu.queue));
+    CHECK(clReleaseMemObject(buffer));
+    CHECK(clReleaseKernel(kernel));
+}
+
+DEFINE(only_builds)
+{
+    CHECK(clReleaseKernel(new_kernel(gpu)));
+}
+
+/* As a library does: it needs groups of `number`, and tells only its caller if it has none. */
+DEFINE(asks_the_device)
+{
+    size_t limit;
+    CHECK(clGetDeviceInfo(gpu.device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof limit, &limit, NULL));
+    if (limit >= (size_t)number)
+        works(gpu, 0);
+}
+
+DEFINE(asks_the_kernel)
+{
+    size_t limit;
+    cl_kernel kernel = new_kernel(gpu);
+    CHECK(clGetKernelWorkGroupInfo(kernel, gpu.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit,
+                                   &limit, NULL));
+    if (limit < (size_t)number)
+        exit(1);
+}
+
+static NOT_INLINED void ask_into(struct gpu gpu, void *answer)
+{
+    CHECK(clGetDeviceInfo(gpu.device, CL_DEVICE_TYPE, 8, answer, NULL)); /* at: query */
+}
+
+/* After `number` sound calls from the same place. */
+DEFINE(crashes_in_a_call)
+{
+    cl_device_type type;
+    NEW_BUFFER(gpu, 1000); /* at: held */
+    for (long i = 0; i <= number; i++)
+        ask_into(gpu, i < number ? &type : (void *)8); /* at: asks */
+}
+
+DEFINE(raises)
+{
+    works(gpu, 0);
+    NEW_BUFFER(gpu, 1000); /* at: last */
+    raise((int)number);
+}
+
+DEFINE(calls_opencl_2)
+{
+    REQUIRE(clCreateCommandQueueWithProperties(gpu.context, gpu.device, NULL, NULL)); /* at: slot */
+}
+
+DEFINE(looks_up)
+{
+    void *old_library = dlopen("libc.so.6", RTLD_NOW);
+    if (!dlsym(old_library, "clCreateCommandQueueWithProperties"))
+        exit(1);
+}
+
+static void *wait_for(void *event)
+{
+    CHECK(clWaitForEvents(1, event)); /* at: waits */
+    return NULL;
+}
+
+/* A thread waits until stdin is closed. */
+DEFINE(hangs)
+{
+    pthread_t thread;
+    cl_event event = clCreateUserEvent(gpu.context, NULL);
+    REQUIRE(pthread_create(&thread, NULL, wait_for, &event) == 0);
+    puts("ready");
+    fflush(stdout);
+    getchar();
+    CHECK(clSetUserEventStatus(event, CL_COMPLETE));
+    pthread_join(thread, NULL);
+    CHECK(clReleaseEvent(event));
+}
+
+DEFINE(exits)
+{
+    works(gpu, 0);
+    gpu_close(gpu);
+    exit((int)number);
+}
+
+DEFINE(skips_handlers)
+{
+    works(gpu, 0);
+    gpu_close(gpu);
+    _exit((int)number);
+}
+
+/* As Go's runtime does. */
+DEFINE(leaves_by_the_kernel)
+{
+    works(gpu, 0);
+    gpu_close(gpu);
+    syscall(SYS_exit_group, 0);
+}
+
+DEFINE(executes)
+{
+    works(gpu, 0);
+    gpu_close(gpu);
+    execl("/proc/self/exe", "outcomes", "leaves_by_the_kernel", NULL);
+}
+
+DEFINE(ignores_a_failed_build)
+{
+    cl_program program =
+        clCreateProgramWithSource(gpu.context, 1, &(const char *){source}, NULL, NULL);
+    clBuildProgram(program, 0, NULL, "-cl-std=CL2.0", NULL, NULL); /* at: build */
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    clSetKernelArg(kernel, 0, sizeof(cl_mem), &(cl_mem){NULL});
+    exit(launch(gpu, kernel, 1) != CL_SUCCESS);
+}
+
+DEFINE(ignores_a_failed_buffer)
+{
+    cl_mem buffer = NEW_BUFFER(gpu, too_large);
+    cl_mem other = NEW_BUFFER(gpu, 64);
+    clEnqueueCopyBuffer(gpu.queue, buffer, other, 0, 0, 64, 0, NULL, NULL);
+    CHECK(clReleaseMemObject(other));
+}
+
+/* With a `number`, a real fault comes after the probes. */
+DEFINE(probes)
+{
+    cl_program program =
+        clCreateProgramWithSource(gpu.context, 1, &(const char *){source}, NULL, NULL);
+    REQUIRE(clBuildProgram(program, 0, NULL, "-cl-std=CL2.0", NULL, NULL) != CL_SUCCESS);
+    CHECK(clReleaseProgram(program));
+    REQUIRE(!NEW_BUFFER(gpu, too_large));
+    cl_mem buffer = NEW_BUFFER(gpu, 64);
+    works(gpu, 0);
+    if (number)
+        clEnqueueCopyBuffer(gpu.queue, buffer, buffer, 0, 0, 128, 0, NULL, NULL);
+    CHECK(clReleaseMemObject(buffer));
+}
+
+/* It goes on with other kernels, but this one's work is not done on the GPU. */
+DEFINE(loses_a_kernel)
+{
+    char long_source[2000];
+    snprintf(long_source, sizeof long_source, "%1000s%s", "", source);
+    cl_program program =
+        clCreateProgramWithSource(gpu.context, 1, &(const char *){long_source}, NULL, NULL);
+    REQUIRE(clBuildProgram(program, 0, NULL, "-cl-std=CL2.0", NULL, NULL) != CL_SUCCESS);
+    CHECK(clReleaseProgram(program));
+    works(gpu, 0);
+}
+
+/* Takes a GPU, or else any device. With neither, it carries on regardless. */
+static int choose_a_device(void)
+{
+    struct gpu gpu = {0};
+    clGetPlatformIDs(1, &gpu.platform, NULL);                                   /* at: platforms */
+    if (clGetDeviceIDs(gpu.platform, CL_DEVICE_TYPE_GPU, 1, &gpu.device, NULL)) /* at: devices */
+        clGetDeviceIDs(gpu.platform, CL_DEVICE_TYPE_ALL, 1, &gpu.device, NULL);
+    gpu.context = clCreateContext(NULL, 1, &gpu.device, NULL, NULL, NULL);
+    gpu.queue = clCreateCommandQueue(gpu.context, gpu.device, 0, NULL);
+    if (gpu.queue) {
+        works(gpu, 0);
+        gpu_close(gpu);
+    }
+    return 0;
+}
+
+int main(int count, char **arguments)
+{
+    static const struct scenario scenarios[] = {
+        SCENARIO(works),
+        SCENARIO(only_builds),
+        SCENARIO(asks_the_device),
+        SCENARIO(asks_the_kernel),
+        SCENARIO(crashes_in_a_call),
+        SCENARIO(raises),
+        SCENARIO(calls_opencl_2),
+        SCENARIO(looks_up),
+        SCENARIO(hangs),
+        SCENARIO(exits),
+        SCENARIO(skips_handlers),
+        SCENARIO(leaves_by_the_kernel),
+        SCENARIO(executes),
+        SCENARIO(ignores_a_failed_build),
+        SCENARIO(ignores_a_failed_buffer),
+        SCENARIO(probes),
+        SCENARIO(loses_a_kernel),
+    };
+    return count > 1 ? run_scenario(scenarios, COUNT_OF(scenarios), arguments) : choose_a_device();
+}

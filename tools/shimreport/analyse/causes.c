@@ -1,0 +1,85 @@
+#include "shimreport/analyse/causes.h"
+
+#include "base/base.h"
+#include "shimreport/analyse/explain.h"
+
+/* After a call whose name starts with `cause` has failed, what it should have made is missing. */
+static const struct {
+    const char *cause;
+    const char *result;
+} results[] = {
+    {"clGetPlatformIDs", "CL_INVALID_PLATFORM"},
+    {"clGetDeviceIDs", "CL_INVALID_DEVICE"},
+    {"clCreateContext", "CL_INVALID_CONTEXT"},
+    {"clCreateCommandQueue", "CL_INVALID_COMMAND_QUEUE"},
+    {"clCreateBuffer", "CL_INVALID_MEM_OBJECT"},
+    {"clCreateSubBuffer", "CL_INVALID_MEM_OBJECT"},
+    {"clCreateImage", "CL_INVALID_MEM_OBJECT"},
+    {"clCreateImage", "CL_INVALID_ARG_VALUE"},
+    {"clCreateSampler", "CL_INVALID_SAMPLER"},
+    {"clCreateProgram", "CL_INVALID_PROGRAM"},
+    {"clLinkProgram", "CL_INVALID_PROGRAM"},
+    {"clLinkProgram", "CL_INVALID_PROGRAM_EXECUTABLE"},
+    {"clBuildProgram", "CL_INVALID_PROGRAM_EXECUTABLE"},
+    {"clCreateKernel", "CL_INVALID_KERNEL"},
+    {"clSetKernelArg", "CL_INVALID_KERNEL_ARGS"},
+    {"clEnqueue", "CL_INVALID_EVENT"},
+    {"clEnqueue", "CL_INVALID_EVENT_WAIT_LIST"},
+    {"cuMemAlloc", "CUDA_ERROR_ILLEGAL_ADDRESS"},
+    {"cudaMalloc", "cudaErrorIllegalAddress"},
+    {"hipMalloc", "hipErrorIllegalAddress"},
+};
+
+static bool was_retried(const struct error *error)
+{
+    return error->retried >= error->count;
+}
+
+static bool is_result(const struct error *later, const struct error *earlier)
+{
+    if (error_follows_from(later, earlier))
+        return true;
+    for (size_t i = 0; later->process == earlier->process && i < COUNT_OF(results); i++) {
+        if (g_strcmp0(later->name, results[i].result) == 0 &&
+            starts_with(earlier->call, results[i].cause))
+            return true;
+    }
+    return false;
+}
+
+/* The first that fits, but one that was not retried before one that was. */
+static const struct error *cause_among(const GPtrArray *earlier, const struct error *error)
+{
+    const struct error *best = NULL;
+    FOR_EACH (const struct error, candidate, earlier) {
+        if ((!best || (was_retried(best) && !was_retried(candidate))) &&
+            is_result(error, candidate))
+            best = candidate;
+    }
+    return best && best->follows ? best->follows : best;
+}
+
+/* Of those that are alike only the first is a candidate, so that thousands of sites stay quick. */
+static void add_candidate(GPtrArray *earlier, struct error *error)
+{
+    FOR_EACH (const struct error, other, earlier) {
+        if (other->code == error->code && other->call == error->call &&
+            other->process == error->process && was_retried(other) == was_retried(error))
+            return;
+    }
+    g_ptr_array_add(earlier, error);
+}
+
+void causes_trace(struct report *report)
+{
+    GPtrArray *earlier = pool_list(report->pool);
+    FOR_EACH (struct error, error, report->errors) {
+        if (!error->follows)
+            error->follows = cause_among(earlier, error);
+        error->is_recovered = !error->follows && was_retried(error);
+        /* Reading the last error is how a program finds out, and is no harm done. */
+        if (error->follows && !strstr(error->call, "LastError"))
+            ((struct error *)error->follows)->is_recovered = false;
+        add_candidate(earlier, error);
+    }
+}
