@@ -11,13 +11,19 @@
 struct arena {
     struct arena_block *blocks;
     size_t total;
+    size_t allowance; /* how far it may pass the usual limit, for an input that is large */
     jmp_buf *escape;
+    struct arena
+        *fails_as;     /* for one that outlasts the work: the arena that the work is tried in */
+    bool may_recover;  /* it has failed for a cause that may pass, such as a lack of memory */
     char problem[256]; /* why the last arena_try() failed */
 };
 
 /* Runs `work`. Returns false, with `problem` set, if it called arena_fail(). May be nested. */
 bool arena_try(struct arena *arena, void (*work)(void *context), void *context);
 PRINTF_LIKE(2) _Noreturn void arena_fail(struct arena *arena, const char *format, ...);
+/* Fails `arena` for the reason that `failed` last did. They may be the same. */
+_Noreturn void arena_fail_as(struct arena *arena, const struct arena *failed);
 void arena_free(struct arena *arena);
 
 /* These return zeroed memory, never NULL, and may only be called under arena_try(). */
@@ -27,6 +33,8 @@ PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
 __attribute__((format(printf, 2, 0))) char *arena_vprintf(struct arena *arena, const char *format,
                                                           va_list arguments);
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size);
+/* The same for a list that nothing else points into. A large one leaves no old copy behind. */
+void *arena_grow_moving(struct arena *arena, void *items, size_t count, size_t item_size);
 
 /* Moves a text from the heap into the arena, without ever failing the arena. NULL if that cannot be
  * done. */

@@ -1,28 +1,42 @@
 #include "clc/behaviour.h"
 
 #include "clc/builtins.h"
-#include "clc/declarations.h"
 #include "clc/names.h"
+#include "clc/references.h"
 #include "clc/volatile_use.h"
+#include "clc/word_table.h"
+
+/* What one declaration does by itself, or what a kernel does with all that it reaches. */
+struct traits {
+    enum group_dependence dependence;
+    const char *cause;
+    bool uses_volatile;
+    bool writes_volatile;
+    bool uses_atomics;
+    const char *problem; /* why it could not be analysed */
+};
+
+struct program_behaviour {
+    struct references *references;
+    struct traits *traits; /* of each declaration */
+    bool has_state;
+};
 
 struct analysis {
     struct arena *arena;
     struct tokens code;
-    struct declarations declarations;
-    struct strings own_names; /* reserved words that the program was found to declare */
-    struct behaviour behaviour;
-    bool uses_volatile;
-    bool writes_volatile;
-    bool uses_atomics;
+    const struct references *references;
+    struct word_table kinds; /* an enum builtin for each word that has been met */
+
+    struct tokens declaration;
+    struct traits traits;
 };
 
-static void note(struct analysis *analysis, enum group_dependence dependence, const char *what)
+static void note(struct traits *traits, enum group_dependence dependence, const char *cause)
 {
-    if (dependence > analysis->behaviour.dependence) {
-        analysis->behaviour.dependence = dependence;
-        analysis->behaviour.evidence =
-            arena_printf(analysis->arena, "it uses %.60s%s", what,
-                         dependence == DEPENDENCE_UNKNOWN ? ", whose effect is not known" : "");
+    if (dependence > traits->dependence) {
+        traits->dependence = dependence;
+        traits->cause = cause;
     }
 }
 
@@ -38,29 +52,29 @@ static bool looks_called(struct tokens tokens, size_t at)
     return tokens_have(tokens, at + depth + 1, "(") && !is_condition;
 }
 
-static bool is_own_name(struct analysis *analysis, const char *word)
+/* A reserved word that the program itself declares is an ordinary name. */
+static enum builtin kind_of_word(struct analysis *analysis, const char *word)
 {
-    for (size_t i = 0; i < analysis->own_names.count; i++) {
-        if (strcmp(analysis->own_names.items[i], word) == 0)
-            return true;
-    }
-    if (!starts_with(word, "__") || !name_is_declared(analysis->code, word))
-        return false;
-    ARENA_PUSH(analysis->arena, analysis->own_names, word);
-    return true;
+    enum builtin *kind = word_table_find(&analysis->kinds, word);
+    if (kind)
+        return *kind;
+    kind = arena_alloc(analysis->arena, sizeof *kind);
+    *kind = builtin_of(word);
+    if (*kind == BUILTIN_RESERVED && starts_with(word, "__") &&
+        name_is_declared(analysis->code, word))
+        *kind = BUILTIN_NONE;
+    word_table_put(analysis->arena, &analysis->kinds, word, kind);
+    return *kind;
 }
 
 static enum group_dependence dependence_of(struct analysis *analysis, struct tokens tokens,
                                            size_t at)
 {
     const char *word = tokens.items[at].text;
-    enum builtin kind = builtin_of(word);
-    if (kind == BUILTIN_RESERVED && is_own_name(analysis, word))
-        kind = BUILTIN_NONE;
-    switch (kind) {
+    switch (kind_of_word(analysis, word)) {
     case BUILTIN_NONE: {
         bool is_unknown_function = looks_called(tokens, at) &&
-                                   !declarations_define(analysis->declarations, word) &&
+                                   !references_define(analysis->references, word) &&
                                    !name_is_type(tokens, word);
         return is_unknown_function ? DEPENDENCE_UNKNOWN : DEPENDS_ON_NOTHING;
     }
@@ -84,11 +98,11 @@ static enum group_dependence dependence_of(struct analysis *analysis, struct tok
 static void analyse_word(struct analysis *analysis, struct tokens tokens, size_t at)
 {
     const char *word = tokens.items[at].text;
-    note(analysis, dependence_of(analysis, tokens, at), word);
-    analysis->uses_atomics |= starts_with(word, "atom") && looks_called(tokens, at);
+    note(&analysis->traits, dependence_of(analysis, tokens, at), word);
+    analysis->traits.uses_atomics |= starts_with(word, "atom") && looks_called(tokens, at);
     if (strcmp(word, "volatile") == 0) {
-        analysis->uses_volatile = true;
-        analysis->writes_volatile |= volatile_may_be_assigned(analysis->arena, tokens, at);
+        analysis->traits.uses_volatile = true;
+        analysis->traits.writes_volatile |= volatile_may_be_assigned(analysis->arena, tokens, at);
     }
 }
 
@@ -101,33 +115,76 @@ static size_t analyse_attributes(struct analysis *analysis, struct tokens tokens
         if (token_is(token, "("))
             at = closing_bracket(analysis->arena, tokens, at);
         else if (token->kind == TOKEN_WORD && !builtin_is_harmless_attribute(token->text))
-            note(analysis, DEPENDENCE_UNKNOWN, token->text);
+            note(&analysis->traits, DEPENDENCE_UNKNOWN, token->text);
     }
     return end;
 }
 
-static void analyse_declaration(struct analysis *analysis, struct tokens tokens)
+static void analyse_declaration(void *context)
 {
-    for (size_t at = 0; at < tokens.count; at++) {
+    struct analysis *analysis = context;
+    struct tokens tokens = analysis->declaration;
+    for (size_t at = 0; at < tokens.count && analysis->traits.dependence != DEPENDENCE_UNKNOWN;
+         at++) {
         if (tokens_have(tokens, at, "__attribute__"))
             at = analyse_attributes(analysis, tokens, at);
         else if (tokens.items[at].kind == TOKEN_WORD)
             analyse_word(analysis, tokens, at);
         else if (tokens_have(tokens, at, "[") && tokens_have(tokens, at + 1, "["))
-            note(analysis, DEPENDENCE_UNKNOWN, "[[");
+            note(&analysis->traits, DEPENDENCE_UNKNOWN, "[[");
     }
 }
 
-struct behaviour behaviour_of(struct arena *arena, struct tokens code, const char *kernel)
+/* A declaration that is not understood matters only to the kernels that reach it. */
+static struct traits traits_of(struct analysis *analysis, struct arena *kept, struct tokens tokens)
 {
-    struct analysis analysis = {arena, code, .declarations = declarations_of(arena, code)};
-    struct declarations reached = declarations_reach(arena, analysis.declarations, kernel);
-    for (size_t i = 0; i < reached.count; i++)
-        analyse_declaration(&analysis, reached.items[i].tokens);
+    struct arena *arena = analysis->arena;
+    analysis->declaration = tokens;
+    analysis->traits = (struct traits){0};
+    if (!arena_try(arena, analyse_declaration, analysis)) {
+        if (arena->may_recover)
+            arena_fail_as(arena, arena);
+        return (struct traits){.problem = arena_copy(kept, arena->problem, strlen(arena->problem))};
+    }
+    if (analysis->traits.cause)
+        analysis->traits.cause = arena_printf(kept, "%.60s", analysis->traits.cause);
+    return analysis->traits;
+}
+
+struct program_behaviour *program_behaviour_of(struct arena *arena, struct arena *kept,
+                                               struct tokens code)
+{
+    struct declarations declarations = declarations_of(arena, code);
+    struct program_behaviour *program = arena_alloc(kept, sizeof *program);
+    program->references = references_of(kept, declarations);
+    program->traits = arena_alloc(kept, declarations.count * sizeof *program->traits);
+    program->has_state = declarations_have_state(declarations);
+    struct analysis analysis = {arena, code, .references = program->references};
+    for (size_t i = 0; i < declarations.count; i++)
+        program->traits[i] = traits_of(&analysis, kept, declarations.items[i].tokens);
+    return program;
+}
+
+struct behaviour behaviour_of(struct arena *arena, struct program_behaviour *program,
+                              const char *kernel)
+{
+    struct positions reached = references_reach(arena, program->references, kernel);
+    struct traits all = {0};
+    for (size_t i = 0; i < reached.count; i++) {
+        const struct traits *each = &program->traits[reached.items[i]];
+        if (each->problem)
+            arena_fail(arena, "%s", each->problem);
+        note(&all, each->dependence, each->cause);
+        all.uses_volatile |= each->uses_volatile;
+        all.writes_volatile |= each->writes_volatile;
+        all.uses_atomics |= each->uses_atomics;
+    }
     /* Items that run in lockstep can pass values through volatile memory with no barrier. But
      * atomic functions take volatile pointers too, and that use is harmless. */
-    if (analysis.uses_volatile && (analysis.writes_volatile || !analysis.uses_atomics))
-        note(&analysis, DEPENDS_ON_PEERS, "volatile memory");
-    analysis.behaviour.has_state = declarations_have_state(analysis.declarations);
-    return analysis.behaviour;
+    if (all.uses_volatile && (all.writes_volatile || !all.uses_atomics))
+        note(&all, DEPENDS_ON_PEERS, "volatile memory");
+    const char *doubt = all.dependence == DEPENDENCE_UNKNOWN ? ", whose effect is not known" : "";
+    return (struct behaviour){
+        all.dependence, all.cause ? arena_printf(arena, "it uses %s%s", all.cause, doubt) : NULL,
+        program->has_state};
 }

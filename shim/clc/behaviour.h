@@ -17,5 +17,11 @@ struct behaviour {
     bool has_state;       /* the program has variables that a rebuilt one would not share */
 };
 
-/* `code` is preprocessed. */
-struct behaviour behaviour_of(struct arena *arena, struct tokens code, const char *kernel);
+/* What each declaration of a program does, from which any kernel's behaviour follows. */
+struct program_behaviour;
+
+/* `code` is preprocessed. The result is in `kept`, and refers to nothing else. */
+struct program_behaviour *program_behaviour_of(struct arena *arena, struct arena *kept,
+                                               struct tokens code);
+struct behaviour behaviour_of(struct arena *arena, struct program_behaviour *program,
+                              const char *kernel);

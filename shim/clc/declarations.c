@@ -1,6 +1,7 @@
 #include "clc/declarations.h"
 
 #include "clc/builtins.h"
+#include "clc/references.h"
 
 size_t closing_bracket(struct arena *arena, struct tokens tokens, size_t open)
 {
@@ -148,30 +149,15 @@ bool declarations_define(struct declarations declarations, const char *name)
     return false;
 }
 
-static void reach(struct arena *arena, struct declarations all, const char *name,
-                  struct declarations *reached)
-{
-    for (size_t i = 0; i < all.count; i++) {
-        if (!all.items[i].is_reached && declares(&all.items[i], name)) {
-            all.items[i].is_reached = true;
-            ARENA_PUSH(arena, *reached, all.items[i]);
-        }
-    }
-}
-
 struct declarations declarations_reach(struct arena *arena, struct declarations declarations,
                                        const char *kernel)
 {
+    struct positions positions =
+        references_reach(arena, references_of(arena, declarations), kernel);
     struct declarations reached = {0};
-    if (!declarations_define(declarations, kernel))
-        arena_fail(arena, "its definition was not found");
-    reach(arena, declarations, kernel, &reached);
-    for (size_t i = 0; i < reached.count; i++) {
-        struct tokens tokens = reached.items[i].tokens;
-        for (size_t at = 0; at < tokens.count; at++) {
-            if (tokens.items[at].kind == TOKEN_WORD)
-                reach(arena, declarations, tokens.items[at].text, &reached);
-        }
+    for (size_t i = 0; i < positions.count; i++) {
+        declarations.items[positions.items[i]].is_reached = true;
+        ARENA_PUSH(arena, reached, declarations.items[positions.items[i]]);
     }
     return reached;
 }

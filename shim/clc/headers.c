@@ -128,7 +128,8 @@ static void scan_tokens(void *context)
 {
     struct reading *work = context;
     struct source_file *file = work->scanned;
-    struct tokens tokens = tokens_of(&work->scratch, file->text);
+    source_check_size(&work->scratch, file->text);
+    struct tokens tokens = tokens_of_source(&work->scratch, file->text);
     for (size_t i = 0; i < tokens.count; i++) {
         work->tree->mentions_line |= tokens_have(tokens, i, "__LINE__");
         if (tokens.items[i].kind == TOKEN_DIRECTIVE)
@@ -279,7 +280,7 @@ static void read_tree(void *context)
     tree->mentions_line = strstr(work->options, "__LINE__") != NULL;
     struct source_file *source = add_file(work, (struct source_file){.text = work->source});
     if (!scan(work, source))
-        arena_fail(work->arena, "%s", work->scratch.problem);
+        arena_fail_as(work->arena, &work->scratch);
     if (source->problem)
         arena_fail(work->arena, "its source %s", source->problem);
     if (work->working_folder)
@@ -315,9 +316,7 @@ struct source_tree *source_tree_read(struct arena *arena, const char *source, co
     struct reading work = {arena, tree, reader, source, options, .working_folder = folder};
     bool is_read = arena_try(arena, read_tree, &work);
     arena_free(&work.scratch);
-    if (!is_read) {
-        char problem[sizeof arena->problem];
-        arena_fail(arena, "%s", (char *)memcpy(problem, arena->problem, sizeof problem));
-    }
+    if (!is_read)
+        arena_fail_as(arena, arena);
     return tree;
 }

@@ -1,6 +1,5 @@
 #include "clc/macros.h"
 
-#include "base/hash.h"
 #include "clc/builtins.h"
 
 enum {
@@ -9,7 +8,6 @@ enum {
 };
 
 struct macro {
-    struct macro *older;
     const char *name;
     struct strings parameters;
     struct tokens body;
@@ -33,16 +31,10 @@ struct arguments {
     uint32_t last_line; /* the presumed line where the macro's use ends */
 };
 
-static struct macro **bucket_of(struct macros *macros, const char *name)
-{
-    return &macros->buckets[hash_string(0, name) % MACRO_BUCKETS];
-}
-
 static struct macro *find(struct macros *macros, const struct token *token)
 {
-    struct macro *macro = token->kind == TOKEN_WORD ? *bucket_of(macros, token->text) : NULL;
-    while (macro && !token_is(token, macro->name))
-        macro = macro->older;
+    struct macro *macro =
+        token->kind == TOKEN_WORD ? word_table_find(&macros->by_name, token->text) : NULL;
     return macro && macro->is_defined ? macro : NULL;
 }
 
@@ -71,8 +63,7 @@ void macros_apply(struct macros *macros, struct tokens directive)
     macro->body = (struct tokens){directive.items + body, directive.count - body};
     for (size_t i = 0; i < macro->body.count; i++)
         macro->is_unsupported |= tokens_have(macro->body, i, "__VA_OPT__");
-    macro->older = *bucket_of(macros, macro->name);
-    *bucket_of(macros, macro->name) = macro;
+    word_table_put(macros->arena, &macros->by_name, macro->name, macro);
 }
 
 /* A macro may be expanded again once its replacement has been read. NULL at the end. */
@@ -228,7 +219,7 @@ void macros_expand(struct macros *macros, struct tokens input, struct tokens *ou
         const struct token *following = macro && macro->takes_arguments ? peek(&stream) : NULL;
         if (!macro || (macro->takes_arguments && !(following && token_is(following, "(")))) {
             token.was_scanned = true;
-            ARENA_PUSH(macros->arena, *output, token);
+            tokens_push(macros->arena, output, token);
             continue;
         }
         if (macro->is_unsupported)

@@ -2,14 +2,11 @@
 #pragma once
 
 #include "clc/tokens.h"
-
-enum {
-    MACRO_BUCKETS = 256
-};
+#include "clc/word_table.h"
 
 struct macros {
     struct arena *arena;
-    struct macro *buckets[MACRO_BUCKETS];
+    struct word_table by_name;
     unsigned depth;
     bool has_expanded_line;
     const char *reused_id; /* see struct preprocessed */

@@ -96,11 +96,12 @@ bool name_is_declared(struct tokens code, const char *name)
     return name_is_type(code, name);
 }
 
-void names_check_required_size(struct arena *arena, struct tokens code)
+const char *name_misused_for_required_size(struct tokens code)
 {
     for (size_t at = 0; at < code.count; at++) {
         if (word_is_among(code.items[at].text, " reqd_work_group_size __reqd_work_group_size__ ") &&
             !(word_is_among(tokens_text(code, at - 1), " ( , ") && tokens_have(code, at + 1, "(")))
-            arena_fail(arena, "it has its own meaning for %s", code.items[at].text);
+            return code.items[at].text;
     }
+    return NULL;
 }

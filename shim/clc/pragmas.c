@@ -46,3 +46,8 @@ struct tokens pragma_operators_settled(struct arena *arena, struct tokens tokens
     }
     return (struct tokens){tokens.items, kept};
 }
+
+bool pragma_outlasts_function(const struct token *token)
+{
+    return token->kind == TOKEN_PRAGMA && strstr(token->text, "EXTENSION");
+}

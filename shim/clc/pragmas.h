@@ -13,3 +13,6 @@ enum pragma_effect {
 enum pragma_effect pragma_effect_of(struct tokens words);
 /* Replaces each _Pragma("...") by a TOKEN_PRAGMA, or by nothing. Fails on one that is unknown. */
 struct tokens pragma_operators_settled(struct arena *arena, struct tokens tokens);
+
+/* Whether the token is a pragma that, unlike FP_CONTRACT, holds past the end of its function. */
+bool pragma_outlasts_function(const struct token *token);

@@ -11,7 +11,9 @@
 /* The probe has other lines and files than the program, so these would differ there. */
 #define POSITIONS \
     " __LINE__ __COUNTER__ __INCLUDE_LEVEL__ __has_include __has_include_next __has_embed "
-#define PROBE_KERNEL "__kernel void gpushim_took_%zu(__global int *gpushim_p) { *gpushim_p = 0; }\n"
+#define PROBE_PREFIX "gpushim_took_"
+#define PROBE_KERNEL \
+    "__kernel void " PROBE_PREFIX "%zu(__global int *gpushim_p) { *gpushim_p = 0; }\n"
 
 static bool begins_branch(const char *directive)
 {
@@ -50,8 +52,13 @@ static bool *branches_taken(struct arena *arena, struct tokens tokens, struct co
     if (count == 1)
         return taken;
     const char *kernels = compiler.kernels_of(arena, probe, compiler.context);
-    for (size_t i = 0; kernels && i < count; i++)
-        taken[i] = word_is_among(arena_printf(arena, "gpushim_took_%zu", i), kernels);
+    while (kernels && (kernels = strstr(kernels, " " PROBE_PREFIX))) {
+        char *end;
+        size_t branch = strtoul(kernels + strlen(" " PROBE_PREFIX), &end, 10);
+        if (branch < count && *end == ' ')
+            taken[branch] = true;
+        kernels = end;
+    }
     if (!taken[0])
         arena_fail(arena, "the device's compiler would not say which #if branches it takes");
     return taken;
@@ -69,6 +76,7 @@ struct preprocessor {
     bool mentions_position;
     uint32_t line_shift; /* from a token's line to its presumed line; it may wrap round */
     bool has_unread_line_directive;
+    /* Gathered over the input that has been read since the last macro, whose body must stay. */
     struct tokens unexpanded;
     struct tokens output;
 };
@@ -76,7 +84,11 @@ struct preprocessor {
 static void expand_so_far(struct preprocessor *state)
 {
     macros_expand(&state->macros, state->unexpanded, &state->output);
-    state->unexpanded = (struct tokens){0};
+}
+
+static void gather(struct preprocessor *state, struct token token)
+{
+    state->unexpanded.items[state->unexpanded.count++] = token;
 }
 
 static void obey_line(struct preprocessor *state, struct tokens directive)
@@ -97,12 +109,13 @@ static void obey(struct preprocessor *state, struct tokens directive)
     if (word_is_among(name, " define undef ")) {
         expand_so_far(state);
         macros_apply(&state->macros, directive);
+        state->unexpanded = (struct tokens){directive.items + directive.count + 1, 0};
     } else if (strcmp(name, "line") == 0) {
         obey_line(state, directive);
     } else if (effect == PRAGMA_STANDARD) {
         struct token pragma = {tokens_spelled(arena, directive), .kind = TOKEN_PRAGMA,
                                .presumed_line = directive.items[0].line + state->line_shift};
-        ARENA_PUSH(arena, state->unexpanded, pragma);
+        gather(state, pragma);
     } else if (strcmp(name, "error") == 0) {
         arena_fail(arena, "%s", tokens_spelled(arena, rest));
     } else if (*name && effect != PRAGMA_HINT && strcmp(name, "warning") != 0) {
@@ -151,6 +164,7 @@ static void follow(struct preprocessor *state, struct tokens directive)
 
 static void run(struct preprocessor *state, struct tokens tokens)
 {
+    state->unexpanded = (struct tokens){tokens.items, 0};
     for (size_t i = 0; i < tokens.count; i++) {
         if (tokens.items[i].kind == TOKEN_DIRECTIVE) {
             struct tokens directive = tokens_directive(tokens, i);
@@ -158,7 +172,7 @@ static void run(struct preprocessor *state, struct tokens tokens)
             i += directive.count + 1;
         } else if (state->is_live) {
             tokens.items[i].presumed_line = tokens.items[i].line + state->line_shift;
-            ARENA_PUSH(state->macros.arena, state->unexpanded, tokens.items[i]);
+            gather(state, tokens.items[i]);
         }
     }
     expand_so_far(state);
@@ -169,7 +183,7 @@ struct preprocessed preprocess(struct arena *arena, const char *source, const ch
 {
     struct tokens from_options =
         tokens_of(arena, options_as_directives(arena, options_split(arena, options)));
-    struct tokens tokens = tokens_of(arena, source);
+    struct tokens tokens = tokens_of_source(arena, source);
     struct preprocessor *state = arena_alloc(arena, sizeof *state);
     state->macros.arena = arena;
     state->taken = branches_taken(arena, tokens, compiler);

@@ -2,6 +2,12 @@
 
 #include "base/hash.h"
 
+enum {
+    MOST_SOURCE_MIB = 8,
+    /* A token to a byte, in two lists whose capacity may be twice their size. */
+    MEMORY_FOR_A_BYTE = 5 * sizeof(struct token),
+};
+
 struct lexer {
     struct arena *arena;
     const char *source;
@@ -165,6 +171,12 @@ static struct token scan(struct lexer *lexer)
     return token;
 }
 
+void tokens_push(struct arena *arena, struct tokens *tokens, struct token token)
+{
+    tokens->items = arena_grow_moving(arena, tokens->items, tokens->count, sizeof token);
+    tokens->items[tokens->count++] = token;
+}
+
 static void scan_line(struct lexer *lexer, struct tokens *tokens)
 {
     size_t first = tokens->count;
@@ -176,13 +188,13 @@ static void scan_line(struct lexer *lexer, struct tokens *tokens)
         struct token token = scan(lexer);
         token.follows_space = follows_space;
         follows_space = false;
-        ARENA_PUSH(lexer->arena, *tokens, token);
+        tokens_push(lexer->arena, tokens, token);
     }
     if (tokens_have(*tokens, first, "#")) {
         uint32_t end = (uint32_t)(lexer->at - lexer->source);
         struct token last = {"", end, end, lexer->line, .kind = TOKEN_DIRECTIVE_END};
         tokens->items[first].kind = TOKEN_DIRECTIVE;
-        ARENA_PUSH(lexer->arena, *tokens, last);
+        tokens_push(lexer->arena, tokens, last);
     }
     take(lexer);
 }
@@ -199,6 +211,21 @@ struct tokens tokens_of(struct arena *arena, const char *source)
     while (*lexer.at)
         scan_line(&lexer, &tokens);
     return tokens;
+}
+
+struct tokens tokens_of_source(struct arena *arena, const char *source)
+{
+    size_t length = strnlen(source, SIZE_MAX / 2 / MEMORY_FOR_A_BYTE);
+    arena->allowance = MAX(arena->allowance, length * MEMORY_FOR_A_BYTE);
+    return tokens_of(arena, source);
+}
+
+void source_check_size(struct arena *arena, const char *source)
+{
+    const size_t most = (size_t)MOST_SOURCE_MIB << 20;
+    if (strnlen(source, most + 1) > most)
+        arena_fail(arena, "its source is larger than %d MiB, the most that is analysed",
+                   MOST_SOURCE_MIB);
 }
 
 struct tokens tokens_directive(struct tokens tokens, size_t position)
@@ -245,7 +272,8 @@ static bool is_random_ending(struct tokens tokens, size_t position)
 static void hash_tokens(void *context)
 {
     struct fingerprinting *work = context;
-    struct tokens tokens = tokens_of(&work->arena, work->source);
+    source_check_size(&work->arena, work->source);
+    struct tokens tokens = tokens_of_source(&work->arena, work->source);
     for (size_t i = 0; i < tokens.count && !is_random_ending(tokens, i); i++) {
         const struct token *token = &tokens.items[i];
         work->hash = hash_string(hash_mix(work->hash, token->kind), token->text);

@@ -35,6 +35,13 @@ struct tokens {
 
 /* Fails the arena on text that compilers disagree about, such as trigraphs. */
 struct tokens tokens_of(struct arena *arena, const char *source);
+/* The same for a whole source. It lets the arena grow in proportion. */
+struct tokens tokens_of_source(struct arena *arena, const char *source);
+/* Fails the arena at once if a source is larger than the shim analyses. */
+void source_check_size(struct arena *arena, const char *source);
+
+/* Appends to a list that nothing else points into. */
+void tokens_push(struct arena *arena, struct tokens *tokens, struct token token);
 
 static inline bool token_is(const struct token *token, const char *text)
 {

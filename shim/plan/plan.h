@@ -1,7 +1,7 @@
 /* What the planner is told about a launch that the driver rejected, and what it answers. */
 #pragma once
 
-#include "clc/preprocess.h"
+#include "plan/analysis.h"
 #include "plan/geometry.h"
 #include "rules/lookup.h"
 
@@ -21,7 +21,8 @@ struct plan_context {
 
     const char *source; /* with its headers copied in, as they were at the build */
     const char *options;
-    bool source_was_edited; /* by a rule; the fingerprint is from before the edit */
+    struct analysis *analysis; /* of that source with those options */
+    bool source_was_edited;    /* by a rule; the fingerprint is from before the edit */
     const char *why_no_source;
     const char *source_advice;
     const char *why_no_rebuild; /* NULL if a rebuilt kernel could be given the arguments */
@@ -35,10 +36,11 @@ struct plan {
     bool keeps_groups;    /* the global size shrinks with the group; otherwise it stays */
     bool takes_any_group; /* any other group that divides the global size would do as well */
     const char *source;   /* with `options`, the program to build; NULL to use the original */
+    const char *prelude;  /* what goes before it, if anything */
     const char *options;
 
-    const char
-        *reason; /* with `advice`, if it stays unrepaired; else why it is unproven, if it is */
+    /* With `advice`, if it stays unrepaired; else why it is unproven, if it is. */
+    const char *reason;
     const char *advice;
     const char *code_to_fold; /* with `standard`, if only the lack of the tool stands in the way */
     const char *standard;

@@ -1,6 +1,7 @@
 /*
- * The planner analyses the kernel once, and then offers the launch to each strategy in turn. The
- * first that applies, handles every violation and can make a plan wins.
+ * The planner takes the kernel's behaviour from its program's analysis, and then offers the launch
+ * to each strategy in turn. The first that applies, handles every violation and can make a plan
+ * wins.
  *
  * Invariants:
  * - A plan keeps the launch's result, unless a rule forces it or describes the rebuild.
@@ -11,6 +12,7 @@
  */
 #include "plan/planner.h"
 
+#include "clc/names.h"
 #include "plan/strategy.h"
 
 #include <inttypes.h>
@@ -31,6 +33,44 @@ struct planning {
     struct plan plan;
 };
 
+struct program_reading {
+    struct arena *scratch;
+    struct arena *kept;
+    struct tokens tokens;
+    struct program_facts *facts;
+};
+
+static void find_behaviour(void *data)
+{
+    struct program_reading *work = data;
+    work->facts->behaviour = program_behaviour_of(work->scratch, work->kept, work->tokens);
+}
+
+static const char *kept_copy(struct arena *kept, const char *text)
+{
+    return text ? arena_copy(kept, text, strlen(text)) : NULL;
+}
+
+static void *find_program_facts(struct arena *scratch, struct arena *kept, const void *context)
+{
+    struct preprocessed code = strategy_preprocess(scratch, context);
+    struct program_facts *facts = arena_alloc(kept, sizeof *facts);
+    *facts = (struct program_facts){
+        .is_read = code.tokens.count > 0,
+        .uses_line_numbers = code.uses_line_numbers,
+        .reused_id = kept_copy(kept, code.reused_id),
+        .misused_name = kept_copy(kept, name_misused_for_required_size(code.tokens)),
+    };
+    /* A strategy that a rule forces needs the rest, even if the declarations are not understood. */
+    if (!arena_try(scratch, find_behaviour,
+                   &(struct program_reading){scratch, kept, code.tokens, facts})) {
+        if (scratch->may_recover)
+            arena_fail_as(scratch, scratch);
+        facts->why_no_behaviour = kept_copy(kept, scratch->problem);
+    }
+    return facts;
+}
+
 static void analyse_kernel(void *data)
 {
     struct planning *planning = data;
@@ -38,10 +78,11 @@ static void analyse_kernel(void *data)
     struct kernel_analysis *analysis = &planning->analysis;
     if (!context->source)
         arena_fail(context->arena, "%s", context->why_no_source);
-    analysis->code =
-        preprocess(context->arena, context->source, context->options, context->compiler);
+    analysis->code = *(struct program_facts *)strategy_recall(context, find_program_facts);
+    if (!analysis->code.behaviour)
+        arena_fail(context->arena, "%s", analysis->code.why_no_behaviour);
     analysis->behaviour =
-        behaviour_of(context->arena, analysis->code.tokens, context->subject.kernel);
+        behaviour_of(context->arena, analysis->code.behaviour, context->subject.kernel);
 }
 
 static struct behaviour unknown_behaviour(const struct plan_context *context)
@@ -93,10 +134,12 @@ static const char *advice_for(const struct plan_context *context)
 {
     if (!context->ndrange.is_even)
         return "The global size must be a multiple of the group's";
-    const char *advice = context->source_advice
-                             ? context->source_advice
-                             : arena_printf(context->arena, "Write a rule for source = %016" PRIx64,
-                                            context->subject.fingerprint);
+    const char *advice = context->source_advice;
+    if (!advice && context->subject.fingerprint == 0)
+        advice = "A rule can force resize, if the kernel cannot see its group";
+    else if (!advice)
+        advice = arena_printf(context->arena, "Write a rule for source = %016" PRIx64,
+                              context->subject.fingerprint);
     if (context->limit >= context->user_limit)
         return advice;
     return arena_printf(context->arena, "%s, or try GPUSHIM_MAX_WORK_GROUP=%zu", advice,

@@ -4,9 +4,19 @@
 #include "clc/behaviour.h"
 #include "plan/plan.h"
 
+/* What holds for all the kernels of a program. It is all zero if the source could not be read. */
+struct program_facts {
+    bool is_read;
+    bool uses_line_numbers; /* for these two, see struct preprocessed */
+    const char *reused_id;
+    const char *misused_name; /* see name_misused_for_required_size() */
+    struct program_behaviour *behaviour;
+    const char *why_no_behaviour;
+};
+
 /* What the planner has found out about the kernel. */
 struct kernel_analysis {
-    struct preprocessed code; /* has no tokens if the source could not be read */
+    struct program_facts code;
     struct behaviour behaviour;
     bool is_forced; /* a rule vouches for the strategy, whatever the kernel does */
 };
@@ -26,6 +36,16 @@ struct strategy {
     void (*plan)(const struct plan_context *context, const struct kernel_analysis *analysis,
                  struct plan *plan);
 };
+
+/*
+ * Work on the whole source belongs in a fact, or a program's kernels would each repeat it. The
+ * finder is given the plan's context, and gets the tokens from strategy_preprocess().
+ */
+void *strategy_recall(const struct plan_context *context, fact_finder *find);
+struct preprocessed strategy_preprocess(struct arena *scratch, const struct plan_context *context);
+/* For a strategy that turns reqd_work_group_size into a hint. Fails the arena if it cannot. */
+void strategy_check_required_size(const struct plan_context *context,
+                                  const struct kernel_analysis *analysis);
 
 #define STRATEGY(name) extern const struct strategy strategy_##name;
 #include "rules/strategies.def"

@@ -14,8 +14,8 @@ void answer_record(struct trace_answer model, const char *name, const char *subj
     if (is_kernels && kernel_limits >= MAX_KERNEL_LIMITS)
         return;
     model.head = (struct trace_record){TRACE_ANSWER, sizeof model, 0};
-    model.name = trace_text(name);
-    model.subject = trace_text(subject);
+    model.name = trace_text_of(TRACE_ANSWER, name);
+    model.subject = trace_text_of(TRACE_ANSWER, subject);
     bool added;
     trace_intern(&model.head, sizeof model, &added);
     if (added && is_kernels)

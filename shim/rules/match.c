@@ -28,7 +28,8 @@ struct kernel_search {
 static void search_for_kernel(void *context)
 {
     struct kernel_search *search = context;
-    struct tokens tokens = tokens_of(&search->arena, search->source);
+    source_check_size(&search->arena, search->source);
+    struct tokens tokens = tokens_of_source(&search->arena, search->source);
     for (size_t i = 1; i < tokens.count && !search->is_found; i++)
         search->is_found = word_is_among(tokens.items[i - 1].text, " void ) ") &&
                            tokens_have(tokens, i + 1, "(") && tokens.items[i].kind == TOKEN_WORD &&

@@ -1,6 +1,7 @@
 /* The analysis of OpenCL C, which runs inside the host. */
 #include "base/text.h"
 #include "clc/behaviour.h"
+#include "clc/excerpts.h"
 #include "clc/preprocess.h"
 #include "fuzz/fuzz.h"
 
@@ -21,8 +22,10 @@ static void study_source(void *context)
 {
     struct study *study = context;
     struct compiler compiler = {take_some_branches, NULL};
-    behaviour_of(&study->arena, preprocess(&study->arena, study->source, "-D A=1", compiler).tokens,
-                 "light");
+    struct arena *arena = &study->arena;
+    struct tokens code = preprocess(arena, study->source, "-D A=1", compiler).tokens;
+    behaviour_of(arena, program_behaviour_of(arena, arena, code), "light");
+    excerpt_for(arena, excerpts_of(arena, arena, code), "light");
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -16,7 +16,8 @@ static void run(void *context)
     struct study *study = context;
     struct tokens code =
         preprocess(&study->arena, study->source, study->options, (struct compiler){0}).tokens;
-    study->behaviour = behaviour_of(&study->arena, code, "k");
+    study->behaviour =
+        behaviour_of(&study->arena, program_behaviour_of(&study->arena, &study->arena, code), "k");
 }
 
 static struct behaviour study_of(const char *source, const char *options)

@@ -13,6 +13,7 @@
 static const struct device_identity device;
 static struct sections rules;
 static struct arena arena;
+static struct analysis analysis;
 static struct plan_context context;
 static struct plan plan;
 static const char *tool_answer;
@@ -53,6 +54,7 @@ static void set_up(void)
         .options = "",
         .compiler = {answer_probe, NULL},
         .fold = answer_fold,
+        .analysis = &analysis,
     };
     ask_for(2048, 1024);
 }
@@ -60,6 +62,7 @@ static void set_up(void)
 static void tear_down(void)
 {
     arena_free(&arena);
+    arena_free(&analysis.arena);
     arena_free(&rules.arena);
 }
 
@@ -82,6 +85,8 @@ static void choose(void *unused)
 /* The strategy, or the reason why there is none. */
 static const char *outcome_for(const char *source)
 {
+    arena_free(&analysis.arena);
+    analysis = (struct analysis){0};
     context.source = source;
     cr_assert(arena_try(&arena, choose, NULL), "%s", arena.problem);
     return plan.strategy ? plan.strategy : plan.reason;
@@ -92,7 +97,7 @@ Test(planner, the_least_change_that_is_exact_wins)
     cr_expect_str_eq(outcome_for(BLIND), "resize");
     cr_expect(plan.local[0] == 128 && !plan.source && plan.takes_any_group);
     cr_expect_str_eq(outcome_for(IDS), "virtualise");
-    cr_expect(plan.local[0] == 128 && strstr(plan.source, "#define GPUSHIM_X 1024\n"));
+    cr_expect(plan.local[0] == 128 && strstr(plan.prelude, "#define GPUSHIM_X 1024\n"));
     cr_expect_str_eq(outcome_for(PEERS), "fold");
     cr_expect(plan.local[0] == 171 && plan.keeps_groups && !plan.takes_any_group);
 }

@@ -2,6 +2,7 @@
 
 #include "clc/declarations.h"
 #include "clc/layout.h"
+#include "clc/pragmas.h"
 #include "clc/preprocess.h"
 #include "fold/analyse.h"
 #include "fold/build.h"
@@ -40,12 +41,6 @@ static struct tokens read_tokens(struct arena *arena, const char *text)
     return code.tokens;
 }
 
-/* Unlike FP_CONTRACT, this holds past the end of the function that it is in. */
-static bool is_extension_pragma(const struct token *token)
-{
-    return token->kind == TOKEN_PRAGMA && strstr(token->text, "EXTENSION");
-}
-
 /* Other kernels may use what clang does not know, and are no reason to decline this one. */
 static struct tokens without_other_functions(struct arena *arena, struct tokens tokens,
                                              const char *kernel)
@@ -58,7 +53,7 @@ static struct tokens without_other_functions(struct arena *arena, struct tokens 
         bool is_inside =
             next < declarations.items + declarations.count && token >= next->tokens.items;
         if (!is_inside || next->is_reached || next->kind > DECLARES_PROTOTYPE ||
-            is_extension_pragma(token))
+            pragma_outlasts_function(token))
             ARENA_PUSH(arena, kept, *token);
         next += is_inside && token + 1 == next->tokens.items + next->tokens.count;
     }
@@ -165,7 +160,7 @@ static void print_function(struct printer *out, struct node *function)
 static void leave_out(struct printer *out, const struct node *function)
 {
     for (size_t at = function->span.first; at < function->span.end; at++) {
-        if (is_extension_pragma(&out->program->tokens.items[at]))
+        if (pragma_outlasts_function(&out->program->tokens.items[at]))
             print_span(out, NULL, (struct span){at, at + 1});
     }
     consume(out->program, function->span);

@@ -88,7 +88,7 @@ static void note_binaries_taken(struct cl_call *call, cl_program handle,
             continue;
         build_lock(build);
         binaries_put(&build->taken, devices[i], binaries[i], sizes[i]);
-        if (program->source_was_edited || build->options_were_edited || build->decisions)
+        if (program->source_was_edited || build->options_were_edited || build->decisions.has_any)
             recovery_save(program, build);
         build_unlock(build);
     }

@@ -2,6 +2,9 @@
  * Whatever is built here has a key: the driver, the options and the source. The key names its entry
  * in the cache, and its crash mark. A mark is set for as long as the driver works on the code,
  * which takes in making its kernel and fetching its binary, since some drivers compile only then.
+ *
+ * Many kernels may share a variant of the program's whole source. So that each does not pay for its
+ * length, a variant's own key has only the hash of that source, which its build determines.
  */
 #include "opencl/compile/target.h"
 
@@ -12,6 +15,7 @@
 #include "runtime/cache.h"
 #include "runtime/log.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static void write_key(struct text *key, const struct build_target *target, const char *options,
@@ -106,59 +110,74 @@ static cl_uint references_of_a_program(const struct build_target *target)
     return after > before;
 }
 
-static cl_program load_or_compile(const struct build_target *target, const struct text *key,
-                                  const struct plan *plan)
+static void write_variant_key(struct text *key, const struct build_target *target,
+                              const struct plan *plan)
 {
-    cl_program program = compile(target, from_cache(target, key), plan->options);
+    write_key(key, target, plan->options, plan->prelude ? plan->prelude : "");
+    if (plan->source == target->source)
+        text_printf(key, "#include <%016" PRIx64 ">", target->source_hash);
+    else
+        text_add(key, plan->source);
+}
+
+static cl_program load_or_compile(const struct build_target *target, const struct plan *plan)
+{
+    SCOPED_TEXT(key);
+    write_key(&key, target, plan->options, "");
+    size_t source_start = key.length;
+    text_add(&key, plan->prelude ? plan->prelude : "");
+    text_add(&key, plan->source);
+    if (key.failed)
+        return NULL;
+    cl_program program = compile(target, from_cache(target, &key), plan->options);
     if (program)
         return program;
     log_line("building a repair of %.200s (%s) for %s.", target->kernel, plan->strategy,
              target->device->identity.name);
-    program = compile(target, from_source(target, plan->source), plan->options);
+    program = compile(target, from_source(target, key.data + source_start), plan->options);
     if (program)
-        store_binary(target, program, key);
+        store_binary(target, program, &key);
     return program;
 }
 
 /* Takes over `key` if it succeeds. */
-static const struct variant *add_variant(const struct build_target *target, struct build *build,
-                                         struct text *key, const struct plan *plan)
+static struct variant *add_variant(const struct build_target *target, struct variant_place place,
+                                   struct text *key, const struct plan *plan)
 {
     struct variant *variant = malloc(sizeof *variant);
-    cl_program program = variant ? load_or_compile(target, key, plan) : NULL;
+    cl_program program = variant ? load_or_compile(target, plan) : NULL;
     if (!program) {
         free(variant);
         return NULL;
     }
     *variant = (struct variant){
-        .context = target->context,
-        .device = target->device->id,
+        .place = place,
         .handle = program,
         .release = DRIVER(target->call, clReleaseProgram),
         .context_references = references_of_a_program(target),
         .key = *key,
     };
     *key = (struct text){0};
-    variants_add(&build->variants, variant);
-    return variant;
+    return variant_add(variant);
 }
 
 /* Returns what went wrong, or NULL. It must not fail an arena, which would leave the mark set. */
 static const char *prepare(struct build_target *target, struct build *build,
-                           const struct plan *plan, const struct variant **variant,
-                           struct limits *limits)
+                           const struct plan *plan, struct limits *limits)
 {
     SCOPED_TEXT(key);
     SCOPED_CRASH_MARK(mark);
-    write_key(&key, target, plan->options, plan->source);
+    write_variant_key(&key, target, plan);
     if (!may_build(target, &key))
         return "the repaired program was not built";
     crash_mark_set(&mark, &key, "compiling this repair");
-    *variant = variants_find(build->variants, target->device->id, &key);
-    if (!*variant && !(*variant = add_variant(target, build, &key, plan)))
+    struct variant_place place = {build, target->context, target->device->id};
+    struct variant *variant = variant_find(place, &key);
+    if (!variant && !(variant = add_variant(target, place, &key, plan)))
         return "the repaired program does not build";
-    cl_kernel kernel =
-        DRIVER(target->call, clCreateKernel)((*variant)->handle, target->kernel, NULL);
+    variant_unref(target->variant);
+    target->variant = variant;
+    cl_kernel kernel = DRIVER(target->call, clCreateKernel)(variant->handle, target->kernel, NULL);
     if (!kernel)
         return "the repaired program lacks the kernel";
     *limits = device_limits(target->call, target->device->id, kernel);
@@ -166,15 +185,12 @@ static const char *prepare(struct build_target *target, struct build *build,
     return NULL;
 }
 
-const struct variant *target_build_variant(struct arena *arena, struct build_target *target,
-                                           struct build *build, const struct plan *plan,
-                                           struct limits *limits)
+void target_build_variant(struct arena *arena, struct build_target *target, struct build *build,
+                          const struct plan *plan, struct limits *limits)
 {
-    const struct variant *variant = NULL;
-    const char *problem = prepare(target, build, plan, &variant, limits);
+    const char *problem = prepare(target, build, plan, limits);
     if (problem)
         arena_fail(arena, "%s", problem);
-    return variant;
 }
 
 static bool list_kernels(struct cl_call *call, cl_program program, struct text *names)
@@ -215,6 +231,12 @@ static bool run_probe(struct build_target *target, const char *probe, struct tex
     if (is_listed)
         cache_store("branches", &key, names);
     return is_listed;
+}
+
+void target_free(struct build_target *target)
+{
+    variant_unref(target->variant);
+    text_free(&target->crash);
 }
 
 const char *target_probe(struct arena *arena, const char *probe, void *context)

@@ -1,8 +1,9 @@
 /*
  * Gives the planner the kernel's source as it was built, builds the variant that the plan asks for,
  * and plans again with a lower limit if the variant's own limit is too low. The outcome is kept on
- * the build, under its lock, so each kind of launch is decided once. That holds for a launch that
- * stays unrepaired too.
+ * the build, under its lock, so each kind of launch is decided once for as long as it is in use.
+ * That holds for a launch that stays unrepaired too. The source and its analysis are kept there as
+ * well.
  */
 #include "opencl/repair/decide.h"
 
@@ -26,7 +27,6 @@ struct deciding {
     struct build_target target;
     struct plan_context context;
     struct plan plan;
-    const struct variant *variant;
     const char *problem;
 };
 
@@ -43,6 +43,51 @@ _Noreturn static void lack_source(struct deciding *work, const char *reason, con
 {
     work->context.source_advice = advice;
     arena_fail(&work->arena, "%s", reason);
+}
+
+struct known_source {
+    struct built_source built;
+    uint64_t hash;
+};
+
+/* A binary's source may turn up later, when another process has saved it. */
+static void *read_source(struct arena *scratch, struct arena *kept, const void *context)
+{
+    const struct examined_launch *examined = context;
+    struct program *program = examined->launch->kernel->program;
+    struct built_source source;
+    if (examined->build->source) {
+        source = built_source_of(scratch, program, examined->build);
+    } else {
+        scratch->may_recover = true;
+        if (!recovery_find(scratch, program, examined->build, examined->key.device, &source))
+            arena_fail(scratch, "it came as a binary, and its source was not found");
+    }
+    source.text = arena_copy(kept, source.text, strlen(source.text));
+    source.options = arena_copy(kept, source.options, strlen(source.options));
+    struct known_source *known = arena_alloc(kept, sizeof *known);
+    *known = (struct known_source){source, hash_string(0, source.text)};
+    return known;
+}
+
+static void recall_source(struct deciding *work)
+{
+    struct build *build = work->examined->build;
+    struct device_analysis *device = analyses_for(&build->analyses, work->device.id);
+    if (!device)
+        arena_fail(&work->arena, "out of memory");
+    if (!build->source)
+        work->context.source_advice = "Empty the program's cache of kernels, if it has one";
+    const struct known_source *source =
+        analysis_recall(&work->arena, &device->analysis, read_source, work->examined);
+    work->context.source_advice = NULL;
+    work->context.analysis = &device->analysis;
+    work->context.subject.fingerprint = source->built.fingerprint;
+    work->examined->launch->kernel->program->fingerprint = source->built.fingerprint;
+    work->context.source = work->target.source = source->built.text;
+    work->target.source_hash = source->hash;
+    work->context.options = work->target.options = source->built.options;
+    work->context.source_was_edited = source->built.was_edited;
 }
 
 /* Fails the arena, with the reason, unless the text is certainly what the kernel would run. */
@@ -66,22 +111,12 @@ static void find_source(void *context)
                                  (int)strcspn(variable, "="), variable),
                     "Give those options with add-options in a rule instead");
 
-    struct built_source source;
-    if (build->source)
-        source = built_source_of(&work->arena, program, build);
-    else if (program->form != PROGRAM_BINARY)
+    if (!build->source && program->form != PROGRAM_BINARY)
         lack_source(work, "it was not built from source in one step",
                     "A rule can force resize, if the kernel cannot see its group");
-    else if (build->doubt)
-        lack_source(work, build->doubt, rebuild_advice);
-    else if (!recovery_find(&work->arena, program, build, work->device.id, &source))
-        lack_source(work, "it came as a binary, and its source was not found",
-                    "Empty the program's cache of kernels, if it has one");
-
-    program->fingerprint = work->context.subject.fingerprint = source.fingerprint;
-    work->context.source = source.text;
-    work->context.options = work->target.options = source.options;
-    work->context.source_was_edited = source.was_edited;
+    if (build->doubt)
+        lack_source(work, build->doubt, build->source ? NULL : rebuild_advice);
+    recall_source(work);
 }
 
 static void plan_until_it_fits(struct deciding *work)
@@ -91,8 +126,8 @@ static void plan_until_it_fits(struct deciding *work)
         if (!work->plan.source)
             return;
         struct limits limits;
-        work->variant = target_build_variant(&work->arena, &work->target, work->examined->build,
-                                             &work->plan, &limits);
+        target_build_variant(&work->arena, &work->target, work->examined->build, &work->plan,
+                             &limits);
         work->context.limit = MIN(work->context.limit, limits.kernel);
         if (group_size(work->plan.local) <= limits.kernel)
             return;
@@ -138,7 +173,7 @@ static struct decision *conclude(const struct deciding *work)
         .takes_any_group = plan->takes_any_group,
         .limit = work->context.limit,
         .keeps_groups = plan->keeps_groups,
-        .variant = plan->source ? work->variant : NULL,
+        .variant = plan->source ? work->target.variant : NULL,
         .fingerprint = work->context.subject.fingerprint,
         .device_name = work->device.identity.name,
         .problem = work->problem,
@@ -184,7 +219,7 @@ static struct decision *decide_afresh(const struct examined_launch *examined, si
         work.plan = unrepaired(work.target.crash.data, CRASH_MARK_ADVICE);
     announce_rules(&work.context, &work.plan);
     struct decision *decision = conclude(&work);
-    text_free(&work.target.crash);
+    target_free(&work.target);
     arena_free(&work.arena);
     return decision;
 }
@@ -208,15 +243,14 @@ struct decision *decide(const struct examined_launch *examined, size_t limit)
         return NULL;
     struct build *build = examined->build;
     build_lock(build);
-    struct decision *decision = decisions_find(build->decisions, &examined->key);
+    struct decision *decision = decisions_find(&build->decisions, &examined->key);
     if (!decision || (decision->limit > limit && decision->strategy)) {
-        if (!build->decisions && settings.repair != REPAIR_OFF)
+        decision_unref(&decision);
+        if (!build->decisions.has_any && settings.repair != REPAIR_OFF)
             recovery_save(examined->launch->kernel->program, build);
         decision = decide_afresh(examined, limit);
-        if (decision) {
-            decision->older = build->decisions;
-            build->decisions = decision;
-        }
+        if (decision)
+            decisions_add(&build->decisions, decision);
     }
     build_unlock(build);
     return decision;

@@ -56,9 +56,34 @@ static bool examine(struct examined_launch *examined)
                               is_size_implied ? required : launch->local),
         .is_size_implied = is_size_implied,
         .is_outdated = !program_has_build(kernel->program, device, examined->build),
-        .why_no_rebuild = setters_doubt(launch->call, kernel),
     };
     return true;
+}
+
+/* This asks the dynamic linker whether a library has been loaded. Returns whether there is doubt.
+ */
+static bool examine_setters(struct examined_launch *examined)
+{
+    examined->key.why_no_rebuild = setters_doubt(examined->launch->call, examined->launch->kernel);
+    return examined->key.why_no_rebuild != NULL;
+}
+
+/* Doubt about the arguments only rules out variants, so a decision without one holds regardless. */
+static struct decision *known_decision(struct examined_launch *examined)
+{
+    struct decisions *decisions = &examined->build->decisions;
+    struct decision *decision = decisions_find(decisions, &examined->key);
+    bool may_differ = decision ? decision->variant != NULL : decisions->has_doubted;
+    if (!may_differ || !examine_setters(examined))
+        return decision;
+    decision_unref(&decision);
+    return decisions_find(decisions, &examined->key);
+}
+
+static struct decision *new_decision(struct examined_launch *examined, size_t limit)
+{
+    examine_setters(examined);
+    return decide(examined, limit);
 }
 
 static bool is_over_a_limit(const struct examined_launch *examined, const struct device *device)
@@ -117,7 +142,7 @@ static cl_int enqueue_variant(const struct launch *launch, const struct decision
     if (!decision->record)
         crash_mark_set(&mark, &decision->variant->key, "launching this repair for the first time");
     struct variant_kernel *kernel =
-        variant_kernel_lock(launch->call, launch->kernel, decision->variant);
+        variant_kernel_take(launch->call, launch->kernel, decision->variant);
     if (!kernel)
         return CL_OUT_OF_HOST_MEMORY;
     cl_int status = arguments_replay(&launch->kernel->arguments, kernel->handle);
@@ -125,12 +150,14 @@ static cl_int enqueue_variant(const struct launch *launch, const struct decision
         status = arguments_replay(&launch->kernel->execution_info, kernel->handle);
     if (status == CL_SUCCESS)
         status = enqueue(launch, kernel->handle, global, local);
-    variant_kernel_unlock(kernel);
+    variant_kernel_return(launch->call, launch->kernel, kernel);
     return status;
 }
 
-static cl_int follow(const struct examined_launch *examined, struct decision *decision)
+/* Takes over the reference to `first`, which may be NULL. */
+static cl_int follow(struct examined_launch *examined, struct decision *first)
 {
+    SCOPED_DECISION(decision) = first;
     const struct launch *launch = examined->launch;
     while (decision && decision->strategy) {
         size_t global[DIMENSIONS];
@@ -142,7 +169,10 @@ static cl_int follow(const struct examined_launch *examined, struct decision *de
             announce_launch(decision);
             return status;
         }
-        decision = is_about_size(status) ? decide(examined, group_size(local) / 2) : NULL;
+        struct decision *next =
+            is_about_size(status) ? new_decision(examined, group_size(local) / 2) : NULL;
+        decision_unref(&decision);
+        decision = next;
     }
     cl_int status = enqueue_as_asked(launch);
     if (decision) {
@@ -155,7 +185,7 @@ static cl_int follow(const struct examined_launch *examined, struct decision *de
 static bool has_decisions(const struct kernel *kernel)
 {
     for (size_t i = 0; kernel && kernel->builds && i < kernel->builds->count; i++) {
-        if (kernel->builds->items[i]->decisions)
+        if (kernel->builds->items[i]->decisions.has_any)
             return true;
     }
     return false;
@@ -164,14 +194,14 @@ static bool has_decisions(const struct kernel *kernel)
 cl_int repair_enqueue(const struct launch *launch)
 {
     struct examined_launch examined = {.launch = launch};
-    struct decision *known = has_decisions(launch->kernel) && examine(&examined)
-                                 ? decisions_find(examined.build->decisions, &examined.key)
-                                 : NULL;
+    struct decision *known =
+        has_decisions(launch->kernel) && examine(&examined) ? known_decision(&examined) : NULL;
     if (known)
         return follow(&examined, known);
     if (fails_early_check(&examined))
-        return follow(&examined, decide(&examined, SIZE_MAX));
+        return follow(&examined, new_decision(&examined, SIZE_MAX));
     cl_int status = enqueue_as_asked(launch);
-    return is_rejected_for_size(&examined, status) ? follow(&examined, decide(&examined, SIZE_MAX))
-                                                   : status;
+    return is_rejected_for_size(&examined, status)
+               ? follow(&examined, new_decision(&examined, SIZE_MAX))
+               : status;
 }

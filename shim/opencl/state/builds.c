@@ -8,8 +8,8 @@
 
 static void discard(struct build *build)
 {
-    decisions_free(build->decisions);
-    variants_free(build->variants);
+    decisions_free(&build->decisions);
+    analyses_free(build->analyses);
     arena_free(&build->headers.arena);
     free(build->taken.items);
     free(build->devices);

@@ -5,13 +5,13 @@
  * devices. None of that changes once the record is in a program's set. A kernel pins the set that
  * was in force when it was made, so a later build or an edited header cannot reach its repairs.
  *
- * Decisions and variants hang off the record, and end with it. They are only ever added.
+ * Analyses, decisions and variants hang off the record, and end with it at the latest.
  */
 #pragma once
 
 #include "clc/headers.h"
+#include "opencl/state/analyses.h"
 #include "opencl/state/decisions.h"
-#include "opencl/state/variants.h"
 
 #define BUILD_FAILED "the last build of its program failed"
 
@@ -49,8 +49,8 @@ struct build {
     const char *_Atomic doubt; /* why the driver's code may not be what the record says */
 
     /* Changed under build_lock(). Decisions may be read without it. */
-    struct decision *_Atomic decisions;
-    struct variant *variants;
+    struct decisions decisions;
+    struct device_analysis *analyses;
     struct binaries taken; /* those that the program has asked for */
     _Atomic int locked_by;
 };
@@ -68,7 +68,7 @@ struct build *build_new(const char *source, const char *options, size_t device_c
 struct build *build_ref(struct build *build);
 void build_unref(struct build *build);
 
-/* Waits until no other thread is adding decisions, variants or binaries. */
+/* Waits until no other thread is adding analyses, decisions or binaries. */
 void build_lock(struct build *build);
 void build_unlock(struct build *build);
 

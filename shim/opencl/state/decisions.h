@@ -1,4 +1,7 @@
-/* What to do with each kind of launch that a driver has rejected. A decision never changes. */
+/*
+ * What to do with each kind of launch that a driver has rejected. A decision never changes. Each
+ * kernel keeps those that it used last, and one that has been evicted is simply made again.
+ */
 #pragma once
 
 #include "opencl/state/variants.h"
@@ -15,7 +18,6 @@ struct decision_key {
 };
 
 struct decision {
-    struct decision *older;
     struct decision_key key;
 
     const char *strategy; /* NULL if the launch stays unrepaired */
@@ -24,7 +26,7 @@ struct decision {
     size_t items[DIMENSIONS];
     size_t local[DIMENSIONS];
     bool keeps_groups;
-    const struct variant *variant; /* NULL to use the program's own kernel */
+    struct variant *variant; /* a reference; NULL to use the program's own kernel */
 
     uint64_t fingerprint;
     const char *device_name;
@@ -33,11 +35,32 @@ struct decision {
     const char *advice;
 
     struct trace_repair *_Atomic record; /* once a launch has followed it */
+    _Atomic size_t references;
+
+    /* Under LOCK_DECISIONS. */
+    uint64_t hash;
+    uint64_t last_use;
+    UT_hash_handle hh;
     char texts[];
 };
 
-/* A copy on the heap that has its own texts. NULL when out of memory. */
+/* The decisions of one build. It starts out zeroed. */
+struct decisions {
+    struct kernel_decisions *kernels; /* under LOCK_DECISIONS */
+    _Atomic bool has_any;
+    _Atomic bool has_doubted; /* some key has had a `why_no_rebuild` */
+};
+
+/* A copy on the heap, with its own texts and one reference. NULL when out of memory. */
 struct decision *decision_copy(const struct decision *model);
-/* The newest in the list that has this key, or NULL. */
-struct decision *decisions_find(struct decision *list, const struct decision_key *key);
-void decisions_free(struct decision *list);
+/* Gives up the reference in `*decision`, if any, and clears it. */
+void decision_unref(struct decision **decision);
+/* Declares a reference to a decision that is given up when its block ends. */
+#define SCOPED_DECISION(name) ON_SCOPE_EXIT(decision_unref) struct decision *name
+
+/* A new reference to the decision that has this key, or NULL. */
+struct decision *decisions_find(struct decisions *decisions, const struct decision_key *key);
+/* Keeps a decision in place of any with its key, if there is memory. The caller's reference stays.
+ */
+void decisions_add(struct decisions *decisions, struct decision *decision);
+void decisions_free(struct decisions *decisions);

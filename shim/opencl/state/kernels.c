@@ -1,7 +1,12 @@
 #include "opencl/state/kernels.h"
 
-#include <stdatomic.h>
+#include "runtime/locks.h"
+
 #include <stdlib.h>
+
+enum {
+    MOST_IDLE_VARIANTS = 64
+};
 
 _Static_assert(offsetof(struct kernel, entry) == 0, "an entry's address is its kernel's");
 
@@ -48,16 +53,22 @@ struct kernel *kernel_cloned(cl_kernel handle, const struct kernel *original)
     return clone;
 }
 
+static void release_variant_kernels(struct cl_call *call, struct variant_kernel *list)
+{
+    for (struct variant_kernel *next; list; list = next) {
+        next = list->next;
+        DRIVER(call, clReleaseKernel)(list->handle);
+        variant_unref(list->variant);
+        free(list);
+    }
+}
+
 void kernel_released(struct cl_call *call, cl_kernel handle)
 {
     struct kernel *kernel = (struct kernel *)kernel_table_take(KERNELS_OPENCL, handle);
     if (!kernel)
         return;
-    for (struct variant_kernel *next, *each = kernel->variant_kernels; each; each = next) {
-        next = each->next;
-        DRIVER(call, clReleaseKernel)(each->handle);
-        free(each);
-    }
+    release_variant_kernels(call, kernel->idle_variants);
     arguments_free(&kernel->arguments);
     arguments_free(&kernel->execution_info);
     build_set_unref(kernel->builds);
@@ -65,13 +76,24 @@ void kernel_released(struct cl_call *call, cl_kernel handle)
     free(kernel);
 }
 
-struct variant_kernel *variant_kernel_lock(struct cl_call *call, struct kernel *kernel,
-                                           const struct variant *variant)
+static struct variant_kernel *take_idle(struct kernel *kernel, const struct variant *variant)
 {
-    for (struct variant_kernel *known = kernel->variant_kernels; known; known = known->next) {
-        if (known->variant == variant && !atomic_exchange(&known->is_locked, true))
-            return known;
-    }
+    SCOPED_LOCK(LOCK_VARIANTS);
+    struct variant_kernel **link = &kernel->idle_variants;
+    while (*link && (*link)->variant != variant)
+        link = &(*link)->next;
+    struct variant_kernel *idle = *link;
+    if (idle)
+        *link = idle->next;
+    return idle;
+}
+
+struct variant_kernel *variant_kernel_take(struct cl_call *call, struct kernel *kernel,
+                                           struct variant *variant)
+{
+    struct variant_kernel *idle = take_idle(kernel, variant);
+    if (idle)
+        return idle;
     struct variant_kernel *fresh = malloc(sizeof *fresh);
     cl_kernel handle =
         fresh ? DRIVER(call, clCreateKernel)(variant->handle, kernel->name, NULL) : NULL;
@@ -79,15 +101,27 @@ struct variant_kernel *variant_kernel_lock(struct cl_call *call, struct kernel *
         free(fresh);
         return NULL;
     }
-    *fresh = (struct variant_kernel){kernel->variant_kernels, variant, handle, .is_locked = true};
-    while (!atomic_compare_exchange_weak(&kernel->variant_kernels, &fresh->next, fresh))
-        continue;
+    *fresh = (struct variant_kernel){NULL, variant_ref(variant), handle};
     return fresh;
 }
 
-void variant_kernel_unlock(struct variant_kernel *variant_kernel)
+/* Returns those that there is no longer room for. */
+static struct variant_kernel *put_idle(struct kernel *kernel, struct variant_kernel *idle)
 {
-    variant_kernel->is_locked = false;
+    SCOPED_LOCK(LOCK_VARIANTS);
+    idle->next = kernel->idle_variants;
+    kernel->idle_variants = idle;
+    for (size_t count = 1; count < MOST_IDLE_VARIANTS && idle->next; count++)
+        idle = idle->next;
+    struct variant_kernel *surplus = idle->next;
+    idle->next = NULL;
+    return surplus;
+}
+
+void variant_kernel_return(struct cl_call *call, struct kernel *kernel,
+                           struct variant_kernel *taken)
+{
+    release_variant_kernels(call, put_idle(kernel, taken));
 }
 
 void kernel_note_referrer(const struct kernel *kernel, struct object_link event)

@@ -10,9 +10,8 @@
 /* A kernel of a variant, launched in place of one of the program's, by one thread at a time. */
 struct variant_kernel {
     struct variant_kernel *next;
-    const struct variant *variant;
+    struct variant *variant; /* a reference */
     cl_kernel handle;
-    _Atomic bool is_locked;
 };
 
 struct kernel {
@@ -26,8 +25,8 @@ struct kernel {
     bool had_unknown_setter;
     unsigned setters_epoch; /* when it was made; see linked.h */
 
-    struct variant_kernel *_Atomic variant_kernels;
-    char name[]; /* the entry's */
+    struct variant_kernel *idle_variants; /* last used first; under LOCK_VARIANTS */
+    char name[];                          /* the entry's */
 };
 
 /* These two return the new record, or NULL when out of memory. */
@@ -39,10 +38,11 @@ void kernel_released(struct cl_call *call, cl_kernel handle);
 /* The record, which lasts as long as the caller's handle is valid; or NULL. */
 struct kernel *kernel_find(cl_kernel handle);
 
-/* One that no other thread is using, to keep until variant_kernel_unlock(). May be NULL. */
-struct variant_kernel *variant_kernel_lock(struct cl_call *call, struct kernel *kernel,
-                                           const struct variant *variant);
-void variant_kernel_unlock(struct variant_kernel *variant_kernel);
+/* One that no other thread is using, to keep until variant_kernel_return(). May be NULL. */
+struct variant_kernel *variant_kernel_take(struct cl_call *call, struct kernel *kernel,
+                                           struct variant *variant);
+void variant_kernel_return(struct cl_call *call, struct kernel *kernel,
+                           struct variant_kernel *taken);
 
 /* Notes that the event of a launch refers to each buffer among the arguments. */
 void kernel_note_referrer(const struct kernel *kernel, struct object_link event);

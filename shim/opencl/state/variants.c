@@ -4,51 +4,76 @@
 
 #include <stdlib.h>
 
-static struct variant *all_variants;
+static struct variant *variants;
 
-void variants_add(struct variant **list, struct variant *variant)
+static uint64_t hash_of(struct variant_place place, const struct text *key)
 {
-    variant->next = *list;
-    *list = variant;
-    SCOPED_LOCK(LOCK_VARIANTS);
-    variant->next_in_process = all_variants;
-    all_variants = variant;
+    return hash_bytes(hash_bytes(0, &place, sizeof place), key->data, key->length);
 }
 
-const struct variant *variants_find(const struct variant *list, cl_device_id device,
-                                    const struct text *key)
+static void discard(struct variant *variant)
 {
-    while (list && !(list->device == device && strcmp(list->key.data, key->data) == 0))
-        list = list->next;
-    return list;
+    variant->release(variant->handle);
+    text_free(&variant->key);
+    free(variant);
 }
 
-static void remove_from_process(const struct variant *variant)
+static bool enter(struct variant *variant)
 {
     SCOPED_LOCK(LOCK_VARIANTS);
-    struct variant **link = &all_variants;
-    while (*link != variant)
-        link = &(*link)->next_in_process;
-    *link = variant->next_in_process;
+    return !TABLE_FIND(variants, hash, variant->hash) && TABLE_ADD(variants, hash, variant);
 }
 
-void variants_free(struct variant *list)
+struct variant *variant_add(struct variant *variant)
 {
-    while (list) {
-        struct variant *variant = list;
-        list = variant->next;
-        remove_from_process(variant);
-        variant->release(variant->handle);
-        text_free(&variant->key);
-        free(variant);
-    }
+    variant->references = 1;
+    variant->hash = hash_of(variant->place, &variant->key);
+    if (enter(variant))
+        return variant;
+    discard(variant);
+    return NULL;
+}
+
+struct variant *variant_find(struct variant_place place, const struct text *key)
+{
+    uint64_t hash = hash_of(place, key);
+    SCOPED_LOCK(LOCK_VARIANTS);
+    struct variant *variant = TABLE_FIND(variants, hash, hash);
+    if (!variant || memcmp(&variant->place, &place, sizeof place) != 0 ||
+        strcmp(variant->key.data, key->data) != 0)
+        return NULL;
+    variant->references++;
+    return variant;
+}
+
+struct variant *variant_ref(struct variant *variant)
+{
+    SCOPED_LOCK(LOCK_VARIANTS);
+    if (variant)
+        variant->references++;
+    return variant;
+}
+
+static bool drop_last_reference(struct variant *variant)
+{
+    SCOPED_LOCK(LOCK_VARIANTS);
+    if (--variant->references > 0)
+        return false;
+    TABLE_REMOVE(variants, variant);
+    return true;
+}
+
+void variant_unref(struct variant *variant)
+{
+    if (variant && drop_last_reference(variant))
+        discard(variant);
 }
 
 cl_uint variants_references(cl_context context)
 {
     SCOPED_LOCK(LOCK_VARIANTS);
     cl_uint count = 0;
-    for (const struct variant *variant = all_variants; variant; variant = variant->next_in_process)
-        count += variant->context == context ? variant->context_references : 0;
+    TABLE_FOR_EACH (variants, variant)
+        count += variant->place.context == context ? variant->context_references : 0;
     return count;
 }

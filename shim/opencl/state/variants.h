@@ -1,24 +1,40 @@
-/* The programs that the shim has built for itself. Each belongs to one build of the program's. */
+/*
+ * The programs that the shim has built for itself. Each belongs to one build of the program's, and
+ * lasts while a decision or a kernel refers to it.
+ */
 #pragma once
 
+#include "base/hash_table.h"
 #include "base/text.h"
 #include "opencl/driver/call.h"
 
-struct variant {
-    struct variant *next; /* of the same build */
-    struct variant *next_in_process;
+struct build;
+
+struct variant_place {
+    const struct build *build;
     cl_context context;
     cl_device_id device;
+};
+
+struct variant {
+    struct variant_place place;
     cl_program handle;
     __typeof__(&clReleaseProgram) release;
     cl_uint context_references; /* how many the driver counts for it */
-    struct text key;            /* all that shaped it */
+    struct text key;            /* all that shaped it, besides its place */
+
+    /* Under LOCK_VARIANTS. */
+    size_t references;
+    uint64_t hash;
+    UT_hash_handle hh;
 };
 
-/* Takes over a variant on the heap. */
-void variants_add(struct variant **list, struct variant *variant);
-const struct variant *variants_find(const struct variant *list, cl_device_id device,
-                                    const struct text *key);
-void variants_free(struct variant *list);
+/* Takes over a variant on the heap, and gives the caller its one reference. NULL if that fails. */
+struct variant *variant_add(struct variant *variant);
+/* A new reference to the variant, or NULL if there is none. */
+struct variant *variant_find(struct variant_place place, const struct text *key);
+/* These two take NULL. */
+struct variant *variant_ref(struct variant *variant);
+void variant_unref(struct variant *variant);
 /* How many references to a context are ours, and so not for the program to see. */
 cl_uint variants_references(cl_context context);

@@ -1,8 +1,8 @@
 /* For a kernel whose items cooperate. Gets it folded, from a rule or the tool, and sizes it. */
 #include "formats/fold.h"
 #include "base/files.h"
+#include "clc/excerpts.h"
 #include "clc/layout.h"
-#include "clc/names.h"
 #include "clc/options.h"
 #include "plan/folded_format_1.h"
 #include "plan/strategy.h"
@@ -19,10 +19,37 @@ static bool is_whole(const char *folded)
            strcmp(folded + length - strlen(FOLD_ENDING), FOLD_ENDING) == 0;
 }
 
+static char *kept_layout(struct arena *scratch, struct arena *kept, const void *context,
+                         enum layout layout)
+{
+    const char *code = layout_of(scratch, strategy_preprocess(scratch, context).tokens, layout);
+    return arena_copy(kept, code, strlen(code));
+}
+
+static void *find_layout(struct arena *scratch, struct arena *kept, const void *context)
+{
+    return kept_layout(scratch, kept, context, LAYOUT_NUMBERED);
+}
+
+/* An earlier release's trace has the code in this layout, whichever tool folds it. */
+static void *find_first_layout(struct arena *scratch, struct arena *kept, const void *context)
+{
+    return kept_layout(scratch, kept, context, LAYOUT_FORMAT_1);
+}
+
+static void *find_excerpts(struct arena *scratch, struct arena *kept, const void *context)
+{
+    return excerpts_of(scratch, kept, strategy_preprocess(scratch, context).tokens);
+}
+
 /* A file that was folded from this code, in the current format or in the first; or NULL. */
-static const char *from_rules(const struct plan_context *context, const char *code, bool is_current)
+static const char *from_rules(const struct plan_context *context, fact_finder *layout,
+                              bool is_current)
 {
     struct arena *arena = context->arena;
+    if (!rules_last(context->rules, &context->subject, RULE_FOLDED))
+        return NULL;
+    const char *code = strategy_recall(context, layout);
     const char *heading =
         arena_printf(arena, FOLD_HEADING, fold_identity(context->subject.kernel, code));
     FOR_EACH_RULE (rule, context->rules, &context->subject, RULE_FOLDED) {
@@ -35,20 +62,21 @@ static const char *from_rules(const struct plan_context *context, const char *co
 }
 
 /* NULL, with the plan's reason set, if there is none to be had here. */
-static const char *find_folded(const struct plan_context *context, struct tokens tokens,
-                               const char *standard, struct plan *plan)
+static const char *find_folded(const struct plan_context *context, const char *standard,
+                               struct plan *plan)
 {
     struct arena *arena = context->arena;
-    const char *code = layout_of(arena, tokens, LAYOUT_NUMBERED);
-    /* An earlier release's trace has the code in this layout, whichever tool folds it. */
-    const char *first_layout = layout_of(arena, tokens, LAYOUT_FORMAT_1);
-    const char *folded = from_rules(context, code, true);
-    if (folded || (folded = from_rules(context, first_layout, true)) ||
-        (folded = context->fold(arena, context->subject.kernel, code, standard)))
+    const char *kernel = context->subject.kernel;
+    const char *folded = from_rules(context, find_layout, true);
+    if (folded || (folded = from_rules(context, find_first_layout, true)))
         return folded;
-    folded = from_rules(context, first_layout, false);
+    const char *excerpt = excerpt_for(arena, strategy_recall(context, find_excerpts), kernel);
+    if ((folded = context->fold(arena, kernel, excerpt, standard)))
+        return folded;
+    folded = from_rules(context, find_first_layout, false);
     const char *fault =
-        folded ? format_1_fault(arena, tokens, context->subject.kernel, folded) : NULL;
+        folded ? format_1_fault(arena, strategy_preprocess(arena, context).tokens, kernel, folded)
+               : NULL;
     if (folded && !fault)
         return folded;
     plan->reason =
@@ -56,7 +84,7 @@ static const char *find_folded(const struct plan_context *context, struct tokens
               : FOLD_TOOL " is not at hand";
     plan->advice = "Run shimreport fold on this trace on a workstation, and copy what it writes "
                    "to this machine";
-    plan->code_to_fold = code;
+    plan->code_to_fold = strategy_recall(context, find_layout);
     plan->standard = standard;
     return NULL;
 }
@@ -90,7 +118,7 @@ static size_t physical_items(const struct plan_context *context)
 static bool applies(const struct plan_context *context, const struct kernel_analysis *analysis)
 {
     (void)context;
-    return analysis->is_forced ? analysis->code.tokens.count > 0
+    return analysis->is_forced ? analysis->code.is_read
                                : analysis->behaviour.dependence == DEPENDS_ON_PEERS;
 }
 
@@ -98,12 +126,12 @@ static void plan_fold(const struct plan_context *context, const struct kernel_an
                       struct plan *plan)
 {
     struct arena *arena = context->arena;
-    names_check_required_size(arena, analysis->code.tokens);
+    strategy_check_required_size(context, analysis);
     if (analysis->code.uses_line_numbers)
         preprocess_check_line_numbers(arena, context->compiler);
     const char *standard = NULL;
     const char *options = options_without_macros(arena, context->options, &standard);
-    const char *folded = find_folded(context, analysis->code.tokens, standard, plan);
+    const char *folded = find_folded(context, standard, plan);
     if (!folded)
         return;
     if (starts_with(folded, FOLD_DECLINED))

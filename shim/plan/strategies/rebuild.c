@@ -101,7 +101,7 @@ static bool run_starts_at(struct tokens tokens, size_t at, struct tokens run)
 static const char *replace_tokens(const struct recipe *recipe, const char *source, const char *old,
                                   const char *new)
 {
-    struct tokens tokens = tokens_of(recipe->arena, source);
+    struct tokens tokens = tokens_of_source(recipe->arena, source);
     struct tokens run = tokens_of(recipe->arena, old);
     struct arena_text result = {0};
     size_t copied = 0;

@@ -4,7 +4,6 @@
  * does not change, so it is exact as long as the prelude's names mean nothing else to the program.
  */
 #include "clc/builtins.h"
-#include "clc/names.h"
 #include "clc/options.h"
 #include "plan/strategy.h"
 
@@ -44,7 +43,7 @@ static bool is_macro_name_at(struct tokens tokens, size_t at)
 static void check_no_clash(struct arena *arena, struct tokens prelude, const char *text,
                            bool comes_first)
 {
-    struct tokens tokens = tokens_of(arena, text);
+    struct tokens tokens = tokens_of_source(arena, text);
     for (size_t i = 0; i < tokens.count; i++) {
         const char *word = tokens.items[i].text;
         bool is_ours = starts_with(word, "gpushim_") || starts_with(word, "GPUSHIM_");
@@ -53,6 +52,18 @@ static void check_no_clash(struct arena *arena, struct tokens prelude, const cha
             mentions(prelude, word))
             arena_fail(arena, "it has its own meaning for %s", word);
     }
+}
+
+static void *find_prelude(struct arena *scratch, struct arena *kept, const void *data)
+{
+    const struct plan_context *context = data;
+    const char *prelude = prelude_of(scratch);
+    struct tokens words = tokens_of(scratch, prelude);
+    source_check_size(scratch, context->source);
+    check_no_clash(scratch, words,
+                   options_as_directives(scratch, options_split(scratch, context->options)), true);
+    check_no_clash(scratch, words, context->source, false);
+    return arena_copy(kept, prelude, strlen(prelude));
 }
 
 static bool applies(const struct plan_context *context, const struct kernel_analysis *analysis)
@@ -66,12 +77,8 @@ static void plan_virtualise(const struct plan_context *context,
 {
     struct arena *arena = context->arena;
     const size_t *asked = context->ndrange.local;
-    const char *prelude = prelude_of(arena);
-    struct tokens words = tokens_of(arena, prelude);
-    check_no_clash(arena, words,
-                   options_as_directives(arena, options_split(arena, context->options)), true);
-    check_no_clash(arena, words, context->source, false);
-    names_check_required_size(arena, analysis->code.tokens);
+    const char *prelude = strategy_recall(context, find_prelude);
+    strategy_check_required_size(context, analysis);
     if (analysis->code.reused_id)
         arena_fail(arena, "a macro makes a string or another name of %s", analysis->code.reused_id);
     if (analysis->code.uses_line_numbers)
@@ -80,10 +87,11 @@ static void plan_virtualise(const struct plan_context *context,
     group_divide(context->ndrange.dimensions, context->global, context->limits.items,
                  context->limit, plan->local);
     plan->options = context->options;
-    plan->source = arena_printf(arena,
-                                "#define GPUSHIM_X %zu\n#define GPUSHIM_Y %zu\n"
-                                "#define GPUSHIM_Z %zu\n%s#line 1\n%s",
-                                asked[0], asked[1], asked[2], prelude, context->source);
+    plan->source = context->source;
+    plan->prelude = arena_printf(arena,
+                                 "#define GPUSHIM_X %zu\n#define GPUSHIM_Y %zu\n"
+                                 "#define GPUSHIM_Z %zu\n%s#line 1\n",
+                                 asked[0], asked[1], asked[2], prelude);
 }
 
 const struct strategy strategy_virtualise = {ANY_EXCESS, .rebuilds = true, .applies = applies,
