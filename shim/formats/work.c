@@ -9,12 +9,13 @@ const enum trace_type work_record_types[] = {TRACE_KERNEL, TRACE_DEVICE,  TRACE_
 static unsigned signs_of_site(const struct trace_site *site)
 {
     static const unsigned signs[KIND_COUNT] = {
-        [KIND_BUFFER] = SIGN_ALLOCATED,   [KIND_IMAGE] = SIGN_ALLOCATED,
-        [KIND_PIPE] = SIGN_ALLOCATED,     [KIND_SVM] = SIGN_ALLOCATED,
-        [KIND_DEVICE] = SIGN_ALLOCATED,   [KIND_HOST] = SIGN_ALLOCATED,
-        [KIND_MANAGED] = SIGN_ALLOCATED,  [KIND_REGISTERED] = SIGN_ALLOCATED,
-        [KIND_ARRAY] = SIGN_ALLOCATED,    [KIND_VIRTUAL] = SIGN_ALLOCATED,
-        [KIND_MAPPING] = SIGN_MOVED_DATA, [KIND_PROGRAM] = SIGN_MADE_PROGRAM,
+        [KIND_BUFFER] = SIGN_USED_MEMORY,  [KIND_IMAGE] = SIGN_USED_MEMORY,
+        [KIND_PIPE] = SIGN_USED_MEMORY,    [KIND_SVM] = SIGN_USED_MEMORY,
+        [KIND_DEVICE] = SIGN_USED_MEMORY,  [KIND_HOST] = SIGN_USED_MEMORY,
+        [KIND_MANAGED] = SIGN_USED_MEMORY, [KIND_REGISTERED] = SIGN_USED_MEMORY,
+        [KIND_ARRAY] = SIGN_USED_MEMORY,   [KIND_VIRTUAL] = SIGN_USED_MEMORY,
+        [KIND_MAPPING] = SIGN_MAPPED,      [KIND_STREAM] = SIGN_USED_MEMORY,
+        [KIND_MODULE] = SIGN_MADE_PROGRAM, [KIND_PROGRAM] = SIGN_MADE_PROGRAM,
     };
     return SIGN_FOUND_DEVICE | (site->kind < KIND_COUNT ? signs[site->kind] : 0);
 }
@@ -48,7 +49,7 @@ static unsigned signs_of_answer(const struct trace_answer *answer)
 static unsigned signs_of_counter(const struct trace_counter *counter)
 {
     bool is_copy = counter->kind == COUNTER_TO_DEVICE || counter->kind == COUNTER_TO_HOST;
-    return is_copy ? SIGN_MOVED_DATA : 0;
+    return is_copy ? SIGN_USED_MEMORY : 0;
 }
 
 unsigned work_signs_of(const struct trace_record *record)
@@ -84,8 +85,8 @@ enum work work_judge(unsigned signs)
         return signs & SIGN_MISSED_PLATFORM ? WORK_NO_PLATFORM : WORK_NO_DEVICE;
     if (signs & SIGN_READ_LIMIT)
         return WORK_ONLY_READ_LIMITS;
-    /* Some programs have no kernels: their work is with memory alone. */
-    if ((signs & SIGN_MOVED_DATA) || ((signs & SIGN_ALLOCATED) && !(signs & SIGN_MADE_PROGRAM)))
+    /* Some programs do their work through mappings, or with memory alone and no kernels. */
+    if ((signs & SIGN_MAPPED) || ((signs & SIGN_USED_MEMORY) && !(signs & SIGN_MADE_PROGRAM)))
         return WORK_DONE;
     return signs & SIGN_MISSED_FUNCTION ? WORK_MISSED_FUNCTION : WORK_NO_LAUNCH;
 }

@@ -9,8 +9,8 @@
 /* Those of several records, or of several processes, are combined with |. */
 enum work_sign {
     SIGN_LAUNCHED = 1,
-    SIGN_MOVED_DATA = 2,
-    SIGN_ALLOCATED = 4,
+    SIGN_MAPPED = 2,
+    SIGN_USED_MEMORY = 4, /* or a stream, whose captured work owns its memory */
     SIGN_MADE_PROGRAM = 8,
     SIGN_READ_LIMIT = 16,
     SIGN_MISSED_FUNCTION = 32,

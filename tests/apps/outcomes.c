@@ -59,18 +59,23 @@ DEFINE(asks_the_kernel)
         exit(1);
 }
 
+DEFINE(stops_at_a_query)
+{
+    CHECK(clGetDeviceInfo(gpu.device, 0, 0, NULL, NULL));
+}
+
 static NOT_INLINED void ask_into(struct gpu gpu, void *answer)
 {
-    CHECK(clGetDeviceInfo(gpu.device, CL_DEVICE_TYPE, 8, answer, NULL)); /* at: query */
+    CHECK(clGetDeviceInfo(gpu.device, CL_DEVICE_NAME, 64, answer, NULL)); /* at: query */
 }
 
 /* After `number` sound calls from the same place. */
 DEFINE(crashes_in_a_call)
 {
-    cl_device_type type;
+    char name[64];
     NEW_BUFFER(gpu, 1000); /* at: held */
     for (long i = 0; i <= number; i++)
-        ask_into(gpu, i < number ? &type : (void *)8); /* at: asks */
+        ask_into(gpu, i < number ? name : (void *)8); /* at: asks */
 }
 
 DEFINE(raises)
@@ -141,6 +146,7 @@ DEFINE(executes)
     execl("/proc/self/exe", "outcomes", "leaves_by_the_kernel", NULL);
 }
 
+/* With a `number`, it goes on until it crashes. */
 DEFINE(ignores_a_failed_build)
 {
     cl_program program =
@@ -148,7 +154,9 @@ DEFINE(ignores_a_failed_build)
     clBuildProgram(program, 0, NULL, "-cl-std=CL2.0", NULL, NULL); /* at: build */
     cl_kernel kernel = clCreateKernel(program, "k", NULL);
     clSetKernelArg(kernel, 0, sizeof(cl_mem), &(cl_mem){NULL});
-    exit(launch(gpu, kernel, 1) != CL_SUCCESS);
+    if (number)
+        ask_into(gpu, (void *)8);
+    exit(1);
 }
 
 DEFINE(ignores_a_failed_buffer)
@@ -211,6 +219,7 @@ int main(int count, char **arguments)
         SCENARIO(asks_the_kernel),
         SCENARIO(crashes_in_a_call),
         SCENARIO(raises),
+        SCENARIO(stops_at_a_query),
         SCENARIO(calls_opencl_2),
         SCENARIO(looks_up),
         SCENARIO(hangs),

@@ -79,8 +79,12 @@ static const char *log_excerpt(struct pool *pool, const char *log)
 }
 
 /* Programs probe with queries, and mostly cope with the answer. */
-static bool is_query(const struct error *error)
+static bool is_harmless_query(const struct error *error)
 {
+    const GPtrArray *calls = error->process->thread_calls;
+    const struct thread_call *last = calls->len > 0 ? calls->pdata[0] : NULL;
+    if (process_exit_status(error->process) > 0 && last && last->stack == error->stack)
+        return false;
     if (strcmp(error->api, "opencl") == 0)
         return g_str_has_suffix(error->call, "Info");
     return g_str_has_suffix(error->call, "GetAttribute") && !error_is_fatal(error);
@@ -98,9 +102,9 @@ static struct finding *finding_for(struct report *report, GHashTable *findings,
     if (error->is_recovered)
         finding = finding_add(report, "recovered-call", SEVERITY_NOTE, title, NULL);
     else
-        finding =
-            finding_add(report, "failed-call", is_query(error) ? SEVERITY_NOTE : SEVERITY_FAULT,
-                        title, error->advice);
+        finding = finding_add(report, "failed-call",
+                              is_harmless_query(error) ? SEVERITY_NOTE : SEVERITY_FAULT, title,
+                              error->advice);
     g_hash_table_insert(findings, (char *)title, finding);
     return finding;
 }

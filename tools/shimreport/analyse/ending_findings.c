@@ -89,12 +89,17 @@ static const char *describe_empty_slot(const struct report *report, const char *
     return text;
 }
 
-static struct finding *finding_of_misuse(const struct report *report,
-                                         const struct thread_call *call)
+/* A crash is to be expected of a released handle, or of a program that goes on after failures. */
+static struct finding *reason_for_crash(const struct report *report, const struct process *process,
+                                        const struct thread_call *call)
 {
     FOR_EACH (struct misuse, misuse, report->misuses) {
         if (misuse->call == call->call && misuse->stack == call->stack)
             return findings_citing(report, misuse->stack);
+    }
+    FOR_EACH (struct error, error, report->errors) {
+        if (error->process == process && error->follows && !error->follows->is_recovered)
+            return findings_citing(report, error->follows->stack);
     }
     return NULL;
 }
@@ -107,13 +112,14 @@ static struct finding *find_death_in_call(struct report *report, const struct pr
     const char *title = pool_printf(
         pool, "%s %s inside %s", name_of(report, process),
         process->ending == ENDING_UNKNOWN ? "died" : format_ending(pool, process), call->call);
-    struct finding *finding = finding_of_misuse(report, call);
+    const char *slot =
+        is_own_fault && !call->has_exited ? describe_empty_slot(report, call->call) : NULL;
+    struct finding *finding =
+        is_own_fault && !slot ? reason_for_crash(report, process, call) : NULL;
     if (finding) {
         finding_add_sequel(report, finding, call->stack, title);
         return finding;
     }
-    const char *slot =
-        is_own_fault && !call->has_exited ? describe_empty_slot(report, call->call) : NULL;
     const char *advice = "The call may have been stuck, or only busy.";
     if (slot)
         advice = "The ICD Loader exports every function, whatever the driver has. The program must "
@@ -180,6 +186,8 @@ static struct finding *find_bad_end(struct report *report, const struct process 
                            "A signal, an exec and the normal end of a Go program all look like "
                            "this. shimreport run records how its own command ends.");
     cite_calls(report, finding, process);
+    if (finding->severity == SEVERITY_NOTE)
+        finding_put_first(report, finding);
     /* A program that chose to exit has had its chance to release things. */
     return has_exited ? NULL : finding;
 }

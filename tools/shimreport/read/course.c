@@ -10,7 +10,9 @@
 
 static const char *text(struct report *report, const struct trace *trace, trace_ref ref)
 {
-    return pool_string(report->pool, trace_string(trace, ref));
+    /* Drivers pad their answers with spaces. */
+    g_autofree char *copy = g_strdup(trace_string(trace, ref));
+    return pool_string(report->pool, copy ? g_strchomp(copy) : NULL);
 }
 
 /* The entry that equals `model`, after adding one. Pooled strings are equal by their addresses. */
