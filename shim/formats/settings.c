@@ -1,6 +1,7 @@
 #include "formats/settings.h"
 
-#include <ctype.h>
+#include "base/typed.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -28,6 +29,9 @@ static bool parse_choice(const char *choices, const char *value, size_t *result,
 {
     char nearest[CHOICE_SIZE] = "";
     const char *rest = choices;
+    bool is_on;
+    if (typed_switch(value, &is_on) && strstr(choices, "off"))
+        value = is_on ? "on" : "off";
     for (size_t position = 0; *rest; position++) {
         char choice[sizeof nearest];
         size_t length = strcspn(rest, "|");
@@ -50,15 +54,21 @@ static bool parse_switch(const char *value, bool *result, struct text *problem)
     size_t position;
     if (!parse_choice("on|off", value, &position, problem))
         return false;
-    *result = same_word(value, "on");
+    *result = position == 0;
     return true;
+}
+
+/* An amount of 0 turns its feature off, and so does any other word for that. */
+static bool means_off(const char *value)
+{
+    bool is_on;
+    return typed_switch(value, &is_on) && !is_on;
 }
 
 static bool parse_number(const char *value, size_t *result, struct text *problem)
 {
-    char *end;
-    unsigned long long number = strtoull(value, &end, 10);
-    if (!isdigit((unsigned char)value[0]) || *end || number > UINT32_MAX) {
+    uint64_t number = 0;
+    if (!means_off(value) && (!typed_number(value, &number) || number > UINT32_MAX)) {
         text_add(problem, "is not a whole number from 0 to 4294967295.");
         return false;
     }
@@ -66,38 +76,58 @@ static bool parse_number(const char *value, size_t *result, struct text *problem
     return true;
 }
 
-/* K, M, G and T are powers of 1024, and may be followed by B or iB. */
 static bool parse_size(const char *value, uint64_t *result, struct text *problem)
 {
-    static const char units[] = "kmgt";
-    char *end;
-    uint64_t number = strtoull(value, &end, 10);
-    const char *unit = *end ? strchr(units, ascii_lower(*end)) : NULL;
-    unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
-    end += unit != NULL;
-    if (!isdigit((unsigned char)value[0]) || number > UINT64_MAX >> 1 >> shift ||
-        (*end && !same_word(end, "b") && !(unit && same_word(end, "ib")))) {
-        text_add(problem, "is not a size such as 4096, 256M or 2G.");
+    uint64_t bytes = 0;
+    if (!means_off(value) && !typed_size(value, &bytes)) {
+        text_add(problem, strchr(value, ',') ? "has a comma; write a size such as 1.5G or 1500M."
+                                             : "is not a size such as 4096, 256M or 1.5G.");
         return false;
     }
-    *result = number << shift;
+    *result = bytes;
     return true;
 }
 
-bool setting_parse(const struct setting *setting, const char *value, struct settings *into,
-                   struct text *problem)
+char *setting_clean(const struct setting *setting, const char *value)
 {
-    void *field = (char *)into + setting->offset;
+    char *clean = strdup(value);
+    bool is_on;
+    if (!clean || !typed_switch(typed_trim(clean), &is_on) || setting->type != SETTING_PATH)
+        return clean;
+    free(clean);
+    return strdup(is_on ? "" : "off");
+}
+
+static bool parse_clean(const struct setting *setting, const char *value, void *field,
+                        struct text *problem)
+{
     if (setting->type == SETTING_SWITCH)
         return parse_switch(value, field, problem);
     if (setting->type == SETTING_CHOICE)
         return parse_choice(setting->values, value, field, problem);
     if (setting->type == SETTING_NUMBER)
         return parse_number(value, field, problem);
-    if (setting->type == SETTING_SIZE)
-        return parse_size(value, field, problem);
-    *(const char **)field = value;
-    return true;
+    return parse_size(value, field, problem);
+}
+
+static bool is_text(const struct setting *setting)
+{
+    return setting->type == SETTING_TEXT || setting->type == SETTING_PATH;
+}
+
+bool setting_parse(const struct setting *setting, const char *value, struct settings *into,
+                   struct text *problem)
+{
+    void *field = (char *)into + setting->offset;
+    if (is_text(setting)) {
+        *(const char **)field = value;
+        return true;
+    }
+    char *clean = setting_clean(setting, value);
+    const char *given = clean ? clean : value;
+    bool is_good = parse_clean(setting, *given ? given : setting->default_value, field, problem);
+    free(clean);
+    return is_good;
 }
 
 static const struct setting *nearest_setting(const char *name)
@@ -115,13 +145,15 @@ static void parse_assignment(const char *assignment, struct settings *into, stru
     char name[NAME_SIZE];
     const char *equals = strchrnul(assignment, '=');
     snprintf(name, sizeof name, "%.*s", (int)(equals - assignment), assignment);
-    const struct setting *setting = nearest_setting(name);
+    const struct setting *setting = nearest_setting(typed_trim(name));
     if (strcmp(name, setting->variable) != 0) {
         text_printf(problems, "%s is not a setting; did you mean %s?\n", name, setting->variable);
         return;
     }
     SCOPED_TEXT(problem);
-    if (equals[0] && equals[1] && !setting_parse(setting, equals + 1, into, &problem))
+    const char *value = equals + (*equals == '=');
+    const char *kept = is_text(setting) ? setting_clean(setting, value) : NULL;
+    if (!setting_parse(setting, kept ? kept : value, into, &problem))
         text_printf(problems, "%s %s Using %s.\n", assignment, text_string(&problem),
                     setting->default_value);
 }

@@ -17,12 +17,14 @@ enum {
 
 enum setting_type {
     SETTING_TEXT,
+    SETTING_PATH, /* or "off"; empty for the default */
     SETTING_SWITCH,
     SETTING_CHOICE,
     SETTING_NUMBER,
     SETTING_SIZE
 };
 typedef const char *setting_TEXT;
+typedef const char *setting_PATH;
 typedef bool setting_SWITCH;
 typedef size_t setting_CHOICE;
 typedef size_t setting_NUMBER;
@@ -46,9 +48,15 @@ struct setting {
 /* Ends with a row whose `variable` is NULL. */
 extern const struct setting setting_table[];
 
+/* A copy of a value without stray spaces and quotes, to be freed. NULL when out of memory. */
+char *setting_clean(const struct setting *setting, const char *value);
+
 /* Stores one value. If it is bad, says why in `problem` and returns false. */
 bool setting_parse(const struct setting *setting, const char *value, struct settings *into,
                    struct text *problem);
 
-/* Fills `into` from NAME=VALUE strings, adding a line to `problems` for each mistake. */
+/*
+ * Fills `into` from NAME=VALUE strings, adding a line to `problems` for each mistake. Texts are
+ * copied, since a program is free to change its environment later, and are never freed.
+ */
 void settings_parse(char *const *environment, struct settings *into, struct text *problems);

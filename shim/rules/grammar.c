@@ -1,4 +1,5 @@
 /* The checks that make a mistake in a rule show when it is read, not when it is used. */
+#include "base/typed.h"
 #include "rules/device_queries.h"
 #include "rules/rules.h"
 
@@ -48,7 +49,20 @@ static void check_size(struct arena *arena, struct strings items)
 static void check_switch(struct arena *arena, struct strings items)
 {
     check_single(arena, items);
-    check_choices(arena, items, " yes no ");
+    bool is_on;
+    if (!typed_switch(items.items[0], &is_on))
+        check_choices(arena, items, " yes no ");
+}
+
+/* Word processors turn a hyphen into a longer dash. */
+static void check_options(struct arena *arena, struct strings items)
+{
+    for (size_t i = 0; i < items.count; i++) {
+        const char *item = items.items[i];
+        if (starts_with(item, "\u2013") || starts_with(item, "\u2014") ||
+            starts_with(item, "\u2212"))
+            arena_fail(arena, "\"%.60s\" starts with a long dash; an option starts with -", item);
+    }
 }
 
 static const char strategy_names[] = " "

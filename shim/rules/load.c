@@ -1,5 +1,6 @@
 /* Finds the rule files. */
 #include "base/files.h"
+#include "base/typed.h"
 #include "rules/rules.h"
 
 #define BUILT_IN_FILE "(built in) opencv.rules"
@@ -23,7 +24,9 @@ static void load_named(struct sections *rules, const char *name, size_t length,
     SCOPED_TEXT(given);
     SCOPED_TEXT(path);
     text_append(&given, name, length);
-    file_absolute_path(&path, text_string(&given));
+    if (!given.data || !*typed_trim(given.data))
+        return;
+    file_absolute_path(&path, given.data);
     struct stat status;
     if (stat(text_string(&path), &status) == 0 && S_ISDIR(status.st_mode))
         load_folder(rules, text_string(&path), problems);
@@ -43,8 +46,7 @@ void rules_load(struct sections *rules, const char *extra, struct text *problems
     }
     while (*extra) {
         size_t length = strcspn(extra, ":");
-        if (length > 0)
-            load_named(rules, extra, length, problems);
+        load_named(rules, extra, length, problems);
         extra += length + (extra[length] == ':');
     }
 }

@@ -1,5 +1,7 @@
 #include "rules/lookup.h"
 
+#include "base/typed.h"
+
 const struct section *rules_next(const struct sections *rules, const struct subject *subject,
                                  enum rule_key key, const struct section *after)
 {
@@ -21,7 +23,8 @@ const struct section *rules_last(const struct sections *rules, const struct subj
 bool rules_say_yes(const struct sections *rules, const struct subject *subject, enum rule_key key)
 {
     const struct section *rule = rules_last(rules, subject, key);
-    return rule && same_word(rule_value(rule, key), "yes");
+    bool is_on;
+    return rule && typed_switch(rule_value(rule, key), &is_on) && is_on;
 }
 
 bool rules_list(const struct sections *rules, const struct subject *subject, enum rule_key key,

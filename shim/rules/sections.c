@@ -1,6 +1,7 @@
 #include "rules/sections.h"
 
 #include "base/files.h"
+#include "rules/lookalikes.h"
 
 #define BLANKS " \t"
 
@@ -10,6 +11,7 @@ struct parser {
     const char *file;
     const char *text; /* of the current line */
     size_t length;
+    struct text plain; /* the same, without lookalikes */
     unsigned line;
     struct section *section;
     bool is_skipping; /* the rest of a section that has a mistake */
@@ -120,7 +122,9 @@ static void read_line(void *context)
     struct arena *arena = &parser->sections->arena;
     if (memchr(parser->text, '\0', parser->length))
         arena_fail(arena, "this is not UTF-8 text");
-    const char *line = trimmed(arena, parser->text, parser->text + parser->length);
+    if (parser->plain.failed)
+        arena_fail(arena, "out of memory");
+    const char *line = skip_blanks(text_string(&parser->plain));
     if (*line == '[')
         read_heading(parser, line);
     else if (!ends_line(line, line))
@@ -167,19 +171,23 @@ void sections_parse(struct sections *sections, const struct grammar *grammar, co
     const char *end = at + text->length;
     struct parser parser = {.sections = sections, .grammar = grammar, .file = file};
     while (at < end) {
-        at += starts_with(at, "\xEF\xBB\xBF") ? 3 : 0;
         parser.text = at;
         parser.line++;
         while (at < end && *at != '\n' && *at != '\r')
             at++;
         parser.length = (size_t)(at - parser.text);
         at += starts_with(at, "\r\n") ? 2 : at < end;
-        if (*skip_blanks(parser.text) == '[')
+        text_truncate(&parser.plain, 0);
+        text_append(&parser.plain, parser.text, parser.length);
+        if (parser.plain.data)
+            lookalikes_replace(parser.plain.data);
+        if (*skip_blanks(text_string(&parser.plain)) == '[')
             end_section(&parser, problems);
         if (!parser.is_skipping)
             attempt(&parser, read_line, parser.line, problems);
     }
     end_section(&parser, problems);
+    text_free(&parser.plain);
 }
 
 bool sections_read(struct sections *sections, const struct grammar *grammar, const char *path,
@@ -238,9 +246,27 @@ void check_choices(struct arena *arena, struct strings items, const char *choice
     }
 }
 
+void check_patterns(struct arena *arena, struct strings items)
+{
+    for (size_t i = 0; i < items.count; i++) {
+        const char *item = items.items[i];
+        if (*item == '\'' || starts_with(item, "\u2018"))
+            arena_fail(arena, "%.60s is in single quotes; use double quotes, or none", item);
+    }
+}
+
+static bool needs_quotes(const char *item)
+{
+    for (const char *at = item; *at; at++) {
+        if (strchr(",#;\"\n\t", *at) || (unsigned char)*at > 0x7f)
+            return true;
+    }
+    return !*item || *item == ' ' || item[strlen(item) - 1] == ' ';
+}
+
 void item_write(struct text *out, const char *item)
 {
-    if (*item && !strpbrk(item, ",#;\"\n\t") && *item != ' ' && item[strlen(item) - 1] != ' ') {
+    if (!needs_quotes(item)) {
         text_add(out, item);
         return;
     }

@@ -44,5 +44,7 @@ bool sections_read(struct sections *sections, const struct grammar *grammar, con
 bool patterns_match(struct strings patterns, const char *text);
 /* Fails the arena unless every item, in any case, is in a list such as " yes no ". */
 void check_choices(struct arena *arena, struct strings items, const char *choices);
+/* Fails the arena for a pattern that was surely meant otherwise, and would never match. */
+void check_patterns(struct arena *arena, struct strings items);
 /* Appends an item, quoted if it would not otherwise be read back the same. */
 void item_write(struct text *out, const char *item);

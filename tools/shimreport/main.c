@@ -1,5 +1,6 @@
 /* Chooses the subcommand. */
 #include "base/version.h"
+#include "formats/settings.h"
 #include "shimreport/commands/commands.h"
 
 #include <locale.h>
@@ -30,8 +31,20 @@ static char *describe_commands(void)
     return g_string_free(text, FALSE);
 }
 
+/* So that every command reads a variable as the shim does. */
+static void clean_settings(void)
+{
+    for (const struct setting *setting = setting_table; setting->variable; setting++) {
+        const char *value = g_getenv(setting->variable);
+        g_autofree char *clean = value ? setting_clean(setting, value) : NULL;
+        if (clean)
+            g_setenv(setting->variable, clean, TRUE);
+    }
+}
+
 int main(int count, char **arguments)
 {
+    clean_settings();
     setlocale(LC_CTYPE, "");
     if (count == 2 && strcmp(arguments[1], "--version") == 0) {
         puts("shimreport " GPUSHIM_VERSION);

@@ -1,5 +1,7 @@
 #include "shimreport/analyse/suppress.h"
 
+#include "base/typed.h"
+
 #define BUILT_IN "(built in)"
 
 EMBED_TEXT(known_suppressions, "tools/shimreport/analyse/known.suppress");
@@ -34,9 +36,10 @@ static void check_when(struct arena *arena, struct strings items)
 
 static void check_amount(struct arena *arena, struct strings items)
 {
+    uint64_t amount;
     if (items.count != 1 ||
-        !g_ascii_string_to_unsigned(items.items[0], 10, 0, G_MAXUINT64, NULL, NULL))
-        arena_fail(arena, "expected one whole number");
+        !(typed_number(items.items[0], &amount) || typed_size(items.items[0], &amount)))
+        arena_fail(arena, "expected one whole number, or a size such as 1.5M");
 }
 
 static void check_entry(struct arena *arena, const struct section *entry)
@@ -49,18 +52,10 @@ static void check_entry(struct arena *arena, const struct section *entry)
 }
 
 static const struct key keys[KEY_COUNT] = {
-    {"kind", check_kinds},
-    {"error", NULL},
-    {"call", NULL},
-    {"subject", NULL},
-    {"vendor", NULL},
-    {"caller", NULL},
-    {"function", NULL},
-    {"file", NULL},
-    {"module", NULL},
-    {"when", check_when},
-    {"max-count", check_amount},
-    {"max-bytes", check_amount},
+    {"kind", check_kinds},        {"error", check_patterns},   {"call", check_patterns},
+    {"subject", check_patterns},  {"vendor", check_patterns},  {"caller", check_patterns},
+    {"function", check_patterns}, {"file", check_patterns},    {"module", check_patterns},
+    {"when", check_when},         {"max-count", check_amount}, {"max-bytes", check_amount},
 };
 
 const struct grammar suppression_grammar = {"suppression", keys, KEY_COUNT, check_entry};
@@ -95,7 +90,9 @@ static bool allows_path(const struct section *entry, size_t key, const char *pat
 
 static bool allows_amount(const struct section *entry, size_t key, uint64_t amount)
 {
-    return !has(entry, key) || amount <= g_ascii_strtoull(entry->values[key].items[0], NULL, 10);
+    uint64_t most;
+    /* A number that is too large to be a size allows any amount. */
+    return !has(entry, key) || !typed_size(entry->values[key].items[0], &most) || amount <= most;
 }
 
 /* A C++ function may be named without its parameters. */

@@ -34,8 +34,9 @@ static gboolean set_variable(const char *option, const char *value, void *pool, 
         setting++;
     SCOPED_TEXT(problem);
     struct settings parsed;
-    if (setting_parse(setting, value, &parsed, &problem))
-        return g_setenv(setting->variable, value, TRUE);
+    g_autofree char *clean = setting_clean(setting, value);
+    if (clean && setting_parse(setting, clean, &parsed, &problem))
+        return g_setenv(setting->variable, clean, TRUE);
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "%s=%s %s", option, value,
                 text_string(&problem));
     return FALSE;
