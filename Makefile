@@ -73,7 +73,7 @@ REPORT_SOURCES := $(COMMON_SOURCES) $(wildcard tools/shimreport/*.c tools/shimre
 REPORT_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REPORT_PACKAGES))) \
     -DIS_STATIC=$(if $(STATIC),1,0)
 REPORT_LIBRARIES = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(REPORT_PACKAGES)) \
-    $(if $(STATIC),-static -lzstd -Xlinker --wrap=dlopen) -lstdc++ -ldl
+    $(if $(STATIC),-static -lzstd -Xlinker --wrap=dlopen) -liberty -ldl
 $(call objects,$(REPORT_SOURCES)): PART_FLAGS = $(REPORT_FLAGS)
 
 $(call objects,tools/shimreport/analyse/suppress.c): tools/shimreport/analyse/known.suppress

@@ -1,5 +1,6 @@
 #include "stack/origin.h"
 
+#include "formats/ownership.h"
 #include "runtime/settings.h"
 #include "runtime/trace_writer.h"
 #include "stack/python.h"
@@ -126,16 +127,31 @@ bool stack_is_in_python_file(trace_ref stack, const char *name)
     return false;
 }
 
+/* The innermost of the Python frames that are most the user's own, or NULL. */
+static const struct trace_frame *python_lead(const struct trace_frame *frames, size_t count)
+{
+    const struct trace_frame *lead = NULL;
+    enum ownership best = OWNED_BY_RUNTIME;
+    for (size_t i = 0; i < count; i++) {
+        if (frames[i].kind != FRAME_PYTHON)
+            continue;
+        enum ownership owner = ownership_of_script(trace_text_at(frames[i].owner));
+        if (owner > best) {
+            best = owner;
+            lead = &frames[i];
+        }
+    }
+    return lead;
+}
+
 void stack_describe(trace_ref stack, char *place, size_t size)
 {
     size_t count;
     const struct trace_frame *frames = frames_of(stack, &count);
-    for (size_t i = 0; i < count; i++) {
-        const char *file = frames[i].kind == FRAME_PYTHON ? trace_text_at(frames[i].owner) : NULL;
-        if (file && !strstr(file, "-packages/")) {
-            snprintf(place, size, "%s:%" PRIu64, base_name(file), frames[i].position);
-            return;
-        }
+    const struct trace_frame *lead = python_lead(frames, count);
+    if (lead) {
+        snprintf(place, size, "%s:%" PRIu64, base_name(trace_text_at(lead->owner)), lead->position);
+        return;
     }
     const struct trace_module *module =
         count > 0 && frames[0].kind == FRAME_NATIVE ? trace_at(frames[0].owner) : NULL;

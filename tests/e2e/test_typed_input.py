@@ -14,8 +14,8 @@ int main(void) {
     cl_ulong memory;
     CHECK(clGetDeviceInfo(gpu.device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory, NULL));
     cl_kernel kernel = clCreateKernel(program, "fill", NULL);
-    printf("%d %llu", clEnqueueNDRangeKernel(gpu.queue, kernel, 1, NULL, &size, &size, 0, NULL, NULL),
-           (unsigned long long)memory);
+    int status = clEnqueueNDRangeKernel(gpu.queue, kernel, 1, NULL, &size, &size, 0, NULL, NULL);
+    printf("%d %llu", status, (unsigned long long)memory);
 }
 """
 

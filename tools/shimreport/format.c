@@ -70,46 +70,6 @@ const char *format_sizes(struct pool *pool, const uint64_t sizes[3])
     return dimensions > 0 ? pool_string(pool, text->str) : "any size";
 }
 
-static const char *format_position(struct pool *pool, const struct frame *frame)
-{
-    if (frame->file && frame->line)
-        return pool_printf(pool, "%s:%u", base_name(frame->file), frame->line);
-    if (frame->module)
-        return pool_printf(pool, "%s+0x%" PRIx64, base_name(frame->module), frame->address);
-    return frame->file ? base_name(frame->file) : "generated code";
-}
-
-const char *format_frame(struct pool *pool, const struct frame *frame)
-{
-    if (!frame->function)
-        return format_position(pool, frame);
-    if (frame->kind == FRAME_GENERATED)
-        return frame->function;
-    return pool_printf(pool, "%s (%s)", frame->function, format_position(pool, frame));
-}
-
-/* They are the last brackets of a C++ or C# name, and may hold brackets of their own. */
-static const char *without_parameters(struct pool *pool, const char *function)
-{
-    int depth = 0;
-    for (const char *at = strrchr(function, ')'); at && at > function; at--) {
-        depth += (*at == ')') - (*at == '(');
-        if (depth == 0)
-            return pool_printf(pool, "%.*s", (int)(at - function) - (at[-1] == ' '), function);
-    }
-    return function;
-}
-
-const char *format_place(struct pool *pool, const struct stack *stack)
-{
-    if (stack->count == 0)
-        return "an unrecorded place";
-    const struct frame *frame = &stack->frames[stack_lead(stack)];
-    if (!frame->function || frame->line)
-        return format_position(pool, frame);
-    return without_parameters(pool, frame->function);
-}
-
 const char *format_code(struct pool *pool, const struct error *error)
 {
     return pool_printf(pool, "%s (%" PRId32 ")", error->name ? error->name : "an unknown error",

@@ -1,7 +1,8 @@
-/* Numbers and places, as a reader wants them. The strings belong to the pool. */
+/* Numbers and sizes, as a reader wants them. The strings belong to the pool. */
 #pragma once
 
 #include "shimreport/model.h"
+#include "shimreport/places.h"
 
 const char *format_bytes(struct pool *pool, uint64_t bytes);
 const char *format_duration(struct pool *pool, double seconds);
@@ -14,10 +15,6 @@ const char *format_objects(struct pool *pool, enum trace_kind kind, uint64_t cou
 const char *format_held(struct pool *pool, const struct site *site);
 /* "16x16", or "any size" for zeros. */
 const char *format_sizes(struct pool *pool, const uint64_t sizes[3]);
-/* "main (app.c:42)" */
-const char *format_frame(struct pool *pool, const struct frame *frame);
-/* "app.c:42", for the user's own frame. */
-const char *format_place(struct pool *pool, const struct stack *stack);
 /* "CL_INVALID_VALUE (-30)" */
 const char *format_code(struct pool *pool, const struct error *error);
 /* "exited with status 1" or "died by SIGSEGV", as the rest of a sentence about the process. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/pool.h"
+#include "formats/ownership.h"
 #include "formats/trace.h"
 
 #include <stdbool.h>
@@ -16,13 +17,21 @@ struct frame {
     const char *module;
     uint64_t address; /* in the module, where there is one */
     bool is_inlined;
+    enum ownership owner;
 };
 
 /* Innermost frame first. Equal stacks are one object. */
 struct stack {
     size_t count;
+    size_t lead;       /* the frame to name; see lead.h */
+    const char *place; /* set where the lead alone would not tell it from another row */
     struct frame frames[];
 };
+
+static inline bool frame_is_users(const struct frame *frame)
+{
+    return frame->owner == OWNED_BY_USER;
+}
 
 enum process_state {
     PROCESS_EXITED,
@@ -315,7 +324,3 @@ double report_seconds_until_full(const struct report *report, double bytes_per_s
 bool kind_is_on_device(enum trace_kind kind);
 /* The value of a fact about an error, or `otherwise`. */
 long long error_fact(const struct error *error, const char *name, long long otherwise);
-
-/* The innermost frame that is the user's own rather than a library's, or else 0. */
-size_t stack_lead(const struct stack *stack);
-bool frame_is_users(const struct frame *frame);

@@ -1,6 +1,7 @@
 #include "shimreport/analyse/analyse.h"
 
 #include "shimreport/analyse/causes.h"
+#include "shimreport/analyse/distinguish.h"
 #include "shimreport/analyse/explain.h"
 #include "shimreport/analyse/finders.h"
 #include "shimreport/analyse/suppress.h"
@@ -116,5 +117,6 @@ void analyse(struct report *report, const struct sections *suppressions)
     g_ptr_array_sort(report->kernels, busiest_kernel_first);
     if (report->has_merged_sites)
         warn_of_merging(report);
+    distinguish_places(report);
     findings_collect(report);
 }

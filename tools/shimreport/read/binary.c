@@ -219,9 +219,8 @@ void binary_describe(struct binary *binary, struct frame frame, GArray *frames)
     for (guint i = scopes->len; i-- > 0;) {
         Dwarf_Die *scope = &g_array_index(scopes, Dwarf_Die, i);
         const char *name = string_of(scope, DW_AT_linkage_name);
-        bool is_mangled = i == 0 && symbol && starts_with(symbol, "_Z");
         if (!name)
-            name = is_mangled ? symbol : string_of(scope, DW_AT_name);
+            name = i == 0 && is_mangled(symbol) ? symbol : string_of(scope, DW_AT_name);
         frame.function = demangle(binary->pool, name);
         frame.is_inlined = i > 0;
         g_array_append_val(frames, frame);

@@ -1,16 +1,18 @@
 #include "shimreport/read/demangle.h"
 
+#define HAVE_DECL_BASENAME 1 /* or else its header declares one of its own */
+#include <libiberty/demangle.h>
 #include <stdlib.h>
 
-/* The C++ runtime's, which has no C header. */
-char *cxa_demangle(const char *name, char *buffer, size_t *length,
-                   int *status) __asm__("__cxa_demangle");
+bool is_mangled(const char *name)
+{
+    return name && (g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R"));
+}
 
 const char *demangle(struct pool *pool, const char *name)
 {
-    int status;
     char *plain =
-        name && g_str_has_prefix(name, "_Z") ? cxa_demangle(name, NULL, NULL, &status) : NULL;
+        is_mangled(name) ? cplus_demangle(name, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI) : NULL;
     const char *kept = pool_string(pool, plain ? plain : name);
     free(plain);
     return kept;

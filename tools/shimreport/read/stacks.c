@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "shimreport/lead.h"
 #include "shimreport/read/binary.h"
 #include "shimreport/read/spans.h"
 
@@ -166,6 +167,10 @@ static GArray *describe(struct stacks *stacks, const struct trace_frame *raw)
     } else {
         g_array_append_val(frames, frame);
     }
+    for (guint i = 0; i < frames->len; i++) {
+        struct frame *each = &g_array_index(frames, struct frame, i);
+        each->owner = frame_ownership(each);
+    }
     return frames;
 }
 
@@ -182,9 +187,10 @@ const struct stack *stacks_of_frames(struct stacks *stacks, const struct trace_f
         g_array_append_vals(frames, known->data, known->len);
     }
     struct stack *stack = g_malloc(sizeof *stack + frames->len * sizeof(struct frame));
-    stack->count = frames->len;
+    *stack = (struct stack){.count = frames->len};
     for (size_t i = 0; i < stack->count; i++)
         stack->frames[i] = g_array_index(frames, struct frame, i);
+    stack->lead = stack_choose_lead(stack, 0);
     const struct stack *known = g_hash_table_lookup(stacks->interned, stack);
     if (known)
         g_free(stack);

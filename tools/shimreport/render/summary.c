@@ -64,7 +64,7 @@ static void print_table(const struct view *view, const char *heading, const char
 /* The user's own frames lead. The full view has the libraries' too, dimmed, in their places. */
 static void print_stack(const struct view *view, const struct stack *stack, size_t most)
 {
-    size_t lead = stack_lead(stack);
+    size_t lead = stack->lead;
     size_t shown = 0;
     for (size_t i = view->in_full ? 0 : lead; i < stack->count && (view->in_full || shown < most);
          i++) {
@@ -179,7 +179,7 @@ static void print_leaks(struct view *view, const char *heading, const GPtrArray 
         ADD_ROW(cells, format_held(view->pool, leak), growths[leak->growth], leak->call,
                 format_place(view->pool, leak->stack));
     }
-    print_table(view, heading, "llll", cells, leaks->len);
+    print_table(view, heading, "\1llw", cells, leaks->len);
 }
 
 static void print_log(struct view *view, const struct error *error)
@@ -208,7 +208,7 @@ static void print_errors(struct view *view, const char *heading, const GPtrArray
                 error->name ? error->name : pool_printf(view->pool, "%d", (int)error->code),
                 format_place(view->pool, error->stack));
     }
-    print_table(view, heading, "rlll", cells, errors->len);
+    print_table(view, heading, "\1llw", cells, errors->len);
     for (size_t i = 0; i < shown; i++) {
         if (((const struct error *)errors->pdata[i])->detail)
             print_log(view, errors->pdata[i]);

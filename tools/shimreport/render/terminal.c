@@ -70,7 +70,7 @@ void terminal_paragraph(const struct terminal *terminal, enum style style, const
 {
     g_autofree char *safe = terminal_defuse(text);
     g_autoptr(GString) line = g_string_new(lead);
-    glong room = (glong)(terminal->width - strlen(lead));
+    glong room = (glong)(terminal->width - width_of(lead));
     const char *rest = safe;
     do {
         const char *end = rest;
@@ -80,7 +80,7 @@ void terminal_paragraph(const struct terminal *terminal, enum style style, const
         if (space && space > rest)
             end = space;
         put_line(terminal, style, g_string_append_len(line, rest, end - rest)->str);
-        g_string_printf(line, "%*s", (int)strlen(lead), "");
+        g_string_printf(line, "%*s", (int)width_of(lead), "");
         rest = end + strspn(end, " ");
     } while (*rest);
 }
@@ -118,6 +118,17 @@ static void add_cell(GString *line, const char *cell, size_t width, char alignme
     }
 }
 
+/* Carries a last cell that is too long on to further lines, under its own start. */
+static void put_wrapped(const struct terminal *terminal, GString *line, const char *cell)
+{
+    g_string_append(line, "  ");
+    if (width_of(line->str) + NARROWEST_COLUMN > terminal->width) {
+        put_line(terminal, STYLE_PLAIN, g_strchomp(line->str));
+        g_string_assign(line, "    ");
+    }
+    terminal_paragraph(terminal, STYLE_PLAIN, line->str, cell);
+}
+
 void terminal_table(const struct terminal *terminal, const char *layout, const GPtrArray *cells)
 {
     size_t columns = strlen(layout);
@@ -131,9 +142,14 @@ void terminal_table(const struct terminal *terminal, const char *layout, const G
     narrow_to_fit(widths, columns, terminal->width);
     for (size_t first = 0; first + columns <= safe->len; first += columns) {
         g_autoptr(GString) line = g_string_new(NULL);
-        for (size_t i = 0; i < columns; i++)
+        const char *last = safe->pdata[first + columns - 1];
+        bool wraps = layout[columns - 1] == 'w' && width_of(last) > widths[columns - 1];
+        for (size_t i = 0; i < columns - wraps; i++)
             add_cell(line, safe->pdata[first + i], widths[i], layout[i]);
-        put_line(terminal, first == 0 ? STYLE_DIM : STYLE_PLAIN, g_strchomp(line->str));
+        if (wraps)
+            put_wrapped(terminal, line, last);
+        else
+            put_line(terminal, first == 0 ? STYLE_DIM : STYLE_PLAIN, g_strchomp(line->str));
     }
 }
 

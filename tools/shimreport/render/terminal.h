@@ -30,8 +30,10 @@ void terminal_paragraph(const struct terminal *terminal, enum style style, const
 /* One line, however long. */
 void terminal_line(const struct terminal *terminal, enum style style, const char *lead,
                    const char *text);
-/* `layout` has an 'l' or 'r' for each column. `cells` are strings, row by row, with the headings
- * first. */
+/*
+ * `layout` has an 'l' or 'r' for each column, or 'w' for a last one that wraps instead of being
+ * cut. `cells` are strings, row by row, with the headings first.
+ */
 void terminal_table(const struct terminal *terminal, const char *layout, const GPtrArray *cells);
 
 /* Adds strings to a list of cells, up to the first that is NULL. */

@@ -1,0 +1,9 @@
+/* Chooses the one frame of a stack that answers "where?". */
+#pragma once
+
+#include "shimreport/model.h"
+
+enum ownership frame_ownership(const struct frame *frame);
+
+/* The innermost, from `first` on, of the frames that are most the user's own. */
+size_t stack_choose_lead(const struct stack *stack, size_t first);
