@@ -88,7 +88,7 @@ def test_pipes_and_imports(user):
     user.run(ON_NULL, "imports")
     assert held(user.report()) == [
         ("buffer", 1, 0, here("gl")),
-        ("buffer", 1, 0, here("extension")),
+        ("buffer", 1, 64, here("extension")),
         ("image", 1, 256, here("nested")),
         ("image", 1, 4096, here("egl")),
         ("pipe", 1, 1600, here("pipe")),

@@ -108,7 +108,7 @@ def test_long_template_arguments_are_shortened(user):
         int main() {{ Pool<std::map<std::string, int>>() < 1; }}"""
     user.run("g++", user.write("pool.cpp", source), *LINK, shim=False)
     user.run("./a.out")
-    assert where(user) == {8: "void Pool<...>::grow<8> (a.out)"}
+    assert where(user) == {8: "void Pool<...>::grow<8>"}
     assert "by Pool<...>::operator<(int) (a.out+0x" in user.shimreport().stdout
     assert "basic_string" in user.report()["leaks"][0]["stack"][0]["function"]
 
@@ -124,6 +124,6 @@ def test_rust_names_are_demangled(user):
     user.run("cc", user.write("rust.c", source), *LINK, shim=False)
     user.run("./a.out")
     assert where(user) == {
-        1: "camera::frame::Pool<T>::grow (a.out)",
-        2: "camera::frame::upload (a.out)",
+        1: "camera::frame::Pool<T>::grow",
+        2: "camera::frame::upload",
     }

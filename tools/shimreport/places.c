@@ -74,7 +74,8 @@ const char *format_spot(struct pool *pool, const struct frame *frame)
     if (!frame->function || frame->line)
         return format_position(pool, frame);
     const char *function = without_parameters(pool, with_short_templates(pool, frame->function));
-    return frame->module ? pool_printf(pool, "%s (%s)", function, base_name(frame->module))
+    bool is_in_library = frame->module && strstr(base_name(frame->module), ".so");
+    return is_in_library ? pool_printf(pool, "%s (%s)", function, base_name(frame->module))
                          : function;
 }
 

@@ -12,6 +12,11 @@
 #include "shimreport/lead.h"
 #include "shimreport/places.h"
 
+enum {
+    /* More stacks than this come from recursion, and their places would be as long as they are. */
+    MOST_SPLIT_AGAIN = 100,
+};
+
 struct row {
     const char *call;
     const struct stack *stack;
@@ -130,6 +135,12 @@ static GHashTable *new_parts(void)
     return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 }
 
+static void set_places(const GPtrArray *stacks, const char *place)
+{
+    FOR_EACH (struct stack, stack, stacks)
+        stack->place = place;
+}
+
 /* Each step is tried twice: by name, and then by address. */
 static void split(struct pool *pool, const GPtrArray *stacks, const char *place, size_t attempt)
 {
@@ -143,14 +154,19 @@ static void split(struct pool *pool, const GPtrArray *stacks, const char *place,
         }
     }
     if (g_hash_table_size(parts) < 2) {
-        FOR_EACH (struct stack, stack, stacks)
-            stack->place = place;
+        set_places(stacks, place);
         return;
     }
     GHashTableIter each;
     g_hash_table_iter_init(&each, parts);
-    for (void *label, *part; g_hash_table_iter_next(&each, &label, &part);)
-        split(pool, part, pool_printf(pool, "%s%s", place, (char *)label), attempt);
+    const char *label;
+    for (GPtrArray *part; g_hash_table_iter_next(&each, (void **)&label, (void **)&part);) {
+        const char *longer = pool_printf(pool, "%s%s", place, label);
+        if (part->len > MOST_SPLIT_AGAIN)
+            set_places(part, longer);
+        else
+            split(pool, part, longer, attempt);
+    }
 }
 
 /* A stack that is in several tables keeps the place that it got for the first. */
