@@ -236,9 +236,9 @@ def test_ranks_of_a_real_mpirun(user):
     assert len(re.findall(r"leaky +\d+ +exited", user.shimreport(".").stdout)) == 2
 
 
-def in_chromium(user, script=""):
+def in_chromium(user, script="", *traces):
     """The page as it stands once it has drawn itself, and the script has run after that."""
-    user.shimreport("--html", "page.html")
+    user.shimreport("--html", "page.html", *traces)
     page = user.folder / "page.html"
     page.write_text(page.read_text() + f"<script>{script}</script>")
     command = (

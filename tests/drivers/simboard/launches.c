@@ -47,8 +47,10 @@ static cl_int judge(cl_kernel kernel, cl_uint dimensions, const size_t *local)
             return CL_INVALID_WORK_ITEM_SIZE;
         size *= local[i];
     }
-    if (size > board.group || (board.real_limit && size > board.real_limit))
+    if (size > board.group)
         return CL_INVALID_WORK_GROUP_SIZE;
+    if (board.real_limit && size > board.real_limit)
+        return board.too_large;
     return size > limit_of(kernel) ? board.too_large : CL_SUCCESS;
 }
 
