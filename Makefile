@@ -78,6 +78,7 @@ $(call objects,$(REPORT_SOURCES)): PART_FLAGS = $(REPORT_FLAGS)
 
 $(call objects,tools/shimreport/analyse/suppress.c): tools/shimreport/analyse/known.suppress
 $(call objects,tools/shimreport/render/html.c): $(wildcard tools/shimreport/render/page.*)
+$(call objects,tools/shimreport/replay/export.c): $(wildcard tools/shimreport/replay/reproducer.*)
 $(call objects,tools/shimreport/doctor/opencl_probes.c): kernels/probes.cl
 
 $(BUILD)/shimreport: $(call objects,$(REPORT_SOURCES)) $(BUILD)/libshared.a

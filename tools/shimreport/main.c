@@ -15,6 +15,8 @@ static const struct command {
     {"watch", command_watch, "Follow a running process's sites and growth"},
     {"diff", command_diff, "Say what grew, or first differed, between two traces"},
     {"calls", command_calls, "Print the log of calls, or write it for Perfetto"},
+    {"verify", command_verify, "Check that captured repairs kept their results"},
+    {"replay", command_replay, "Run captured launches here, or export one for a vendor"},
     {"doctor", command_doctor, "Find and test this machine's GPUs"},
     {"archs", command_archs, "List the CUDA architectures in a binary"},
     {"fold", command_fold, "Fold a trace's refused kernels, for a board"},

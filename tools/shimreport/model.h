@@ -5,6 +5,7 @@
 #include "common/pool.h"
 #include "formats/ownership.h"
 #include "formats/trace.h"
+#include "shimreport/verification.h"
 
 #include <stdbool.h>
 
@@ -208,6 +209,7 @@ struct repair {
     uint64_t requested[3];
     uint64_t used[3];
     uint64_t count;
+    struct verification verification;
 };
 
 /* A kernel that a machine without gpushim-fold left for shimreport fold. */

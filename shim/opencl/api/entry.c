@@ -10,8 +10,8 @@
  */
 #include "opencl/api/entry.h"
 
+#include "formats/opencl_errors.h"
 #include "intercept/imports.h"
-#include "opencl/driver/errors.h"
 #include "opencl/state/kernels.h"
 #include "opencl/state/linked.h"
 #include "record/call_log.h"

@@ -10,6 +10,7 @@ void find_misuse(struct report *report);
 void find_unfollowed_calls(struct report *report);
 void find_unrepaired_launches(struct report *report);
 void find_errors(struct report *report);
+void find_wrong_results(struct report *report);
 void find_repairs(struct report *report);
 void find_workarounds(struct report *report);
 void find_cpu_devices(struct report *report);

@@ -22,4 +22,6 @@ int command_diff(int count, char **arguments);
 int command_calls(int count, char **arguments);
 int command_doctor(int count, char **arguments);
 int command_fold(int count, char **arguments);
+int command_replay(int count, char **arguments);
+int command_verify(int count, char **arguments);
 int command_archs(int count, char **arguments);

@@ -7,6 +7,7 @@
 #include "shimreport/read/reader.h"
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
+#include "shimreport/replay/verdicts.h"
 #include "shimreport/verdict.h"
 
 #include <unistd.h>
@@ -160,6 +161,7 @@ struct report *reporting_read(const struct reporting *reporting, char *const *pa
         }
         reader_add(reader, &trace);
     }
+    verdicts_load(report);
     analyse(report, &reporting->suppressions);
     return report;
 }

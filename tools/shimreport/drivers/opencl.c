@@ -9,6 +9,12 @@ enum {
 };
 
 static void *library;
+static const char *preferred;
+
+void opencl_prefer(const char *path)
+{
+    preferred = path;
+}
 
 void *opencl_function(const char *name)
 {
@@ -17,9 +23,9 @@ void *opencl_function(const char *name)
 
 static cl_uint list_devices(cl_device_id devices[MAX_DEVICES])
 {
+    static const char *const usual[] = {"libOpenCL.so.1", "libOpenCL.so", "libmali.so", NULL};
     library =
-        open_driver((const char *const[]){"libOpenCL.so.1", "libOpenCL.so", "libmali.so", NULL},
-                    "clGetPlatformIDs");
+        open_driver(preferred ? (const char *const[]){preferred, NULL} : usual, "clGetPlatformIDs");
     cl_platform_id platforms[MAX_DEVICES];
     cl_uint platform_count = 0;
     cl_uint count = 0;

@@ -4,6 +4,8 @@
 #include "formats/opencl_types.h"
 #include "shimreport/drivers/isolate.h"
 
+/* Has this file loaded in place of the usual library. NULL changes nothing. */
+void opencl_prefer(const char *path);
 /* Loads the library. Devices are counted across all platforms. NULL if there is no such device. */
 cl_device_id opencl_device(unsigned number);
 

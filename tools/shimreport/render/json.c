@@ -111,6 +111,16 @@ static json_t *of_sizes(const uint64_t sizes[3])
     return list;
 }
 
+static json_t *of_verification(const struct verification *known)
+{
+    return !known->state
+               ? NULL
+               : json_pack("{sb ss ss ss ss?}", "verified",
+                           verdict_is_good(known->repair) && known->board < VERDICT_UNCLEAR,
+                           "state", known->state, "repair", verdict_id(known->repair), "board",
+                           verdict_id(known->board), "advice", known->advice);
+}
+
 static json_t *repairs_that(const struct report *report, bool were_made)
 {
     json_t *list = json_array();
@@ -118,13 +128,14 @@ static json_t *repairs_that(const struct report *report, bool were_made)
         if ((repair->strategy != NULL) == were_made)
             json_array_append_new(
                 list,
-                json_pack("{ss ss? sI ss so so so sI ss ss? ss? sb}", "kernel", repair->kernel,
+                json_pack("{ss ss? sI ss so so so sI ss ss? ss? sb so?}", "kernel", repair->kernel,
                           "strategy", repair->strategy, "count", NUMBER(repair->count), "device",
                           repair->device, "source", hexadecimal("", 16, repair->fingerprint),
                           "requested", of_sizes(repair->requested), "used", of_sizes(repair->used),
                           "limit", NUMBER(repair->limit), "problem", repair->problem, "reason",
                           repair->reason, "advice", repair->advice, "unproven",
-                          repair_is_forced(repair)));
+                          repair_is_forced(repair), "verification",
+                          of_verification(&repair->verification)));
     }
     return list;
 }

@@ -190,7 +190,7 @@ function tables() {
         table("Failures", report.errors, [["times", "count", count], ["call", "call"], ["error", "name"], ["meaning", "explanation"], place]),
         table("Repairs", [...report.refusals, ...report.repairs], [["kernel", "kernel"], ["times", "count", count],
             ["asked", "requested", sizes], ["used", "used", sizes], ["repair", "strategy", (name, row) => (row.unproven ? `${name}, unproven` : name)],
-            ["why", "reason"]]),
+            ["verified", "verification", (known) => [known.state, known.advice].filter(Boolean).join(". ")], ["why", "reason"]]),
         table("Rules and settings that changed the run", report.changed_by, [["kind", "type"], ["what", "text"]]),
         table("Kernels", report.kernels, [["kernel", "name"], ["launches", "launches", count], ["repaired", "repaired", count],
             ["refused", "refused", count], ["device time", "device_seconds", duration]]),

@@ -226,15 +226,22 @@ static void print_repairs(struct view *view)
 {
     const GPtrArray *repairs = view->report->repairs;
     GPtrArray *cells = pool_list(view->pool);
-    ADD_ROW(cells, "times", "kernel", "asked", "used", "repair");
+    ADD_ROW(cells, "times", "kernel", "asked", "used", "repair", "verified");
     for (size_t i = 0; i < share(view, repairs->len, ROWS_SHOWN); i++) {
         const struct repair *repair = repairs->pdata[i];
         ADD_ROW(cells, format_number(view->pool, repair->count), repair->kernel,
                 format_sizes(view->pool, repair->requested),
                 repair->strategy ? format_sizes(view->pool, repair->used) : "-",
-                format_strategy(view->pool, repair));
+                format_strategy(view->pool, repair),
+                repair->verification.state ? repair->verification.state : "-");
     }
-    print_table(view, "Repairs", "rlrrl", cells, repairs->len);
+    print_table(view, "Repairs", "rlrrll", cells, repairs->len);
+    GHashTable *said = pool_table(view->pool);
+    FOR_EACH (struct repair, repair, repairs) {
+        if (repair->verification.advice &&
+            g_hash_table_add(said, (char *)repair->verification.advice))
+            print(view, "  ", repair->verification.advice);
+    }
 }
 
 static void print_influences(struct view *view)

@@ -1,4 +1,4 @@
-#include "opencl/driver/errors.h"
+#include "formats/opencl_errors.h"
 
 #include "base/base.h"
 

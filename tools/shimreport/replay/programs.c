@@ -1,0 +1,123 @@
+/*
+ * A capture's text has its headers copied in, between #line directives that name no file. Each is
+ * given the name of the file whose text follows it, so that compilers and Oclgrind name the user's
+ * own file and line.
+ */
+#include "shimreport/replay/programs.h"
+
+#include <stdlib.h>
+
+/* NULL if the text is shorter. */
+static const char *line_start(const char *text, unsigned long line)
+{
+    for (; text && line > 1; line--) {
+        text = strchr(text, '\n');
+        text += text != NULL;
+    }
+    return text;
+}
+
+static size_t likeness(const char *text, const char *file, unsigned long line)
+{
+    const char *other = line_start(file, line);
+    size_t length = 0;
+    while (other && text[length] && text[length] == other[length])
+        length++;
+    return length;
+}
+
+/* Whatever could end the directive, or be read as an escape or a trigraph, is replaced. */
+static const char *compilers_name(struct pool *pool, const char *path)
+{
+    g_autofree char *name = g_strdup(path);
+    return pool_string(pool,
+                       g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._+- ", '_'));
+}
+
+static const char *file_of(struct pool *pool, const struct capture *capture, size_t unit,
+                           const char *text, unsigned long line)
+{
+    const char *name = OWN_SOURCE;
+    size_t best = likeness(text, capture->units.items[unit].source, line);
+    for (size_t i = 0; i < capture->headers.count; i++) {
+        const struct capture_header *header = &capture->headers.items[i];
+        size_t length = header->unit == unit ? likeness(text, header->text, line) : 0;
+        if (length > best) {
+            best = length;
+            name = compilers_name(pool, header->path);
+        }
+    }
+    return name;
+}
+
+static char *with_file_names(struct pool *pool, const struct capture *capture, size_t unit)
+{
+    const char *text = capture->units.items[unit].text;
+    GString *named = g_string_new("#line 1 \"" OWN_SOURCE "\"\n");
+    text += starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
+    while (*text) {
+        const char *end = strchrnul(text, '\n');
+        const char *directive = text + strspn(text, " \t");
+        char *after = NULL;
+        unsigned long line = starts_with(directive, "#line ")
+                                 ? strtoul(directive + strlen("#line "), &after, 10)
+                                 : 0;
+        g_string_append_len(named, text, end - text);
+        text = end + (*end != '\0');
+        if (line > 0 && after == end)
+            g_string_append_printf(named, " \"%s\"", file_of(pool, capture, unit, text, line));
+        g_string_append_c(named, '\n');
+    }
+    return pool_keep(pool, g_string_free(named, FALSE), g_free);
+}
+
+struct version_parts version_parts(struct pool *pool, const struct capture *capture,
+                                   enum version version)
+{
+    const struct capture_launch *launch = capture->launch;
+    const struct capture_repair *repair = version == VERSION_REPAIRED ? capture->repair : NULL;
+    struct version_parts parts = {
+        .units = pool_keep(pool, g_new0(struct capture_unit, capture->units.count + 1), g_free)};
+    if (launch) {
+        parts.global = repair ? repair->global : launch->global;
+        parts.local = repair ? repair->local : launch->has_local ? launch->local : NULL;
+    }
+    if (repair && repair->text) {
+        parts.units[parts.unit_count++] =
+            (struct capture_unit){repair->text, .options = text_or_empty(repair->options)};
+        return parts;
+    }
+    for (size_t i = 0; i < capture->units.count; i++) {
+        struct capture_unit unit = capture->units.items[i];
+        unit.options = text_or_empty(unit.text ? unit.options : unit.binary_options);
+        unit.text = unit.text ? with_file_names(pool, capture, i) : NULL;
+        parts.units[parts.unit_count++] = unit;
+    }
+    parts.link_options = capture->link ? text_or_empty(capture->link->options) : NULL;
+    return parts;
+}
+
+bool version_has_text(const struct version_parts *parts)
+{
+    for (size_t i = 0; i < parts->unit_count; i++) {
+        if (!parts->units[i].text)
+            return false;
+    }
+    return parts->unit_count > 0;
+}
+
+const char *program_line(struct pool *pool, const struct capture *capture, const char *file,
+                         unsigned line)
+{
+    const struct capture_unit *unit = capture->units.items;
+    const char *text = NULL;
+    if (capture->units.count == 1 && strcmp(file, OWN_SOURCE) == 0)
+        text = unit->source ? unit->source : unit->text;
+    for (size_t i = 0; i < capture->headers.count; i++) {
+        if (strcmp(compilers_name(pool, capture->headers.items[i].path), file) == 0)
+            text = capture->headers.items[i].text;
+    }
+    text = line_start(text, line);
+    text = text ? text + strspn(text, " \t") : NULL;
+    return text ? pool_printf(pool, "%.*s", (int)MIN(strcspn(text, "\r\n"), 160), text) : NULL;
+}

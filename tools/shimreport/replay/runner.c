@@ -1,0 +1,290 @@
+/*
+ * The child sends what it is about to do, so that a crash or a hang can be put down to a step, and
+ * so that each step has the whole timeout. Outputs, times and the compiler's log are too large for
+ * that, and are in memory that the two processes share.
+ */
+#include "shimreport/replay/runner.h"
+
+#include "shimreport/format.h"
+#include "shimreport/replay/stage.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    LOG_SIZE = 1 << 20,
+    MAX_PROBE_KERNELS = 4096,
+};
+
+struct task {
+    struct pool *pool;
+    const struct job *job;
+    char *log;
+    double *seconds;
+    uint8_t **outputs[2]; /* the first launch's, and a later one's */
+};
+
+struct mapping {
+    void *start;
+    size_t size;
+};
+
+static void unmap(void *context)
+{
+    struct mapping *mapping = context;
+    munmap(mapping->start, mapping->size);
+}
+
+static void *shared_memory(struct pool *pool, size_t size)
+{
+    struct mapping *mapping = POOL_NEW(pool, struct mapping);
+    mapping->size = size + 1;
+    mapping->start = mmap(NULL, mapping->size, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapping->start == MAP_FAILED)
+        g_error("no memory for %zu bytes", size);
+    return ((struct mapping *)pool_keep(pool, mapping, unmap))->start;
+}
+
+static void begin(enum run_end on_failure, const char *step)
+{
+    probe_send("end", "%d", on_failure);
+    probe_send("step", "%s", step);
+}
+
+static struct stage open_device(struct pool *pool, const struct job *job)
+{
+    for (const char *const *pair = job->variables; pair && *pair; pair += 2)
+        setenv(pair[0], pair[1], true);
+    /* Oclgrind computes some optimised code wrongly. */
+    setenv("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable", false);
+    begin(RUN_NOT_SET_UP, "opening the device");
+    opencl_prefer(job->library);
+    struct stage stage = {pool, job->capture, .device = opencl_device(job->device->number)};
+    cl_int status = stage.device ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
+    stage_require(status, "clGetDeviceIDs");
+    stage.context = CL(clCreateContext)(NULL, 1, &stage.device, NULL, NULL, &status);
+    stage_require(status, "clCreateContext");
+    return stage;
+}
+
+static cl_program make_program(const struct stage *stage, const struct capture_unit *unit)
+{
+    const char *text = unit->text;
+    const unsigned char *binary = unit->binary.data;
+    size_t size = unit->binary.size;
+    cl_int status = CL_SUCCESS;
+    cl_program program = NULL;
+    if (text)
+        program = CL(clCreateProgramWithSource)(stage->context, 1, &text, NULL, &status);
+    else if (unit->il.data)
+        program = CL(clCreateProgramWithIL)(stage->context, unit->il.data, unit->il.size, &status);
+    else
+        program = CL(clCreateProgramWithBinary)(stage->context, 1, &stage->device, &size, &binary,
+                                                NULL, &status);
+    stage_require(status, "loading its code");
+    return program;
+}
+
+static void require_built(const struct task *task, const struct stage *stage, cl_program program,
+                          cl_int status, const char *call)
+{
+    if (status != CL_SUCCESS && program)
+        CL(clGetProgramBuildInfo)
+    (program, stage->device, CL_PROGRAM_BUILD_LOG, LOG_SIZE, task->log, NULL);
+    stage_require(status, call);
+}
+
+static cl_program build(const struct task *task, const struct stage *stage)
+{
+    const struct version_parts *parts = &task->job->parts;
+    bool is_compile_only = strcmp(stage->capture->origin->call, "clCompileProgram") == 0;
+    g_autofree cl_program *programs = g_new0(cl_program, parts->unit_count + 1);
+    cl_int status = CL_SUCCESS;
+    begin(RUN_NOT_BUILT, "building it");
+    for (size_t i = 0; i < parts->unit_count; i++) {
+        const struct capture_unit *unit = &parts->units[i];
+        programs[i] = make_program(stage, unit);
+        if (!parts->link_options && !is_compile_only)
+            require_built(task, stage, programs[i],
+                          CL(clBuildProgram)(programs[i], 0, NULL, unit->options, NULL, NULL),
+                          "clBuildProgram");
+        else if (unit->text || unit->il.data)
+            require_built(task, stage, programs[i],
+                          CL(clCompileProgram)(programs[i], 0, NULL, unit->options, 0, NULL, NULL,
+                                               NULL, NULL),
+                          "clCompileProgram");
+    }
+    if (!parts->link_options || is_compile_only)
+        return programs[0];
+    cl_program linked =
+        CL(clLinkProgram)(stage->context, 0, NULL, parts->link_options, (cl_uint)parts->unit_count,
+                          programs, NULL, NULL, &status);
+    require_built(task, stage, linked, status, "clLinkProgram");
+    return linked;
+}
+
+static const size_t *narrowed(size_t sizes[3], const uint64_t *captured)
+{
+    for (size_t i = 0; captured && i < 3; i++)
+        sizes[i] = (size_t)captured[i];
+    return captured ? sizes : NULL;
+}
+
+static double launch_once(const struct job *job, const struct stage *stage)
+{
+    const struct capture_launch *launch = job->capture->launch;
+    size_t sizes[3][3];
+    cl_event event = NULL;
+    cl_int ending = CL_COMPLETE;
+    begin(RUN_FAILED, "launching it");
+    uint64_t start = clock_ns();
+    stage_require(
+        CL(clEnqueueNDRangeKernel)(stage->queue, stage->kernel, (cl_uint)launch->dimensions,
+                                   narrowed(sizes[0], launch->has_offset ? launch->offset : NULL),
+                                   narrowed(sizes[1], job->parts.global),
+                                   narrowed(sizes[2], job->parts.local), 0, NULL, &event),
+        "clEnqueueNDRangeKernel");
+    cl_int status = CL(clFinish)(stage->queue);
+    double seconds = (double)(clock_ns() - start) / 1e9;
+    CL(clGetEventInfo)(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof ending, &ending, NULL);
+    stage_require(MIN(ending, CL_SUCCESS), "the launch's event");
+    stage_require(status, "clFinish");
+    return seconds;
+}
+
+/* True if any of it differs from the first launch's. */
+static bool read_output(const struct task *task, const struct stage *stage, uint8_t **output)
+{
+    bool differs = false;
+    for (size_t i = 0; i < stage->capture->memory.count; i++) {
+        if (!output[i])
+            continue;
+        stage_read(stage, i, output[i]);
+        differs |=
+            memcmp(output[i], task->outputs[0][i], stage->capture->memory.items[i].size) != 0;
+    }
+    return differs;
+}
+
+static bool is_over_limit(const struct job *job, const struct stage *stage)
+{
+    size_t limit = SIZE_MAX;
+    uint64_t size = 1;
+    CL(clGetKernelWorkGroupInfo)
+    (stage->kernel, stage->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, NULL);
+    for (size_t i = 0; job->parts.local && i < job->capture->launch->dimensions; i++)
+        size *= job->parts.local[i];
+    return size > limit;
+}
+
+static void perform(const void *context)
+{
+    const struct task *task = context;
+    const struct job *job = task->job;
+    struct stage stage = open_device(task->pool, job);
+    cl_program program = build(task, &stage);
+    cl_int status = CL_SUCCESS;
+    if (!job->capture->launch)
+        return;
+    stage.kernel = CL(clCreateKernel)(program, job->capture->launch->kernel, &status);
+    stage_require(status, "clCreateKernel");
+    begin(RUN_NOT_SET_UP, "making its memory");
+    stage.queue = CL(clCreateCommandQueue)(stage.context, stage.device, 0, &status);
+    stage_require(status, "clCreateCommandQueue");
+    stage_set_up(&stage);
+    probe_send("over limit", "%d", is_over_limit(job, &stage));
+    bool has_varied = false;
+    for (unsigned i = 0; i < job->launches; i++) {
+        stage_reset(&stage);
+        task->seconds[i] = launch_once(job, &stage);
+        has_varied = has_varied || read_output(task, &stage, task->outputs[i > 0]);
+    }
+    probe_send("varied", "%d", has_varied);
+}
+
+static uint8_t **make_output(struct pool *pool, const struct capture *capture)
+{
+    uint8_t **output = pool_keep(pool, g_new0(uint8_t *, capture->memory.count + 1), g_free);
+    for (size_t i = 0; i < capture->memory.count; i++) {
+        if (!capture->memory.items[i].has_parent)
+            output[i] = shared_memory(pool, capture->memory.items[i].size);
+    }
+    return output;
+}
+
+static int shortest_first(const void *a, const void *b)
+{
+    return -LARGER_FIRST(*(const double *)a, *(const double *)b);
+}
+
+struct run job_run(struct pool *pool, const struct job *job)
+{
+    struct task task = {pool,
+                        job,
+                        shared_memory(pool, LOG_SIZE),
+                        shared_memory(pool, (job->launches + 1) * sizeof(double)),
+                        {make_output(pool, job->capture), make_output(pool, job->capture)}};
+    struct probe_result result = isolate(pool, job->timeout_seconds, perform, &task);
+    struct run run = {.log = task.log, .output = task.outputs[0]};
+    const char *step = probe_text(result, "step");
+    if (result.mishap) {
+        run.end = RUN_DIED;
+        run.failure = strcmp(result.mishap, "hung") == 0
+                          ? pool_printf(pool,
+                                        "the driver hung while %s, or needs more than "
+                                        "--timeout %g",
+                                        step, job->timeout_seconds)
+                          : pool_printf(pool, "the driver %s while %s", result.mishap, step);
+    } else if (*probe_text(result, "call")) {
+        run.end = (enum run_end)probe_number(result, "end");
+        run.failure =
+            pool_printf(pool, "%s gave %s", probe_text(result, "call"),
+                        status_name(pool, g_ascii_strtoll(probe_text(result, "status"), NULL, 10)));
+    }
+    run.other_output = probe_number(result, "varied") ? task.outputs[1] : NULL;
+    run.is_over_limit = probe_number(result, "over limit");
+    run.first_seconds = task.seconds[0];
+    qsort(task.seconds + 1, job->launches - 1, sizeof(double), shortest_first);
+    run.usual_seconds = task.seconds[job->launches / 2];
+    return run;
+}
+
+static void list_kernels(const void *context)
+{
+    static cl_kernel kernels[MAX_PROBE_KERNELS];
+    const struct task *task = context;
+    struct stage stage = open_device(task->pool, task->job);
+    cl_uint count = 0;
+    stage_require(
+        CL(clCreateKernelsInProgram)(build(task, &stage), COUNT_OF(kernels), kernels, &count),
+        "clCreateKernelsInProgram");
+    g_autoptr(GString) names = g_string_new(" ");
+    for (cl_uint i = 0; i < count; i++) {
+        char name[64] = "";
+        CL(clGetKernelInfo)(kernels[i], CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+        g_string_append_printf(names, "%s ", name);
+    }
+    probe_send("kernels", "%s", names->str);
+}
+
+static const char *ask_compiler(struct arena *arena, const char *probe, void *context)
+{
+    struct job job = *(const struct job *)context;
+    struct capture_unit unit = {probe, .options = job.parts.units[0].options};
+    if (!job.device)
+        return NULL;
+    job.parts = (struct version_parts){&unit, .unit_count = 1};
+    struct pool *pool = pool_new();
+    struct task task = {pool, &job, .log = shared_memory(pool, LOG_SIZE)};
+    struct text names = {0};
+    text_add(&names,
+             probe_text(isolate(pool, job.timeout_seconds, list_kernels, &task), "kernels"));
+    pool_free(pool);
+    return arena_adopt(arena, &names);
+}
+
+struct compiler job_compiler(const struct job *job)
+{
+    return (struct compiler){ask_compiler, (void *)job};
+}
