@@ -1,0 +1,259 @@
+"""shimreport verify. Oclgrind stands for the workstation where it can, as it compiles quickly."""
+
+import json
+import re
+import shutil
+
+import pytest
+from drivers import VARIABLES
+from harness import PRELOAD, PYTHON, ROOT, SHIMREPORT, unwrapped
+from replaying import BOARD, OCLGRIND, POCL, SUM, capture, reproduce, verdicts, verify
+
+
+def test_the_manuals_three_commands(user):
+    block = re.search(r"```sh\n(.*?)```", (ROOT / "docs/verify.md").read_text(), re.S)[1]
+    on_board, copy, check = (line.split() for line in block.splitlines())
+    variables = dict(word.split("=") for word in on_board[:-2] if "LD_PRELOAD" not in word)
+    user.run(PYTHON, user.write(on_board[-1], SUM).name, SIMBOARD=BOARD, **variables)
+    assert copy == ["scp", "-r", "board:run", "."]
+    workstation = user.home / "workstation"
+    shutil.copytree(user.folder / "run", workstation / "run")
+    shutil.rmtree(user.folder)
+    user.folder = workstation
+
+    before = unwrapped(user.shimreport("run").stdout)
+    assert "fold not yet" in before and "run: shimreport verify run/app.trace" in before
+    said = unwrapped(user.shimreport(*check[1:], **POCL).stdout)
+    assert "sum: 512 in groups of 256, repaired by fold at 64" in said
+    assert "Repair: kept the result" in said and "Board: right" in said
+    assert said.endswith("Verified: each repair kept its result, and the board computed it right.")
+    after = unwrapped(user.shimreport("run", "--html", "page.html").stdout)
+    assert "fold yes" in after and "shimreport verify" not in after
+    assert '"verified":true' in "".join((workstation / "page.html").read_text().split())
+
+    # A device that cannot run the original gives no verdict, and does not undo the one there is.
+    for board in (BOARD, f"{BOARD},silent=1"):
+        (entry,) = verify(user, "run", status=2, SIMBOARD=board)["captures"]
+        assert "The original does not run here" in entry["repair"]["text"]
+    assert user.report("run")["repairs"][0]["verification"]["verified"]
+    # Nor may a preloaded shim repair the original behind our back.
+    user.run(SHIMREPORT, "verify", "run", status=2, SIMBOARD=BOARD, LD_PRELOAD=PRELOAD)
+
+
+def test_a_forced_resize_of_a_cooperating_kernel_is_caught(user):
+    forcing = user.write("rules/force.rules", "[trust me]\nkernel = sum\nforce = resize\n")
+    capture(user, SUM, SIMBOARD=BOARD, GPUSHIM_RULES=forcing)
+    said = user.shimreport("verify", status=1, **OCLGRIND).stdout
+    assert "Repair: CHANGED the result. In argument 0, element 0 (uint; byte 0)" in unwrapped(said)
+    assert "is 32640 in the original and 2016 in the repair" in unwrapped(said)
+    assert "Board: not checked. The repair that it ran is at fault" in unwrapped(said)
+    summary = unwrapped(user.shimreport("--fail-on", "errors", status=1).stdout)
+    assert "1. sum gave a wrong result, because of its repair" in summary
+
+    user.write("../.config/gpushim/verify.rules", re.search(r"^\[.*?\n\n", said, re.S | re.M)[0])
+    assert user.python(SUM, SIMBOARD=BOARD, GPUSHIM_RULES=forcing).stdout.startswith("-54")
+
+
+def test_a_board_that_corrupts_one_element_is_caught(user):
+    faulty = f"{BOARD},miscompiles=1"
+    capture(user, SUM, SIMBOARD=faulty)
+    (entry,) = verify(user, status=1, **OCLGRIND)["captures"]
+    assert (entry["repair"]["verdict"], entry["board"]["verdict"]) == ("same", "different")
+    difference = entry["board"]["difference"]
+    assert (difference["element"], difference["count"], difference["expected"]) == (0, 1, "32640")
+    assert "sum gave a wrong result on the device" in user.shimreport().stdout
+
+    user.shimreport("replay", "--export", "out", **OCLGRIND)
+    assert "element 0 (byte 0)" in reproduce(user, "out", 1, SIMBOARD=faulty)
+    assert "its output is right" in reproduce(user, "out", 0, SIMBOARD=BOARD)
+
+    rules = user.write("forbid.rules", entry["rule"])
+    assert "device = Vivante" in entry["rule"]
+    assert user.python(SUM, SIMBOARD=faulty, GPUSHIM_RULES=rules).stdout.startswith("-54")
+
+
+# Each kernel has its parameter, its body, and the verdict on the board. BOARD is 1 in the capture,
+# and 0 in verify. A type is given where verify should name one.
+STEP = "as_float(as_int(3.0f + I) + BOARD * {})"
+ARITHMETIC = {
+    "one_ulp": ("float", f"p[I] = {STEP.format(1)};", "rounding", "float"),
+    "many_ulp": ("REAL", f"p[I] = {STEP.format('(I == 5) * 300')};", "different", "float"),
+    "loose": ("float", f"p[I] = {STEP.format(300)} + native_sin(0.0f);", "rounding", "float"),
+    "cancelled": ("float", "p[I] = I ? 100.0f : BOARD * 1e-5f;", "rounding", "float"),
+    "denormal": ("float", "p[I] = BOARD ? 0.0f : 1e-40f;", "rounding", "float"),
+    "nans": ("float", "p[I] = as_float(0x7fc00000 + 999 * BOARD);", "rounding", "float"),
+    "nan": ("float", "p[I] = BOARD ? NAN : 1.0f;", "different", "float"),
+    "doubles": ("double", "p[I] = as_double(as_long(3.0) + BOARD);", "rounding", "double"),
+    "halves": ("half", "vstore_half(1.0f + BOARD / 1024.0f, I, p);", "rounding", "half"),
+    "far_halves": ("half", "vstore_half(1.0f + BOARD / 32.0f, I, p);", "different", "half"),
+    "padding": ("float3", "p[I] = 1; ((global int *)p)[4 * I + 3] = BOARD;", "same", None),
+    "integers": ("unsigned short", "p[I] = 7 + BOARD;", "different", "ushort"),
+    "converted": ("int", "p[I] = convert_int_rte(2.4f + BOARD * 0.2f);", "unclear", "int"),
+    "member": ("pair", f"p[I].n = 1; p[I].x[1] = {STEP.format(2)};", "rounding", "struct"),
+    "counter": ("pair", "p[I].n = 1 + 2 * BOARD;", "different", "struct"),
+    "bytes": ("uchar", f"((global REAL *)p)[I] = {STEP.format(3)};", "rounding", "float"),
+    "mixed": ("uchar", "((global float *)p)[I] = as_float(5 + BOARD);", "different", "float"),
+    "unions": ("either", f"p[I].x = {STEP.format(1)};", "unclear", "byte"),
+}
+TYPES = """
+#define I get_global_id(0)
+#define REAL real
+typedef float real;
+typedef struct { char n; real x[2]; } pair;
+typedef union { int n; float x; } either;
+"""
+
+
+def test_a_board_is_not_accused_of_legal_rounding(user):
+    sources = {
+        name: f"{TYPES}kernel void {name}(global {parameter} *p) {{ {body} }}"
+        for name, (parameter, body, *_) in ARITHMETIC.items()
+    }
+    app = f"""from lab import *
+for name, source in {sources!r}.items():
+    what, out = kernel(source, name), words(32)
+    what.set_arg(0, out)
+    launch(what, (8,), (8,))
+"""
+    on_board = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -DBOARD=1"}
+    here = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -DBOARD=0", "PATH": "/nowhere"}
+    capture(user, app, "*", **on_board)
+    boards = {e["kernel"]: e["board"] for e in verify(user, status=1, **here)["captures"]}
+    assert {
+        name: (board["verdict"], board["difference"] and board["difference"]["type"])
+        for name, board in boards.items()
+    } == {name: row[2:] for name, row in ARITHMETIC.items()}
+    assert "element 5 (float; byte 20) is 8 here and 8.0002861" in boards["many_ulp"]["text"]
+    assert boards["many_ulp"]["difference"]["ulp"] == 300
+    assert "assumed from a cast" in boards["bytes"]["text"]
+    verify(user, "--kernel", "one_ulp", "--ulp", "0", status=1, **here)
+    verify(user, "--kernel", "many_ulp", "--ulp", "300", **here)
+    verify(user, "--kernel", "unions", status=2, **here)
+
+    # The reproducer draws the same line.
+    for name, status in (("member", 0), ("cancelled", 0), ("far_halves", 1), ("mixed", 1)):
+        user.shimreport("replay", "--kernel", name, "--export", name, **here)
+        reproduce(user, name, status, **on_board)
+
+
+DOUBTFUL = """from lab import *
+SOURCE = '''
+#define I get_global_id(0)
+kernel void plain(global uint *p) { p[I] = I; }
+kernel void idle(global uint *p) { if (p[I] == 0) p[I] = 1; }
+kernel void ticket(global uint *p) { p[1 + atomic_inc(p) % 255] = I; }
+kernel void race(global uint *p) { p[I % 2] = get_local_id(0); }
+'''
+MACRO = '''kernel void macro(global uint *p) {
+#ifdef __x86_64__
+    p[get_global_id(0)] = 1;
+#else
+    p[get_global_id(0)] = 9;
+#endif
+}'''
+program = build(SOURCE)
+for name in ("plain", "idle", "ticket", "race"):
+    run(cl.Kernel(program, name), (256,), (256,))
+run(kernel(MACRO, "macro"), (256,), (256,))
+"""
+
+
+def test_a_kernel_with_no_single_result_is_not_called_wrong(user):
+    capture(user, DOUBTFUL, SIMBOARD=f"{BOARD},miscompiles=2")
+    found = verdicts(verify(user, status=1, **OCLGRIND))
+    assert found["plain"] == ("same", "different")
+    assert found["ticket"][1] == found["race"][1] == "varies"
+    assert found["ticket"][0] != "different" and found["race"][0] != "different"
+    assert found["idle"] == ("idle", "idle")
+    assert found["macro"] == ("unchecked", "unclear")
+    assert "depends on __x86_64__" in unwrapped(
+        user.shimreport("verify", "--kernel", "macro", status=2, **OCLGRIND).stdout
+    )
+    verify(user, "--kernel", "idle", status=2, **OCLGRIND)
+
+
+def test_what_was_not_checked_is_never_called_verified(user):
+    app = """from lab import *
+source = "kernel void %s(global %s *p) { p[get_global_id(0)] = sizeof(%s); }"
+run(kernel(source % ("plain", "uint", "int"), "plain"), (256,), (256,))
+run(kernel(source % ("wide", "uint", "size_t"), "wide"), (256,), (256,))
+run(kernel(source % ("missed", "uint", "int"), "missed"), (256,), (256,))
+"""
+    small = {**OCLGRIND, "OCLGRIND_MAX_WGSIZE": "128"}
+    user.python(app, SIMBOARD=BOARD)
+    assert "GPUSHIM_CAPTURE=repairs" in user.shimreport("verify", status=2, **OCLGRIND).stderr
+    assert "GPUSHIM_CAPTURE=repairs" in user.shimreport().stdout
+    capture(user, app, "plain,wide", SIMBOARD=BOARD)
+
+    assert verdicts(verify(user, status=2, **small))["plain"][0] == "unchecked"
+    result = verify(user, **OCLGRIND)
+    assert result["not_captured"] == [{"kernel": "missed", "strategy": "resize"}]
+    assert result["conclusion"].startswith("Verified in part") and not result["complete"]
+    verify(user, "--strict", status=2, **OCLGRIND)
+    verify(user, "--strict", "--kernel", "PLAIN", **OCLGRIND)
+    states = {r["kernel"]: r["verification"]["state"] for r in user.report()["repairs"]}
+    assert states == {"plain": "yes", "wide": "yes", "missed": "no: not captured"}
+
+
+def test_an_address_width_that_shows_in_memory_is_a_doubt(user):
+    app = """from lab import *
+run(kernel("kernel void k(global uint *p) { p[get_global_id(0)] = sizeof(size_t); }"), (256,), (256,))
+"""
+    capture(user, app, SIMBOARD=f"{BOARD},miscompiles=2")
+    (entry,) = verify(user, status=2, **OCLGRIND)["captures"]
+    assert "32 bits on the board and 64 here" in entry["board"]["text"]
+
+
+def test_a_binary_runs_only_on_its_own_device(user):
+    app = """from lab import *
+import sys
+if sys.argv[1:]:
+    program = build("kernel void k(global uint *p) { p[get_global_id(0)] = 3; }")
+    open("k.bin", "wb").write(program.get_info(cl.program_info.BINARIES)[0])
+else:
+    program = cl._cl._Program(context, [device], [open("k.bin", "rb").read()])
+    program._build(b"")
+    run(cl.Kernel(program, "k"), (4,), (4,))
+"""
+    user.python(app, "save", shim=False, **OCLGRIND)
+    capture(user, app, "k", **OCLGRIND)
+    assert verdicts(verify(user, **OCLGRIND)) == {"k": ("none", "same")}
+    (entry,) = verify(user, status=2, **POCL)["captures"]
+    assert "only Oclgrind Simulator can run that" in entry["board"]["text"]
+    user.shimreport("replay", "--export", "out", **OCLGRIND)
+    assert "its output is right" in reproduce(user, "out", 0, **OCLGRIND)
+
+
+@pytest.mark.parametrize("command", ["verify", "replay"])
+def test_bad_input_gets_a_clear_error(user, command):
+    def error(*arguments, **variables):
+        return user.shimreport(command, *arguments, status=2, **{**OCLGRIND, **variables}).stderr
+
+    assert "no trace in this folder" in error()
+    capture(user, SUM, "sum", **OCLGRIND)
+    assert "There are captures of: sum" in error("--kernel", "other")
+    assert "matches none of the devices here: 0 (Oclgrind Simulator)" in error("--device", "mali")
+    assert "has no OpenCL device" in error(OCL_ICD_VENDORS=user.folder)
+    assert "--timeout must be" in error("--timeout", "0")
+    user.shimreport(command, "--device", " oclGRIND", **OCLGRIND)
+
+    (file,) = user.folder.glob("*.captures/*.capture")
+    whole = file.read_bytes()
+    damaged = whole[:-200] + bytes([whole[-200] ^ 1]) + whole[-199:]
+    for data in (b"", whole[: len(whole) // 2], damaged, b"\x89PNG" * 100):
+        other = file.with_name(file.name.replace("sum", "other"))
+        other.write_bytes(data)
+        assert f"{other.name}: " in error("--kernel", "nothing")
+    assert other.name in error()
+
+
+def test_a_damaged_verdict_counts_as_none(user):
+    capture(user, SUM, **{**VARIABLES["oclgrind"], "OCLGRIND_MAX_WGSIZE": "64"})
+    verify(user, **OCLGRIND)
+    (file,) = user.folder.glob("*.captures/*.verdict")
+    saved = json.loads(file.read_text())
+    for text in ("{", "[]", json.dumps({**saved, "devices": [1]})):
+        file.write_text(text)
+        assert not user.report()["repairs"][0]["verification"]["verified"]
+    verify(user, **OCLGRIND)
+    assert user.report()["repairs"][0]["verification"]["verified"]
