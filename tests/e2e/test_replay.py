@@ -170,18 +170,18 @@ def test_oclgrind_names_the_lines_of_the_source_and_its_headers(user):
 
 
 def test_a_driver_that_crashes_or_hangs_is_reported(user):
-    capture(user, SUM, "failures", SIMBOARD=f"{BOARD},crashes=1", status=-11)
+    capture(user, SUM, "failures", SIMBOARD=f"{BOARD},crashes=1", status=-6)
     replay = ("replay", "--no-oclgrind")
     said = unwrapped(user.shimreport(*replay, SIMBOARD=f"{BOARD},crashes=1", status=1).stdout)
     assert "where the process ended during the launch" in said
-    assert "the driver crashed (Segmentation fault) while launching it" in said
+    assert "the driver crashed (Aborted) while launching it" in said
     said = user.shimreport(*replay, "--timeout", "1", SIMBOARD=f"{BOARD},hangs=1", status=None)
     assert said.returncode and "hung" in said.stdout + said.stderr
     (entry,) = verify(user, status=2, **OCLGRIND)["captures"]
     assert "The capture has no output: the process ended" in entry["board"]["text"]
 
     user.shimreport("replay", "--export", "out", **OCLGRIND)
-    assert reproduce(user, "out", 139, SIMBOARD=f"{BOARD},crashes=1").endswith("Launching.\n")
+    assert reproduce(user, "out", 134, SIMBOARD=f"{BOARD},crashes=1").endswith("Launching.\n")
     assert "its output is right" in reproduce(user, "out", 0, **OCLGRIND)
 
 

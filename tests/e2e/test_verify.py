@@ -15,29 +15,30 @@ def test_the_manuals_three_commands(user):
     on_board, copy, check = (line.split() for line in block.splitlines())
     variables = dict(word.split("=") for word in on_board[:-2] if "LD_PRELOAD" not in word)
     user.run(PYTHON, user.write(on_board[-1], SUM).name, SIMBOARD=BOARD, **variables)
-    assert copy == ["scp", "-r", "board:run", "."]
+    assert copy == ["scp", "-r", "'board:app.trace*'", "."]
     workstation = user.home / "workstation"
-    shutil.copytree(user.folder / "run", workstation / "run")
+    workstation.mkdir()
+    user.run("cp", "-r", *user.folder.glob("app.trace*"), workstation, shim=False)
     shutil.rmtree(user.folder)
     user.folder = workstation
 
-    before = unwrapped(user.shimreport("run").stdout)
-    assert "fold not yet" in before and "run: shimreport verify run/app.trace" in before
+    before = unwrapped(user.shimreport().stdout)
+    assert "fold not yet" in before and "run: shimreport verify ./app.trace" in before
     said = unwrapped(user.shimreport(*check[1:], **POCL).stdout)
     assert "sum: 512 in groups of 256, repaired by fold at 64" in said
     assert "Repair: kept the result" in said and "Board: right" in said
     assert said.endswith("Verified: each repair kept its result, and the board computed it right.")
-    after = unwrapped(user.shimreport("run", "--html", "page.html").stdout)
+    after = unwrapped(user.shimreport("--html", "page.html").stdout)
     assert "fold yes" in after and "shimreport verify" not in after
     assert '"verified":true' in "".join((workstation / "page.html").read_text().split())
 
     # A device that cannot run the original gives no verdict, and does not undo the one there is.
     for board in (BOARD, f"{BOARD},silent=1"):
-        (entry,) = verify(user, "run", status=2, SIMBOARD=board)["captures"]
+        (entry,) = verify(user, status=2, SIMBOARD=board)["captures"]
         assert "The original does not run here" in entry["repair"]["text"]
-    assert user.report("run")["repairs"][0]["verification"]["verified"]
+    assert user.report()["repairs"][0]["verification"]["verified"]
     # Nor may a preloaded shim repair the original behind our back.
-    user.run(SHIMREPORT, "verify", "run", status=2, SIMBOARD=BOARD, LD_PRELOAD=PRELOAD)
+    user.run(SHIMREPORT, "verify", status=2, SIMBOARD=BOARD, LD_PRELOAD=PRELOAD)
 
 
 def test_a_forced_resize_of_a_cooperating_kernel_is_caught(user):
@@ -96,6 +97,9 @@ ARITHMETIC = {
     "unions": ("either", f"p[I].x = {STEP.format(1)};", "unclear", "byte"),
 }
 TYPES = """
+#ifndef BOARD
+#define BOARD 1
+#endif
 #define I get_global_id(0)
 #define REAL real
 typedef float real;
@@ -115,7 +119,7 @@ for name, source in {sources!r}.items():
     what.set_arg(0, out)
     launch(what, (8,), (8,))
 """
-    on_board = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -DBOARD=1"}
+    on_board = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable"}
     here = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -DBOARD=0", "PATH": "/nowhere"}
     capture(user, app, "*", **on_board)
     boards = {e["kernel"]: e["board"] for e in verify(user, status=1, **here)["captures"]}
@@ -221,7 +225,7 @@ else:
     (entry,) = verify(user, status=2, **POCL)["captures"]
     assert "only Oclgrind Simulator can run that" in entry["board"]["text"]
     user.shimreport("replay", "--export", "out", **OCLGRIND)
-    assert "its output is right" in reproduce(user, "out", 0, **OCLGRIND)
+    assert "It ran, but" in reproduce(user, "out", 2, **OCLGRIND)
 
 
 @pytest.mark.parametrize("command", ["verify", "replay"])

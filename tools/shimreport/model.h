@@ -57,6 +57,7 @@ struct process {
     const char *command;
     const char *host;
     uint32_t pid;
+    uint64_t process_id; /* as in the trace's header */
     enum process_state state;
     enum trace_ending_kind ending;
     unsigned ending_number;  /* its exit status or signal */

@@ -71,9 +71,9 @@ static void inspect(struct replaying *work, struct pool *pool, const struct job 
     struct inspection inspection = oclgrind_inspect(pool, *job);
     FOR_EACH (struct defect, defect, inspection.defects) {
         const char *line =
-            defect->file ? program_line(pool, job->capture, defect->file, defect->line) : NULL;
+            defect->file ? program_line(pool, job->capture, defect->file, defect->line).text : NULL;
         print(work, STYLE_RED, "  Oclgrind: ",
-              pool_printf(pool, "%s (%s%s%s)", defect_text(pool, defect),
+              pool_printf(pool, "%s (%s%s%s)", defect_text(pool, job->capture, defect),
                           format_count(pool, defect->count, "time", "times"),
                           defect->item ? ", first by work-item " : "",
                           text_or_empty(defect->item)));

@@ -375,6 +375,7 @@ static struct process *read_process(struct reader *reader)
         .command = name(reader, header->command),
         .host = name(reader, header->host),
         .pid = header->pid,
+        .process_id = header->process_id,
         .state = trace->is_live ? PROCESS_RUNNING : PROCESS_STOPPED_SHORT,
         .started_unix_s = header->started_unix_s,
         .seconds = seconds_between(0, header->last_work_ns),

@@ -135,7 +135,7 @@ static const char *seek_excuse(struct checking *work)
                ? pool_printf(work->pool,
                              "the kernel can differ from itself between runs, as "
                              "Oclgrind finds %s",
-                             defect_text(work->pool, defects->pdata[0]))
+                             defect_text(work->pool, work->capture, defects->pdata[0]))
                : NULL;
 }
 

@@ -174,21 +174,18 @@ struct inspection oclgrind_inspect(struct pool *pool, struct job job)
     return inspection;
 }
 
-static const char *place(struct pool *pool, const char *file, unsigned line)
-{
-    return strcmp(file, OWN_SOURCE) == 0 ? pool_printf(pool, "line %u of the source", line)
-                                         : pool_printf(pool, "%s:%u", file, line);
-}
-
-const char *defect_text(struct pool *pool, const struct defect *defect)
+const char *defect_text(struct pool *pool, const struct capture *capture,
+                        const struct defect *defect)
 {
     if (!defect->file)
         return defect->kind;
-    const char *text =
-        pool_printf(pool, "%s at %s", defect->kind, place(pool, defect->file, defect->line));
+    const char *text = pool_printf(pool, "%s at %s", defect->kind,
+                                   program_line(pool, capture, defect->file, defect->line).place);
     bool has_other = defect->other_file &&
                      (defect->other_file != defect->file || defect->other_line != defect->line);
-    return has_other ? pool_printf(pool, "%s, with %s", text,
-                                   place(pool, defect->other_file, defect->other_line))
-                     : text;
+    return has_other
+               ? pool_printf(
+                     pool, "%s, with %s", text,
+                     program_line(pool, capture, defect->other_file, defect->other_line).place)
+               : text;
 }

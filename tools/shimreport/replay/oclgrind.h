@@ -5,7 +5,7 @@
 
 /* All that Oclgrind said of one kind, at one line. */
 struct defect {
-    const char *kind; /* such as "an out-of-bounds write to global memory" */
+    const char *kind; /* such as "an out-of-bounds write in global memory" */
     const char *file; /* NULL if no line is known */
     unsigned line;
     const char *other_file; /* with `other_line`, the second access of a race; or NULL */
@@ -22,5 +22,6 @@ struct inspection {
 
 /* The job's device and count of launches are not used. */
 struct inspection oclgrind_inspect(struct pool *pool, struct job job);
-/* "a data race on local memory at line 7 of the source, with line 9 of the source" */
-const char *defect_text(struct pool *pool, const struct defect *defect);
+/* "a data race in local memory at line 7 of the source, with line 9 of the source" */
+const char *defect_text(struct pool *pool, const struct capture *capture,
+                        const struct defect *defect);

@@ -7,6 +7,10 @@
 
 #include <stdlib.h>
 
+enum {
+    LONGEST_LINE = 160
+};
+
 /* NULL if the text is shorter. */
 static const char *line_start(const char *text, unsigned long line)
 {
@@ -26,25 +30,30 @@ static size_t likeness(const char *text, const char *file, unsigned long line)
     return length;
 }
 
-/* Whatever could end the directive, or be read as an escape or a trigraph, is replaced. */
-static const char *compilers_name(struct pool *pool, const char *path)
+static const char *unit_name(struct pool *pool, size_t unit)
 {
-    g_autofree char *name = g_strdup(path);
-    return pool_string(pool,
-                       g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._+- ", '_'));
+    return unit > 0 ? pool_printf(pool, "source-%zu", unit + 1) : "source";
+}
+
+/* Not its path, which compilers shorten, and which could end the directive. */
+static const char *header_name(struct pool *pool, const struct capture *capture, size_t header)
+{
+    g_autofree char *name = g_strdup(base_name(capture->headers.items[header].path));
+    return pool_printf(pool, "header-%zu/%s", header + 1,
+                       g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._+-", '_'));
 }
 
 static const char *file_of(struct pool *pool, const struct capture *capture, size_t unit,
                            const char *text, unsigned long line)
 {
-    const char *name = OWN_SOURCE;
+    const char *name = unit_name(pool, unit);
     size_t best = likeness(text, capture->units.items[unit].source, line);
     for (size_t i = 0; i < capture->headers.count; i++) {
         const struct capture_header *header = &capture->headers.items[i];
         size_t length = header->unit == unit ? likeness(text, header->text, line) : 0;
         if (length > best) {
             best = length;
-            name = compilers_name(pool, header->path);
+            name = header_name(pool, capture, i);
         }
     }
     return name;
@@ -53,7 +62,8 @@ static const char *file_of(struct pool *pool, const struct capture *capture, siz
 static char *with_file_names(struct pool *pool, const struct capture *capture, size_t unit)
 {
     const char *text = capture->units.items[unit].text;
-    GString *named = g_string_new("#line 1 \"" OWN_SOURCE "\"\n");
+    GString *named = g_string_new(NULL);
+    g_string_printf(named, "#line 1 \"%s\"\n", unit_name(pool, unit));
     text += starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
     while (*text) {
         const char *end = strchrnul(text, '\n');
@@ -106,18 +116,29 @@ bool version_has_text(const struct version_parts *parts)
     return parts->unit_count > 0;
 }
 
-const char *program_line(struct pool *pool, const struct capture *capture, const char *file,
-                         unsigned line)
+struct source_line program_line(struct pool *pool, const struct capture *capture, const char *file,
+                                unsigned line)
 {
-    const struct capture_unit *unit = capture->units.items;
+    const char *place = pool_printf(pool, "%s:%u", file, line);
     const char *text = NULL;
-    if (capture->units.count == 1 && strcmp(file, OWN_SOURCE) == 0)
+    for (size_t i = 0; i < capture->units.count; i++) {
+        const struct capture_unit *unit = &capture->units.items[i];
+        if (strcmp(unit_name(pool, i), file) != 0)
+            continue;
         text = unit->source ? unit->source : unit->text;
+        place = capture->units.count > 1
+                    ? pool_printf(pool, "line %u of linked source %zu", line, i + 1)
+                    : pool_printf(pool, "line %u of the source", line);
+    }
     for (size_t i = 0; i < capture->headers.count; i++) {
-        if (strcmp(compilers_name(pool, capture->headers.items[i].path), file) == 0)
-            text = capture->headers.items[i].text;
+        if (strcmp(header_name(pool, capture, i), file) != 0)
+            continue;
+        text = capture->headers.items[i].text;
+        place = pool_printf(pool, "%s:%u", capture->headers.items[i].path, line);
     }
     text = line_start(text, line);
     text = text ? text + strspn(text, " \t") : NULL;
-    return text ? pool_printf(pool, "%.*s", (int)MIN(strcspn(text, "\r\n"), 160), text) : NULL;
+    return (struct source_line){
+        place, text ? pool_printf(pool, "%.*s", (int)MIN(strcspn(text, "\r\n"), LONGEST_LINE), text)
+                    : NULL};
 }

@@ -3,9 +3,6 @@
 
 #include "shimreport/replay/saved.h"
 
-/* What a compiler calls the program's own text. Headers have their paths. */
-#define OWN_SOURCE "source"
-
 enum version {
     VERSION_ORIGINAL,
     VERSION_REPAIRED,
@@ -24,6 +21,12 @@ struct version_parts version_parts(struct pool *pool, const struct capture *capt
                                    enum version version);
 /* Whether it all came as source. */
 bool version_has_text(const struct version_parts *parts);
-/* One line of a file that a compiler names, without its indent; or NULL. */
-const char *program_line(struct pool *pool, const struct capture *capture, const char *file,
-                         unsigned line);
+
+struct source_line {
+    const char *place; /* "line 7 of the source", or "/home/me/util.h:2" */
+    const char *text;  /* without its indent; NULL if it is not known */
+};
+
+/* `file` is a compiler's name for a part of the original's text. */
+struct source_line program_line(struct pool *pool, const struct capture *capture, const char *file,
+                                unsigned line);

@@ -23,7 +23,7 @@ static void search(void *context)
     struct search *work = context;
     const struct process *process = work->process;
     work->paths = capture_find(work->arena, process->path,
-                               capture_run_id(process->pid, process->started_unix_s));
+                               capture_run_id(process->process_id, process->started_unix_s));
 }
 
 GPtrArray *captures_of(struct pool *pool, const struct process *process)
