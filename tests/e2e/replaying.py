@@ -37,7 +37,7 @@ def verdicts(result):
 
 
 def reproduce(user, folder, status, **variables):
-    """Runs an exported folder without the shim. make names the program's status, but ends with 2."""
+    """Runs an exported folder without the shim. make only prints the program's status."""
     flags = "CFLAGS=-std=c99 -pedantic -Wall -Wextra -Werror"
     result = user.run(
         "make", "-s", "-C", folder, flags, "run", shim=False, status=2 if status else 0, **variables

@@ -47,7 +47,8 @@ def test_the_reproducer_shows_the_corals_refusal(user):
 ARGUMENTS = """from lab import *
 flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
 def image(channel, shape, data, **more):
-    return cl.Image(context, flags, cl.ImageFormat(cl.channel_order.RGBA, channel), shape, hostbuf=data, **more)
+    form = cl.ImageFormat(cl.channel_order.RGBA, channel)
+    return cl.Image(context, flags, form, shape, hostbuf=data, **more)
 
 program = build('''
 typedef struct { int a; float b; long c; } options;
@@ -57,7 +58,8 @@ kernel void buffers(global uint *out, global uint *whole, global uint *part, glo
     shared[get_local_id(0)] = table[i];
     part[i] += 5;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    out[i] = shared[3 - get_local_id(0)] + whole[256 + i] + !none + o.a + o.b + o.c + small + wide.w;
+    out[i] = shared[3 - get_local_id(0)] + whole[256 + i] + !none;
+    out[i] += o.a + o.b + o.c + small + wide.w;
 }
 kernel void images(read_only image2d_t flat, read_only image3d_t deep, sampler_t how,
                    write_only image2d_t out) {
@@ -76,7 +78,8 @@ whole, table, out = (cl.Buffer(context, flags, hostbuf=numbers * n) for n in (1,
 part = whole.get_sub_region(1024, 64)
 options = np.array((1, 2.0, 3), [("a", "i4"), ("b", "f4"), ("c", "i8")])
 what = cl.Kernel(program, "buffers")
-what.set_args(out, whole, part, None, table, cl.LocalMemory(16), options, np.int8(-4), np.float32([0, 0, 0, 9]))
+values = options, np.int8(-4), np.float32([0, 0, 0, 9])
+what.set_args(out, whole, part, None, table, cl.LocalMemory(16), *values)
 assert launch(what, (8,), (4,), (2,)) == 0
 
 pixels = np.arange(192, dtype=np.float32)

@@ -201,7 +201,8 @@ run(kernel(source % ("missed", "uint", "int"), "missed"), (256,), (256,))
 
 def test_an_address_width_that_shows_in_memory_is_a_doubt(user):
     app = """from lab import *
-run(kernel("kernel void k(global uint *p) { p[get_global_id(0)] = sizeof(size_t); }"), (256,), (256,))
+what = kernel("kernel void k(global uint *p) { p[get_global_id(0)] = sizeof(size_t); }")
+run(what, (256,), (256,))
 """
     capture(user, app, SIMBOARD=f"{BOARD},miscompiles=2")
     (entry,) = verify(user, status=2, **OCLGRIND)["captures"]
