@@ -394,7 +394,7 @@ void build_functions(struct program *program, const struct parser *parser)
     struct builder builder = {
         program, parser, .declared = arena_alloc(program->arena, count * sizeof(struct node *)),
         .is_bound = arena_alloc(program->arena, count * sizeof(bool))};
-    struct declarations declarations = declarations_of(program->arena, program->tokens);
+    struct declarations declarations = program->declarations;
     struct cursors cursors = cursors_in(&builder, clang_getTranslationUnitCursor(parser->unit));
     size_t next = 0;
     for (size_t i = 0; i < cursors.count; i++) {

@@ -41,6 +41,12 @@ static struct tokens read_tokens(struct arena *arena, const char *text)
     return code.tokens;
 }
 
+static struct program program_of(struct arena *arena, struct tokens tokens)
+{
+    return (struct program){arena, tokens, declarations_of(arena, tokens),
+                            .is_accounted = arena_alloc(arena, tokens.count * sizeof(bool))};
+}
+
 /* Other kernels may use what clang does not know, and are no reason to decline this one. */
 static struct tokens without_other_functions(struct arena *arena, struct tokens tokens,
                                              const char *kernel)
@@ -62,14 +68,13 @@ static struct tokens without_other_functions(struct arena *arena, struct tokens 
 
 static void check_names(const struct program *program)
 {
-    struct declarations declarations = declarations_of(program->arena, program->tokens);
     for (size_t at = 0; at < program->tokens.count; at++) {
         const char *word = token_at(program, at);
         if (starts_with(word, "gpushim_") || starts_with(word, "GPUSHIM_"))
             decline(program, at, "it has its own meaning for %s", word);
         /* Said here, since clang would call it undeclared if it is from a later version. */
         if (tokens_have(program->tokens, at + 1, "(") && builtin_of(word) == BUILTIN_COLLECTIVE &&
-            !declarations_define(declarations, word))
+            !declarations_define(program->declarations, word))
             decline(program, at, "it uses %s", word);
     }
 }
@@ -190,17 +195,25 @@ static const char *print_program(struct program *program)
     return arena_string(&out.text);
 }
 
+/* Only a device can settle the conditions of compiler_faults.cl, so this takes each #else. */
+static const char *without_faults(struct arena *arena)
+{
+    struct arena_text kept = {0};
+    for (const char *rest = compiler_faults; (rest = strstr(rest, "\n#else\n"));) {
+        rest += strlen("\n#else");
+        arena_append(arena, &kept, rest, (size_t)(strstr(rest, "#endif") - rest));
+    }
+    return arena_string(&kept);
+}
+
 /* A driver's compiler runs inside the host, so it is never given what does not compile. */
 static void check_result(struct job *job, const char *text)
 {
-    /* It stands for compiler_faults.cl, whose conditions only a device can settle. */
-    static const char faults[] =
-        "#define GPUSHIM_KEEP_ORDER\n#define GPUSHIM_EXPOSE(variable)\n"
-        "#define GPUSHIM_OPAQUE volatile\n#define GPUSHIM_TURNS 2\n#define GPUSHIM_PACKED\n";
+    const char *faults = without_faults(&job->arena);
     const size_t one = 1;
     const char *sized = arena_printf(&job->arena, FOLD_SIZES "%s%s%s", 2 * one, one, one, one,
                                      faults, folded_ids, text);
-    struct program result = {&job->arena, .tokens = read_tokens(&job->arena, sized)};
+    struct program result = program_of(&job->arena, read_tokens(&job->arena, sized));
     for (size_t at = 0; at < result.tokens.count; at++)
         result.tokens.items[at].presumed_line = 0; /* its lines are not the program's */
     parser_read(&job->parsers[1], &result, job->standard, "the folded text would not compile");
@@ -210,9 +223,8 @@ static void run(void *context)
 {
     struct job *job = context;
     struct arena *arena = &job->arena;
-    struct program program = {arena, .tokens = without_other_functions(
-                                         arena, read_tokens(arena, job->source), job->kernel)};
-    program.is_accounted = arena_alloc(arena, program.tokens.count * sizeof(bool));
+    struct program program = program_of(
+        arena, without_other_functions(arena, read_tokens(arena, job->source), job->kernel));
     check_names(&program);
     parser_read(&job->parsers[0], &program, job->standard, "clang cannot read it");
     build_functions(&program, &job->parsers[0]);

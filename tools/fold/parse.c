@@ -47,7 +47,7 @@ static const char *text_for_clang(const struct program *program)
 static const char *vendor_header_for(const struct program *program)
 {
     struct arena *arena = program->arena;
-    struct declarations declarations = declarations_of(arena, program->tokens);
+    struct declarations declarations = program->declarations;
     const char *header = vendor_header;
     for (size_t i = 0; i < declarations.count; i++) {
         struct strings names = declarations.items[i].names;

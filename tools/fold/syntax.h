@@ -1,7 +1,7 @@
 /* A program's functions, as trees over its tokens. Each later stage adds what it finds. */
 #pragma once
 
-#include "clc/tokens.h"
+#include "clc/declarations.h"
 
 #include <clang-c/Index.h>
 
@@ -107,6 +107,7 @@ struct node {
 struct program {
     struct arena *arena;
     struct tokens tokens;
+    struct declarations declarations;
     bool *is_accounted;     /* for each token: it has been printed or consumed */
     struct nodes functions; /* definitions and prototypes */
     unsigned node_count;
