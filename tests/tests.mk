@@ -82,7 +82,8 @@ $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore
 test-programs: all $(DRIVERS)/libsimboard.so $(DRIVERS)/libvendor_setters.so $(APPS)/EventLeak.exe \
     $(addprefix $(APPS)/,leaky outcomes outcomes-null objects lifetimes every_call bystander audit.so failing_malloc.so other_preload.so) \
     $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null hazards-null) \
-    $(addprefix $(APPS)/,odd_stacks-null small_stack-null small_stack) \
+    $(addprefix $(APPS)/,odd_stacks-null small_stack-null small_stack fold_host-null old_driver) \
+    $(DRIVERS)/libnullicd.so \
     $(addprefix $(APPS)/,extensions extensions-null extensions-linked extensions-no-plt) \
     $(addprefix $(APPS)/,cuda_driver cuda_runtime-shared cuda_runtime-static) \
     $(CUDA)/runtime/libcudart.so.11 $(CUDA)/runtime/libcudart.so.12

@@ -6,16 +6,36 @@
 bool null_fails;
 static bool pins_memory;
 static size_t leak_size;
+static const char *version = "OpenCL 1.2 null";
+static const char *destructors = "";
 
 #define ENTRY_CORE(name) .name = name,
 #define ENTRY_EXTENSION(name)
 #define API(name, linkage, ...) ENTRY_##linkage(name)
-static const cl_icd_dispatch dispatch = {
+static cl_icd_dispatch dispatch = {
 #include "opencl/driver/api.def"
 };
 #undef API
 
 static struct null_object the_device = {&dispatch, .references = 1};
+
+/* An old driver's table ends early, and what follows it in memory is not a function. */
+static void cut_table_at(void *first_missing)
+{
+    memset(first_missing, 0x55, (size_t)((char *)(&dispatch + 1) - (char *)first_missing));
+}
+
+static void read_age(void)
+{
+    version = getenv("NULLCL_VERSION") ? getenv("NULLCL_VERSION") : version;
+    destructors = getenv("NULLCL_DESTRUCTORS") ? getenv("NULLCL_DESTRUCTORS") : destructors;
+    if (starts_with(version, "OpenCL 1.0"))
+        cut_table_at(&dispatch.clSetEventCallback);
+    if (starts_with(version, "OpenCL 1.1"))
+        cut_table_at(&dispatch.clCreateSubDevices);
+    if (strcmp(destructors, "absent") == 0)
+        dispatch.clSetMemObjectDestructorCallback = NULL;
+}
 
 __attribute__((constructor)) static void read_options(void)
 {
@@ -23,6 +43,7 @@ __attribute__((constructor)) static void read_options(void)
     null_fails = getenv("NULLCL_FAIL") != NULL;
     pins_memory = getenv("NULLCL_PIN") != NULL;
     leak_size = leak ? strtoul(leak, NULL, 10) : 0;
+    read_age();
 }
 
 /* Freed objects are kept and reused at once, as a driver's pool would. So misuse cannot crash. */
@@ -120,7 +141,7 @@ cl_int clGetPlatformIDs(UNUSED cl_uint room, cl_platform_id *platforms, cl_uint 
 cl_int clGetPlatformInfo(UNUSED cl_platform_id platform, cl_platform_info name, size_t size,
                          void *value, size_t *needed)
 {
-    const char *text = name == CL_PLATFORM_EXTENSIONS ? "cl_khr_icd" : "OpenCL 1.2 null";
+    const char *text = name == CL_PLATFORM_EXTENSIONS ? "cl_khr_icd" : version;
     return ANSWER_TEXT(text);
 }
 
@@ -165,6 +186,8 @@ cl_int clGetMemObjectInfo(cl_mem handle, cl_mem_info name, size_t size, void *va
         return ANSWER(cl_mem_object_type, memory->type);
     if (memory && name == CL_MEM_ASSOCIATED_MEMOBJECT)
         return ANSWER(void *, memory->parent);
+    if (memory && name == CL_MEM_CONTEXT)
+        return ANSWER(void *, &the_device); /* a loader needs only its table */
     return memory && name == CL_MEM_SIZE ? ANSWER(size_t, memory->size) : NO_ANSWER;
 }
 
@@ -215,7 +238,7 @@ cl_int clSetMemObjectDestructorCallback(cl_mem handle, memory_callback callback,
     struct null_object *memory = (void *)handle;
     if (null_fails || !memory || memory->on_free)
         return CL_INVALID_OPERATION;
-    memory->on_free = callback;
+    memory->on_free = strcmp(destructors, "never") == 0 ? NULL : callback;
     memory->on_free_data = data;
     return CL_SUCCESS;
 }

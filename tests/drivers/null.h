@@ -4,6 +4,8 @@
  *
  * NULLCL_FAIL=1 makes every call fail. NULLCL_PIN=1 makes an event keep its buffer alive, as
  * NVIDIA's driver is reported to. NULLCL_LEAK=N loses N bytes with each buffer.
+ * NULLCL_VERSION="OpenCL 1.0" or "OpenCL 1.1" cuts the ICD's table short. NULLCL_DESTRUCTORS=absent
+ * empties the slot for destructor callbacks, and =never accepts them without running them.
  */
 #pragma once
 
