@@ -5,9 +5,17 @@
 #include "plan/geometry.h"
 #include "rules/lookup.h"
 
-/* The fold tool's answer, or NULL if there is no tool. `standard` may be NULL. */
-typedef const char *fold_back_end(struct arena *arena, const char *kernel, const char *code,
-                                  const char *standard);
+/* It is all zeros if there is no tool. */
+struct fold_answer {
+    const char *text;     /* what the tool printed */
+    const char *obstacle; /* with `advice`, why it did not run */
+    const char *advice;
+    bool may_pass;
+};
+
+/* `standard` may be NULL. */
+typedef struct fold_answer fold_back_end(struct arena *arena, const char *kernel, const char *code,
+                                         const char *standard);
 
 struct plan_context {
     struct arena *arena;
@@ -42,6 +50,7 @@ struct plan {
     /* With `advice`, if it stays unrepaired; else why it is unproven, if it is. */
     const char *reason;
     const char *advice;
+    bool may_pass;            /* the reason is a shortage, so the next launch plans again */
     const char *code_to_fold; /* with `standard`, if only the lack of the tool stands in the way */
     const char *standard;
 };

@@ -19,11 +19,11 @@ static struct plan plan;
 static const char *tool_answer;
 static const char *probe_answer;
 
-static const char *answer_fold(struct arena *unused, const char *kernel, const char *code,
-                               const char *standard)
+static struct fold_answer answer_fold(struct arena *unused, const char *kernel, const char *code,
+                                      const char *standard)
 {
     (void)unused, (void)kernel, (void)code, (void)standard;
-    return tool_answer;
+    return (struct fold_answer){.text = tool_answer};
 }
 
 static const char *answer_probe(struct arena *unused, const char *probe, void *data)

@@ -1,6 +1,7 @@
 #include "opencl/compile/built_source.h"
 
 #include "clc/includes.h"
+#include "stack/room.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -20,7 +21,7 @@ static void read_tree(void *context)
 
 static void take_snapshot(struct snapshot *snapshot, const struct build *build, const char *folder)
 {
-    arena_try(&snapshot->arena, read_tree, &(struct reading){snapshot, build, folder});
+    arena_try_with_room(&snapshot->arena, read_tree, &(struct reading){snapshot, build, folder});
     if (!snapshot->tree)
         arena_free(&snapshot->arena);
 }

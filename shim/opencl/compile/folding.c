@@ -1,7 +1,8 @@
 #include "opencl/compile/folding.h"
 
 #include "base/files.h"
-#include "base/spawn.h"
+#include "base/shortages.h"
+#include "opencl/compile/fold_process.h"
 #include "runtime/cache.h"
 #include "runtime/modules.h"
 #include "runtime/settings.h"
@@ -10,13 +11,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char *find_tool(struct arena *arena)
+/* `error` is set if a shortage kept it from looking. */
+static const char *find_tool(struct arena *arena, int *error)
 {
     static const char *const places[] = {"", "../libexec/", "../../libexec/"};
     if (*settings.fold)
         return same_word(settings.fold, "off") || settings.fold[0] != '/' ? NULL : settings.fold;
     struct text own = {0};
     file_mapped_at(&own, module_self()->start);
+    if (own.length == 0 && shortage_name(errno))
+        *error = errno;
     text_truncate(&own, (size_t)(base_name(text_string(&own)) - text_string(&own)));
     const char *folder = arena_adopt(arena, &own);
     for (size_t i = 0; folder && *folder && i < COUNT_OF(places); i++) {
@@ -27,33 +31,41 @@ static const char *find_tool(struct arena *arena)
     return NULL;
 }
 
-static void ask_tool(const char *const *command, const struct stat *tool, const char *code,
-                     struct text *answer)
+static const char *cache_key(struct arena *arena, const char *const *command,
+                             const struct stat *tool, const char *code)
 {
-    SCOPED_TEXT(key);
-    text_printf(&key, "%lld.%09ld %lld\n", (long long)tool->st_mtim.tv_sec, tool->st_mtim.tv_nsec,
-                (long long)tool->st_size);
+    const char *key = arena_printf(arena, "%lld.%09ld %lld\n", (long long)tool->st_mtim.tv_sec,
+                                   tool->st_mtim.tv_nsec, (long long)tool->st_size);
     for (const char *const *word = command; *word; word++)
-        text_printf(&key, "%s\n", *word);
-    text_printf(&key, "\n%s", code);
-    if (cache_load("fold", &key, answer))
-        return;
-    spawn_and_wait(command, code, (unsigned)settings.fold_seconds, answer);
-    if (strstr(text_string(answer), FOLD_ENDING) || starts_with(text_string(answer), FOLD_DECLINED))
-        cache_store("fold", &key, answer);
+        key = arena_printf(arena, "%s%s\n", key, *word);
+    return arena_printf(arena, "%s\n%s", key, code);
 }
 
-const char *fold_with_tool(struct arena *arena, const char *kernel, const char *code,
-                           const char *standard)
+/* For reading only. */
+static struct text view_of(const char *string)
 {
-    const char *command[] = {find_tool(arena), kernel, standard, NULL};
+    return (struct text){.data = (char *)string, .length = strlen(string)};
+}
+
+struct fold_answer fold_with_tool(struct arena *arena, const char *kernel, const char *code,
+                                  const char *standard)
+{
+    int error = 0;
+    const char *command[] = {find_tool(arena, &error), kernel, standard, NULL};
     struct stat status;
     if (!command[0] || stat(command[0], &status) != 0)
-        return NULL;
-    struct text answer = {0};
-    ask_tool(command, &status, code, &answer);
-    const char *kept = arena_adopt(arena, &answer);
-    return kept ? kept : "";
+        return error ? fold_process_obstacle(arena, error) : (struct fold_answer){0};
+    const struct text key = view_of(cache_key(arena, command, &status, code));
+    struct text cached = {0};
+    bool is_cached = cache_load("fold", &key, &cached);
+    struct fold_answer answer = {.text = arena_adopt(arena, &cached)};
+    if (is_cached && answer.text)
+        return answer;
+    answer = fold_process_run(arena, command, code);
+    const struct text printed = view_of(answer.text ? answer.text : "");
+    if (strstr(printed.data, FOLD_ENDING) || starts_with(printed.data, FOLD_DECLINED))
+        cache_store("fold", &key, &printed);
+    return answer;
 }
 
 void fold_defer(const char *kernel, uint64_t fingerprint, const char *code, const char *standard)

@@ -4,6 +4,7 @@
 #include "clc/tokens.h"
 #include "opencl/compile/foreign_caches.h"
 #include "runtime/cache.h"
+#include "stack/room.h"
 
 #include <inttypes.h>
 
@@ -35,7 +36,7 @@ void recovery_save(struct program *program, struct build *build)
 {
     struct saving work = {.program = program, .build = build};
     if (build->source && build->taken.count > 0 &&
-        arena_try(&work.arena, find_source_to_save, &work)) {
+        arena_try_with_room(&work.arena, find_source_to_save, &work)) {
         SCOPED_TEXT(entry);
         struct saved head = {work.source.fingerprint, work.source.was_edited};
         text_append(&entry, &head, sizeof head);

@@ -2,8 +2,8 @@
  * Gives the planner the kernel's source as it was built, builds the variant that the plan asks for,
  * and plans again with a lower limit if the variant's own limit is too low. The outcome is kept on
  * the build, under its lock, so each kind of launch is decided once for as long as it is in use.
- * That holds for a launch that stays unrepaired too. The source and its analysis are kept there as
- * well.
+ * That holds for a launch that stays unrepaired too, unless the cause is a passing shortage. The
+ * source and its analysis are kept there as well.
  */
 #include "opencl/repair/decide.h"
 
@@ -17,6 +17,7 @@
 #include "plan/planner.h"
 #include "policy/active_rules.h"
 #include "runtime/settings.h"
+#include "stack/room.h"
 
 #include <stdlib.h>
 
@@ -179,6 +180,7 @@ static struct decision *conclude(const struct deciding *work)
         .problem = work->problem,
         .reason = plan->reason,
         .advice = plan->advice,
+        .may_pass = plan->may_pass,
     };
     memcpy(model.items, work->context.limits.items, sizeof model.items);
     memcpy(model.local, plan->local, sizeof model.local);
@@ -213,7 +215,7 @@ static struct decision *decide_afresh(const struct examined_launch *examined, si
         .rules = active_rules(),
     };
     work.context.user_limit = rules_group_limit(&work.context.subject);
-    if (!arena_try(&work.arena, make_plan, &work))
+    if (!arena_try_with_room(&work.arena, make_plan, &work))
         work.plan = unrepaired(work.arena.problem, "GPUSHIM_LOG=verbose shows the compiler's log");
     if (!work.plan.strategy && work.target.crash.length > 0)
         work.plan = unrepaired(work.target.crash.data, CRASH_MARK_ADVICE);
@@ -249,7 +251,7 @@ struct decision *decide(const struct examined_launch *examined, size_t limit)
         if (!build->decisions.has_any && settings.repair != REPAIR_OFF)
             recovery_save(examined->launch->kernel->program, build);
         decision = decide_afresh(examined, limit);
-        if (decision)
+        if (decision && !decision->may_pass)
             decisions_add(&build->decisions, decision);
     }
     build_unlock(build);

@@ -33,6 +33,7 @@ struct decision {
     const char *problem;
     const char *reason;
     const char *advice;
+    bool may_pass; /* it is for one launch, and is not kept */
 
     struct trace_repair *_Atomic record; /* once a launch has followed it */
     _Atomic size_t references;

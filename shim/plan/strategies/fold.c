@@ -1,6 +1,7 @@
 /* For a kernel whose items cooperate. Gets it folded, from a rule or the tool, and sizes it. */
 #include "formats/fold.h"
 #include "base/files.h"
+#include "base/shortages.h"
 #include "clc/excerpts.h"
 #include "clc/layout.h"
 #include "clc/options.h"
@@ -44,7 +45,7 @@ static void *find_excerpts(struct arena *scratch, struct arena *kept, const void
 
 /* A file that was folded from this code, in the current format or in the first; or NULL. */
 static const char *from_rules(const struct plan_context *context, fact_finder *layout,
-                              bool is_current)
+                              bool is_current, struct plan *plan)
 {
     struct arena *arena = context->arena;
     if (!rules_last(context->rules, &context->subject, RULE_FOLDED))
@@ -53,7 +54,14 @@ static const char *from_rules(const struct plan_context *context, fact_finder *l
     const char *heading =
         arena_printf(arena, FOLD_HEADING, fold_identity(context->subject.kernel, code));
     FOR_EACH_RULE (rule, context->rules, &context->subject, RULE_FOLDED) {
-        const char *folded = file_read_into(arena, rule_path(arena, rule, RULE_FOLDED), NULL);
+        const char *path = rule_path(arena, rule, RULE_FOLDED);
+        const char *folded = file_read_into(arena, path, NULL);
+        const char *shortage = folded ? NULL : shortage_name(errno);
+        if (shortage)
+            *plan = (struct plan){
+                .reason = arena_printf(arena, "%s could not be read (%s)", path, shortage),
+                .advice = SHORTAGE_ADVICE,
+                .may_pass = true};
         if (folded && starts_with(folded, heading) && is_whole(folded) &&
             starts_with(folded + strlen(heading), FOLD_FORMAT) == is_current)
             return folded;
@@ -67,23 +75,29 @@ static const char *find_folded(const struct plan_context *context, const char *s
 {
     struct arena *arena = context->arena;
     const char *kernel = context->subject.kernel;
-    const char *folded = from_rules(context, find_layout, true);
-    if (folded || (folded = from_rules(context, find_first_layout, true)))
+    const char *folded = from_rules(context, find_layout, true, plan);
+    if (folded || (folded = from_rules(context, find_first_layout, true, plan)))
         return folded;
     const char *excerpt = excerpt_for(arena, strategy_recall(context, find_excerpts), kernel);
-    if ((folded = context->fold(arena, kernel, excerpt, standard)))
-        return folded;
-    folded = from_rules(context, find_first_layout, false);
+    struct fold_answer answer = context->fold(arena, kernel, excerpt, standard);
+    if (answer.text)
+        return answer.text;
+    folded = from_rules(context, find_first_layout, false, plan);
     const char *fault =
         folded ? format_1_fault(arena, strategy_preprocess(arena, context).tokens, kernel, folded)
                : NULL;
     if (folded && !fault)
         return folded;
+    if (plan->may_pass)
+        return NULL;
     plan->reason =
         fault ? arena_printf(arena, "an earlier release folded it, which may get %s wrong", fault)
               : FOLD_TOOL " is not at hand";
     plan->advice = "Run shimreport fold on this trace on a workstation, and copy what it writes "
                    "to this machine";
+    if (answer.obstacle)
+        *plan = (struct plan){
+            .reason = answer.obstacle, .advice = answer.advice, .may_pass = answer.may_pass};
     plan->code_to_fold = strategy_recall(context, find_layout);
     plan->standard = standard;
     return NULL;
