@@ -34,8 +34,9 @@ trace_ref influence_of_setting(const char *variable)
 /* These decide only what is recorded. Rules are noted one by one, when they act. */
 static bool only_observes(const char *variable)
 {
-    static const char *const variables[] = {"GPUSHIM_TRACE",  "GPUSHIM_LOG",   "GPUSHIM_RULES",
-                                            "GPUSHIM_PYTHON", "GPUSHIM_CALLS", "GPUSHIM_MAX_SITES"};
+    static const char *const variables[] = {
+        "GPUSHIM_TRACE", "GPUSHIM_LOG",       "GPUSHIM_RULES",     "GPUSHIM_PYTHON",
+        "GPUSHIM_CALLS", "GPUSHIM_MAX_SITES", "GPUSHIM_CACHE_SIZE"};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         if (strcmp(variable, variables[i]) == 0)
             return true;

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from harness import APPS, BUILD, FAKE_CUDA, SHIM, SHIMREPORT, User
+from scale import TABLES as SCALE_TABLES
 
 PEER = os.environ.get("PEER")
 NULL = {"OCL_ICD_VENDORS": BUILD / "drivers/libnullicd.so", "LD_LIBRARY_PATH": FAKE_CUDA}
@@ -217,7 +218,15 @@ def folds(user):
     )
 
 
-TABLES = {table.__name__: table for table in (calls, programs, bystander, folds, reports)}
+def scale(user):
+    for table in SCALE_TABLES:
+        rows = table(user)
+        heading(*next(rows))
+        for cells in rows:
+            row(*cells)
+
+
+TABLES = {table.__name__: table for table in (calls, programs, bystander, folds, reports, scale)}
 for chosen in sys.argv[1:] or TABLES:
     with tempfile.TemporaryDirectory() as home:
         TABLES[chosen](User(Path(home)))
