@@ -5,6 +5,7 @@
 #include "opencl/api/objects.h"
 #include "opencl/driver/programs.h"
 #include "opencl/state/linked.h"
+#include "opencl/state/substitutes.h"
 
 #include <stdlib.h>
 
@@ -26,7 +27,8 @@ static void track_unnamed(struct cl_call *call, cl_kernel handle, cl_program pro
 cl_kernel cl_create_kernel(struct cl_call *call, cl_program program, const char *name,
                            cl_int *status)
 {
-    cl_kernel handle = CALL_DRIVER(call, clCreateKernel, program, name, status);
+    cl_program code = substitute_or_own(program);
+    cl_kernel handle = CALL_DRIVER(call, clCreateKernel, code, name, status);
     if (handle)
         track(call, handle, name, program);
     else if (*status == CL_INVALID_KERNEL_NAME || *status == CL_INVALID_PROGRAM_EXECUTABLE)
@@ -40,7 +42,8 @@ cl_int cl_create_all_kernels(struct cl_call *call, cl_program program, cl_uint r
     cl_uint own_count = 0;
     if (handles && !count)
         count = &own_count;
-    cl_int status = CALL_DRIVER(call, clCreateKernelsInProgram, program, room, handles, count);
+    cl_program code = substitute_or_own(program);
+    cl_int status = CALL_DRIVER(call, clCreateKernelsInProgram, code, room, handles, count);
     for (cl_uint i = 0; status == CL_SUCCESS && handles && i < MIN(room, *count); i++)
         track_unnamed(call, handles[i], program);
     return status;
@@ -57,6 +60,17 @@ cl_kernel cl_clone_kernel(struct cl_call *call, cl_kernel source, cl_int *status
         track_unnamed(call, handle, NULL);
     }
     return handle;
+}
+
+cl_int cl_get_kernel_info(struct cl_call *call, cl_kernel handle, cl_kernel_info name, size_t size,
+                          void *value, size_t *needed)
+{
+    cl_int status = CALL_DRIVER(call, clGetKernelInfo, handle, name, size, value, needed);
+    bool gives_program = status == CL_SUCCESS && value && name == CL_KERNEL_PROGRAM;
+    const struct kernel *kernel = gives_program ? kernel_find(handle) : NULL;
+    if (kernel && kernel->program && kernel->program->substitute)
+        memcpy(value, &kernel->program->handle, sizeof(cl_program));
+    return object_queried(status, name, size, value);
 }
 
 /* The record to note an argument in, if the driver took it. */

@@ -7,6 +7,7 @@
 #include "opencl/compile/pipeline.h"
 #include "opencl/driver/programs.h"
 #include "opencl/state/programs.h"
+#include "opencl/state/substitutes.h"
 #include "runtime/locks.h"
 
 #include <stdlib.h>
@@ -47,6 +48,15 @@ static void on_linked(cl_program handle, void *data)
     link_unref(link, 1);
 }
 
+/* Returns the list to give the driver. `room` holds it. */
+static const cl_program *with_substitutes(cl_uint count, const cl_program *inputs,
+                                          struct text *room)
+{
+    for (cl_uint i = 0; inputs && i < count; i++)
+        text_append(room, &(cl_program){substitute_or_own(inputs[i])}, sizeof(cl_program));
+    return room->length > 0 && !room->failed ? (const void *)room->data : inputs;
+}
+
 cl_program cl_link_program(struct cl_call *call, cl_context context, cl_uint device_count,
                            const cl_device_id *devices, const char *options, cl_uint input_count,
                            const cl_program *inputs, program_callback callback, void *data,
@@ -56,6 +66,8 @@ cl_program cl_link_program(struct cl_call *call, cl_context context, cl_uint dev
     struct link *link = callback ? malloc(sizeof *link) : NULL;
     if (link)
         *link = (struct link){callback, data, *origin->call, origin_stack(origin), .references = 2};
+    SCOPED_TEXT(room);
+    inputs = with_substitutes(input_count, inputs, &room);
     cl_program handle =
         CALL_DRIVER(call, clLinkProgram, context, device_count, devices, options, input_count,
                     inputs, link ? on_linked : callback, link ? link : data, status);

@@ -6,6 +6,7 @@
 #include "opencl/compile/edits.h"
 #include "opencl/compile/recovery.h"
 #include "opencl/driver/programs.h"
+#include "opencl/state/substitutes.h"
 
 static void join_strings(struct text *source, cl_uint count, const char **strings,
                          const size_t *lengths)
@@ -80,7 +81,7 @@ static void note_binaries_taken(struct cl_call *call, cl_program handle,
         return;
     cl_device_id devices[MAX_PROGRAM_DEVICES];
     size_t sizes[MAX_PROGRAM_DEVICES];
-    size_t count = MIN(room, program_binary_sizes(call, handle, devices, sizes));
+    size_t count = MIN(room, program_binary_sizes(call, substitute_or_own(handle), devices, sizes));
     struct build_set *builds = program_ref_builds(program);
     for (size_t i = 0; i < count; i++) {
         struct build *build = build_set_find(builds, devices[i]);
@@ -95,12 +96,30 @@ static void note_binaries_taken(struct cl_call *call, cl_program handle,
     build_set_unref(builds);
 }
 
+static void hide_own_reference(cl_program handle, cl_uint *count)
+{
+    const struct program *program = program_find(handle);
+    if (program && program->release && *count > 1)
+        --*count;
+}
+
 /* A program that takes a binary is likely to bring it back on its next run, without the source. */
 cl_int cl_get_program_info(struct cl_call *call, cl_program handle, cl_program_info name,
                            size_t size, void *value, size_t *needed)
 {
-    cl_int status = CALL_DRIVER(call, clGetProgramInfo, handle, name, size, value, needed);
+    bool is_own = name == CL_PROGRAM_SOURCE || name == CL_PROGRAM_REFERENCE_COUNT;
+    cl_program asked = is_own ? handle : substitute_or_own(handle);
+    cl_int status = CALL_DRIVER(call, clGetProgramInfo, asked, name, size, value, needed);
+    if (status == CL_SUCCESS && value && name == CL_PROGRAM_REFERENCE_COUNT)
+        hide_own_reference(handle, value);
     if (status == CL_SUCCESS && value && name == CL_PROGRAM_BINARIES)
         note_binaries_taken(call, handle, value, size / sizeof(void *));
     return object_queried(status, name, size, value);
+}
+
+cl_int cl_get_build_info(struct cl_call *call, cl_program handle, cl_device_id device,
+                         cl_program_build_info name, size_t size, void *value, size_t *needed)
+{
+    cl_program asked = substitute_or_own(handle);
+    return CALL_DRIVER(call, clGetProgramBuildInfo, asked, device, name, size, value, needed);
 }

@@ -3,6 +3,7 @@
 #include "opencl/api/limits.h"
 #include "opencl/api/objects.h"
 #include "opencl/driver/devices.h"
+#include "opencl/driver/programs.h"
 #include "opencl/state/kernels.h"
 #include "opencl/state/variants.h"
 #include "policy/active_rules.h"
@@ -185,7 +186,11 @@ cl_int cl_get_context_info(struct cl_call *call, cl_context context, cl_context_
                            size_t size, void *value, size_t *needed)
 {
     cl_int status = CALL_DRIVER(call, clGetContextInfo, context, name, size, value, needed);
-    if (status == CL_SUCCESS && value && name == CL_CONTEXT_REFERENCE_COUNT)
-        *(cl_uint *)value -= variants_references(context);
+    if (status != CL_SUCCESS || !value || name != CL_CONTEXT_REFERENCE_COUNT)
+        return status;
+    *(cl_uint *)value -= variants_references(context);
+    cl_uint substitutes = (cl_uint)programs_with_substitutes(context);
+    if (substitutes > 0)
+        *(cl_uint *)value -= substitutes * program_context_references(call, context);
     return status;
 }

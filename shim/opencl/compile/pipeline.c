@@ -18,6 +18,7 @@
 #include "opencl/compile/built_source.h"
 #include "opencl/compile/edits.h"
 #include "opencl/driver/programs.h"
+#include "opencl/state/substitutes.h"
 #include "record/counters.h"
 #include "record/retries.h"
 
@@ -126,6 +127,10 @@ static cl_int submit_and_record(struct compile_job *job, struct program *program
 cl_int pipeline_run(struct compile_job job, char **log)
 {
     struct program *program = job.is_programs ? program_ref(job.handle) : NULL;
+    if (program && !substitute_drop(program)) {
+        program_unref(program);
+        return CL_INVALID_OPERATION;
+    }
     SCOPED_TEXT(edited);
     bool is_edited = program && edits_apply_to_options(job.call, program, job.device_count,
                                                        job.devices, job.options, &edited);

@@ -91,25 +91,6 @@ static void store_binary(const struct build_target *target, cl_program program,
     }
 }
 
-static cl_uint count_references(const struct build_target *target)
-{
-    cl_uint count = 0;
-    DRIVER(target->call, clGetContextInfo)
-    (target->context, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL);
-    return count;
-}
-
-/* Some drivers count a program among its context's references, and some do not. */
-static cl_uint references_of_a_program(const struct build_target *target)
-{
-    cl_uint before = count_references(target);
-    cl_program trial = from_source(target, " ");
-    cl_uint after = count_references(target);
-    if (trial)
-        DRIVER(target->call, clReleaseProgram)(trial);
-    return after > before;
-}
-
 static void write_variant_key(struct text *key, const struct build_target *target,
                               const struct plan *plan)
 {
@@ -154,7 +135,7 @@ static struct variant *add_variant(const struct build_target *target, struct var
         .place = place,
         .handle = program,
         .release = DRIVER(target->call, clReleaseProgram),
-        .context_references = references_of_a_program(target),
+        .context_references = program_context_references(target->call, target->context),
         .key = *key,
     };
     *key = (struct text){0};

@@ -51,6 +51,24 @@ size_t program_binary_sizes(struct cl_call *call, cl_program handle, cl_device_i
     return status == CL_SUCCESS && used == count * sizeof *sizes ? count : 0;
 }
 
+static cl_uint count_references(struct cl_call *call, cl_context context)
+{
+    cl_uint count = 0;
+    DRIVER(call, clGetContextInfo)(context, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL);
+    return count;
+}
+
+cl_uint program_context_references(struct cl_call *call, cl_context context)
+{
+    const char *source = " ";
+    cl_uint before = count_references(call, context);
+    cl_program trial = DRIVER(call, clCreateProgramWithSource)(context, 1, &source, NULL, NULL);
+    cl_uint after = count_references(call, context);
+    if (trial)
+        DRIVER(call, clReleaseProgram)(trial);
+    return after > before;
+}
+
 char *kernel_ask_name(struct cl_call *call, cl_kernel handle)
 {
     size_t size = 0;

@@ -17,6 +17,8 @@ bool program_lacks_code(struct cl_call *call, cl_program handle, cl_device_id de
 /* Fills arrays of MAX_PROGRAM_DEVICES. Returns how many devices it has, or 0 if it cannot tell. */
 size_t program_binary_sizes(struct cl_call *call, cl_program handle, cl_device_id *devices,
                             size_t *sizes);
+/* Some drivers count a program among its context's references, and some do not. */
+cl_uint program_context_references(struct cl_call *call, cl_context context);
 
 /* To be freed by the caller. NULL when out of memory. */
 char *kernel_ask_name(struct cl_call *call, cl_kernel handle);

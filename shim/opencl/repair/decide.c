@@ -14,6 +14,7 @@
 #include "opencl/driver/identity.h"
 #include "opencl/driver/programs.h"
 #include "opencl/repair/announce.h"
+#include "opencl/state/substitutes.h"
 #include "plan/planner.h"
 #include "policy/active_rules.h"
 #include "runtime/settings.h"
@@ -103,7 +104,8 @@ static void find_source(void *context)
      */
     if (work->examined->key.is_outdated)
         lack_source(work, "its program was built again after it was made", rebuild_advice);
-    if (build->options && program_lacks_code(launch->call, program->handle, work->device.id))
+    if (build->options &&
+        program_lacks_code(launch->call, substitute_or_own(program->handle), work->device.id))
         lack_source(work, BUILD_FAILED, rebuild_advice);
     const char *variable = driver_variable_that_edits_source();
     if (variable)
@@ -233,8 +235,8 @@ static bool record_is_current(const struct launch *launch)
     char *name = kernel_ask_name(launch->call, launch->handle);
     DRIVER(launch->call, clGetKernelInfo)
     (launch->handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &owner, NULL);
-    bool is_current =
-        name && strcmp(name, launch->kernel->name) == 0 && owner == launch->kernel->program->handle;
+    bool is_current = name && strcmp(name, launch->kernel->name) == 0 &&
+                      owner == substitute_or_own(launch->kernel->program->handle);
     free(name);
     return is_current;
 }

@@ -34,8 +34,10 @@ static struct kernel *add_record(cl_kernel handle, const char *name)
 struct kernel *kernel_made(cl_kernel handle, const char *name, cl_program program)
 {
     struct kernel *kernel = add_record(handle, name);
-    if (kernel && (kernel->program = program_ref(program)))
+    if (kernel && (kernel->program = program_ref(program))) {
+        kernel->program->kernel_count++;
         kernel->builds = program_ref_builds(kernel->program);
+    }
     return kernel;
 }
 
@@ -44,8 +46,10 @@ struct kernel *kernel_cloned(cl_kernel handle, const struct kernel *original)
     struct kernel *clone = add_record(handle, original->name);
     if (!clone)
         return NULL;
-    if (original->program && (clone->program = program_ref(original->program->handle)))
+    if (original->program && (clone->program = program_ref(original->program->handle))) {
+        clone->program->kernel_count++;
         clone->builds = build_set_ref(original->builds);
+    }
     arguments_copy(&clone->arguments, &original->arguments);
     arguments_copy(&clone->execution_info, &original->execution_info);
     clone->had_unknown_setter = original->had_unknown_setter;
@@ -72,6 +76,8 @@ void kernel_released(struct cl_call *call, cl_kernel handle)
     arguments_free(&kernel->arguments);
     arguments_free(&kernel->execution_info);
     build_set_unref(kernel->builds);
+    if (kernel->program)
+        kernel->program->kernel_count--;
     program_unref(kernel->program);
     free(kernel);
 }

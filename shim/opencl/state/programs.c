@@ -12,6 +12,10 @@ static void discard(struct program *program)
     if (!program)
         return;
     build_set_unref(program->builds);
+    if (program->substitute)
+        program->release(program->substitute);
+    if (program->release && program->handle)
+        program->release(program->handle);
     free(program->binaries.items);
     free(program->source);
     free(program);
@@ -121,6 +125,15 @@ bool program_has_build(const struct program *program, cl_device_id device,
 {
     SCOPED_LOCK(LOCK_PROGRAMS);
     return build_set_find(program->builds, device) == build;
+}
+
+size_t programs_with_substitutes(cl_context context)
+{
+    SCOPED_LOCK(LOCK_PROGRAMS);
+    size_t count = 0;
+    TABLE_FOR_EACH (programs, program)
+        count += program->substitute && program->context == context;
+    return count;
 }
 
 uint64_t program_fingerprint(struct program *program)

@@ -27,6 +27,11 @@ struct program {
     bool is_from_pyopencl_cache;
 
     _Atomic uint64_t fingerprint; /* before any edit; 0 until it is needed */
+    _Atomic size_t kernel_count;
+
+    /* See substitutes.h. `release` is set once the record has a reference to `handle`. */
+    _Atomic(cl_program) substitute;
+    __typeof__(&clReleaseProgram) release;
 };
 
 /* Starts an empty record, unless memory has run out. */
@@ -46,6 +51,8 @@ void program_add_build(struct program *program, struct build *build);
 struct build_set *program_ref_builds(const struct program *program);
 bool program_has_build(const struct program *program, cl_device_id device,
                        const struct build *build);
+
+size_t programs_with_substitutes(cl_context context);
 
 /* 0 if the source is not at hand. */
 uint64_t program_fingerprint(struct program *program);
