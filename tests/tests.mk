@@ -37,7 +37,7 @@ $(CUDA)/runtime/libcudart.so.%: tests/drivers/fake_runtime.c tests/drivers/fake_
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -DVERSION=$*000 -fPIC -shared -Wl,-soname,$(@F),--default-symver $< -o $@ -ldl
 
-$(APPS)/cuda_driver: tests/apps/cuda_driver.c $(CUDA)/libcuda.so.1
+$(APPS)/cuda_driver $(APPS)/cuda_faults: $(APPS)/%: tests/apps/%.c $(CUDA)/libcuda.so.1
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) $< $(CUDA)/libcuda.so.1 -o $@ -ldl
 
@@ -85,6 +85,7 @@ test-programs: all $(DRIVERS)/libsimboard.so $(DRIVERS)/libvendor_setters.so $(A
     $(addprefix $(APPS)/,odd_stacks-null small_stack-null small_stack fold_host-null old_driver) \
     $(DRIVERS)/libnullicd.so \
     $(addprefix $(APPS)/,extensions extensions-null extensions-linked extensions-no-plt) \
+    $(addprefix $(APPS)/,limits limits-null cuda_faults) \
     $(addprefix $(APPS)/,cuda_driver cuda_runtime-shared cuda_runtime-static) \
     $(CUDA)/runtime/libcudart.so.11 $(CUDA)/runtime/libcudart.so.12
 test-programs: $(APPS)/long_run-null

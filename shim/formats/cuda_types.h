@@ -19,7 +19,12 @@ enum {
     GPU_UNSUPPORTED_PTX = 222,
     GPU_NOT_FOUND = 500,
     GPU_NOT_READY = 600,
+    GPU_ILLEGAL_ADDRESS = 700,
     GPU_TOO_MANY_RESOURCES = 701,
+    GPU_LAUNCH_TIMEOUT = 702,
+    GPU_ASSERT = 710,
+    GPU_STACK_ERROR = 714, /* from here to the next, all are faults of a kernel */
+    GPU_LAUNCH_FAILED = 719,
     GPU_NOT_SUPPORTED = 801,
 };
 
@@ -83,6 +88,8 @@ struct array3d_descriptor {
 /* The start of both the driver's and the runtime's. */
 struct launch_config {
     struct dim3 grid, block;
+    size_t shared_bytes; /* in the driver's, only the low half */
+    void *stream;
 };
 
 /* The start of CUmemAllocationProp. */

@@ -22,6 +22,7 @@ enum {
     TRACE_VERSION = 1,
     TRACE_MAX_FRAMES = 64,
     TRACE_MAX_TEXT = 16000,
+    TRACE_MAX_CLUES = 8,
     TRACE_MAX_SAMPLES = 256,
     TRACE_CALLS_PER_BLOCK = 2000,
 };
@@ -79,6 +80,8 @@ enum trace_type {
     TRACE_RETRY,
     TRACE_LIMIT,
     TRACE_UNFOLLOWED,
+    TRACE_DIAGNOSIS,
+    TRACE_OVERSIZE,
     TRACE_TYPE_COUNT /* not a type; new ones go before it */
 };
 
@@ -225,6 +228,42 @@ struct trace_failure {
     uint64_t first_ns;
     uint64_t count;
 };
+
+enum trace_lateness {
+    NOT_LATE,
+    LATE,       /* it is the failure of a launch that the driver had accepted */
+    LATE_AGAIN, /* and an earlier failure has already reported that */
+};
+
+/* Why the first call of a failure's record failed, in whole sentences. Any text may be missing. */
+struct trace_diagnosis {
+    struct trace_record head;
+    trace_ref failure;
+    trace_ref cause;
+    trace_ref advice;
+    uint32_t lateness;
+    struct {
+        trace_ref text;
+        trace_ref stack;
+    } clues[TRACE_MAX_CLUES];
+};
+
+/* For the kernel and its excess. */
+#define TRACE_OVERSIZE_TITLE "%s may not have run: it %s, and yet the driver accepted it"
+
+/* The launches of one kernel, from one stack, that the driver took although they broke a limit. */
+struct trace_oversize {
+    struct trace_record head;
+    trace_ref kernel;
+    trace_ref stack;
+    trace_ref excess; /* such as "asks for groups of 64, but the kernel allows 32" */
+    trace_ref advice;
+
+    uint64_t count;
+};
+
+_Static_assert(sizeof(struct trace_diagnosis) == 88 && sizeof(struct trace_oversize) == 32,
+               "the layout is the same on every machine");
 
 enum trace_misuse_kind {
     MISUSE_DOUBLE_RELEASE,

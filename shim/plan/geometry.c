@@ -64,6 +64,38 @@ const char *sizes_text(char text[SIZES_TEXT], unsigned dimensions, const size_t 
     return text;
 }
 
+void violation_describe(const struct ndrange *ndrange, const struct limits *limits,
+                        struct text *clause)
+{
+    char sizes[SIZES_TEXT];
+    switch (ndrange_violation(ndrange, limits)) {
+    case VIOLATION_EMPTY:
+        text_add(clause, "a group cannot be empty");
+        break;
+    case VIOLATION_REQUIRED:
+        text_printf(clause, "the kernel requires %s",
+                    sizes_text(sizes, DIMENSIONS, limits->required));
+        break;
+    case VIOLATION_DEVICE:
+        text_printf(clause, "the device allows %zu", limits->device);
+        break;
+    case VIOLATION_KERNEL:
+        text_printf(clause, "the kernel allows %zu", limits->kernel);
+        break;
+    case VIOLATION_ITEM:
+        text_printf(clause, "the device's item sizes end at %s",
+                    sizes_text(sizes, DIMENSIONS, limits->items));
+        break;
+    case VIOLATION_UNEVEN:
+        text_add(clause, "they do not divide the global size");
+        break;
+    case VIOLATION_NONE:
+        text_printf(clause, "the driver refuses them, though it reports a limit of %zu",
+                    MIN(limits->device, limits->kernel));
+        break;
+    }
+}
+
 /* The largest size in the range that is at most `most`, or 0. */
 static size_t largest_in(const struct range *range, size_t most)
 {

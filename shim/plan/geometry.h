@@ -1,7 +1,7 @@
 /* The sizes of a launch, the limits that they must keep to, and how to make them fit. */
 #pragma once
 
-#include "base/base.h"
+#include "base/text.h"
 
 enum {
     DIMENSIONS = 3,
@@ -39,6 +39,9 @@ struct ndrange ndrange_of(unsigned dimensions, const size_t *offset, const size_
                           const size_t *local);
 bool ndranges_equal(const struct ndrange *a, const struct ndrange *b);
 enum violation ndrange_violation(const struct ndrange *ndrange, const struct limits *limits);
+/* Appends a clause that names the limit which is broken, such as "the kernel allows 256". */
+void violation_describe(const struct ndrange *ndrange, const struct limits *limits,
+                        struct text *clause);
 
 /* The number of items, or SIZE_MAX if that would overflow. */
 size_t group_size(const size_t local[DIMENSIONS]);

@@ -130,6 +130,17 @@ static void try_strategy(void *data)
         arena_fail(context->arena, "%s does not declare that it rebuilds", planning->row->name);
 }
 
+/*
+ * A lower limit helps only a program that takes its size from the limit. A library with fixed
+ * sizes, such as CLBlast, would give up on all its kernels, even on those that can be repaired.
+ */
+static bool takes_size_from_limit(const struct plan_context *context)
+{
+    size_t size = group_size(context->ndrange.local);
+    return context->limits.required[0] == 0 &&
+           (size == context->limits.device || size == context->limits.kernel);
+}
+
 static const char *advice_for(const struct plan_context *context)
 {
     if (!context->ndrange.is_even)
@@ -140,10 +151,12 @@ static const char *advice_for(const struct plan_context *context)
     else if (!advice)
         advice = arena_printf(context->arena, "Write a rule for source = %016" PRIx64,
                               context->subject.fingerprint);
-    if (context->limit >= context->user_limit)
+    if (context->limit >= context->user_limit || !takes_size_from_limit(context))
         return advice;
-    return arena_printf(context->arena, "%s, or try GPUSHIM_MAX_WORK_GROUP=%zu", advice,
-                        context->limit);
+    return arena_printf(context->arena,
+                        "%s. Or, if the program takes its size from the limit that it is told, try "
+                        "GPUSHIM_MAX_WORK_GROUP=%zu",
+                        advice, context->limit);
 }
 
 struct plan planner_choose(const struct plan_context *context)
@@ -190,26 +203,8 @@ struct plan planner_choose(const struct plan_context *context)
 
 const char *planner_describe_violation(const struct plan_context *context)
 {
-    const struct limits *limits = &context->limits;
-    struct arena *arena = context->arena;
-    char sizes[SIZES_TEXT];
-    switch (ndrange_violation(&context->ndrange, limits)) {
-    case VIOLATION_EMPTY:
-        return "a group cannot be empty";
-    case VIOLATION_REQUIRED:
-        return arena_printf(arena, "the kernel requires %s",
-                            sizes_text(sizes, DIMENSIONS, limits->required));
-    case VIOLATION_DEVICE:
-        return arena_printf(arena, "the device allows %zu", limits->device);
-    case VIOLATION_KERNEL:
-        return arena_printf(arena, "the kernel allows %zu", limits->kernel);
-    case VIOLATION_ITEM:
-        return arena_printf(arena, "the device's item sizes end at %s",
-                            sizes_text(sizes, DIMENSIONS, limits->items));
-    case VIOLATION_UNEVEN:
-        return "they do not divide the global size";
-    default:
-        return arena_printf(arena, "the driver refuses them, though it reports a limit of %zu",
-                            MIN(limits->device, limits->kernel));
-    }
+    struct text clause = {0};
+    violation_describe(&context->ndrange, &context->limits, &clause);
+    const char *kept = arena_adopt(context->arena, &clause);
+    return kept ? kept : "it was refused";
 }

@@ -29,6 +29,7 @@ enum lock {
     LOCK_CRASH_MARKS,     /* the marks that this process has set */
     LOCK_CUDA_KERNELS,    /* the names of CUDA's kernels */
     LOCK_KERNEL_TABLE,    /* the kernels of every API, by handle */
+    LOCK_PENDING,         /* the launches that no wait has covered */
     LOCK_BUDGET,          /* the accounts and their charges */
     LOCK_OBJECTS,         /* the first of OBJECT_SHARDS */
     LOCK_PEAK = LOCK_OBJECTS + OBJECT_SHARDS, /* raising the peak */

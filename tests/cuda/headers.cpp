@@ -64,6 +64,8 @@ FIELD(array3d_descriptor, format, CUDA_ARRAY3D_DESCRIPTOR, Format);
 FIELD(array3d_descriptor, channels, CUDA_ARRAY3D_DESCRIPTOR, NumChannels);
 FIELD(launch_config, block, CUlaunchConfig, blockDimX);
 FIELD(launch_config, block, cudaLaunchConfig_t, blockDim);
+FIELD(launch_config, stream, CUlaunchConfig, hStream);
+FIELD(launch_config, stream, cudaLaunchConfig_t, stream);
 FIELD(copy2d, from.memory_type, CUDA_MEMCPY2D, srcMemoryType);
 FIELD(copy2d, from.host, CUDA_MEMCPY2D, srcHost);
 FIELD(copy2d, to.device, CUDA_MEMCPY2D, dstDevice);

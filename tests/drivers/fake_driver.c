@@ -24,6 +24,9 @@ static long option(const char *name, long otherwise)
 #define CAPABILITY OPTION("capability", 86)
 #define LOADS_LAZILY OPTION("lazy", 0)
 #define IS_ZLUDA OPTION("zluda", 0) /* no pitched memory or 2D copies, and some zero attributes */
+#define WATCHDOG OPTION("watchdog", 0)    /* stops a launch of more blocks */
+#define IS_OLD_JETSON OPTION("jetson", 0) /* cannot register memory */
+#define INIT_STATUS OPTION("init", 0)
 #define EXITS_FIRST OPTION("exits_first", 0) /* shuts down before the runtime, as 580 does */
 
 enum {
@@ -90,7 +93,7 @@ static int copy(void *to, const void *from, size_t size)
 }
 
 /* clang-format off */
-int cuInit(unsigned flags) { return DEVICES > 0 ? GPU_SUCCESS : 100; }
+int cuInit(unsigned flags) { return DEVICES > 0 ? (int)INIT_STATUS : 100; }
 int cuDriverGetVersion(int *version) { *version = (int)option("version", 13000); return 0; }
 int cuDeviceGetCount(int *count) { *count = (int)DEVICES; return 0; }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return ordinal < DEVICES ? 0 : GPU_INVALID_DEVICE; }
@@ -112,8 +115,8 @@ int cuMemAlloc_v2(void **pointer, size_t size) { return unsafe(make(pointer, siz
 int cuMemAlloc_v3(size_t size, void **pointer) { return make(pointer, size, size); }
 int cuMemAllocManaged(void **pointer, size_t size, unsigned flags) { return unsafe(make(pointer, size, 0)); }
 int cuMemHostAlloc(void **pointer, size_t size, unsigned flags) { return make(pointer, size, 0); }
-int cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags) { return 0; }
-int cuMemHostUnregister(void *pointer) { return 0; }
+int cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags) { return IS_OLD_JETSON ? GPU_NOT_SUPPORTED : 0; }
+int cuMemHostUnregister(void *pointer) { return IS_OLD_JETSON ? 713 : 0; }
 int cuMemAllocAsync(void **pointer, size_t size, void *stream) { return make(pointer, size, size); }
 int cuMemAllocAsync_ptsz(void **pointer, size_t size, void *stream) { return make(pointer, size, size); }
 int cuMemAllocFromPoolAsync(void **pointer, size_t size, void *pool, void *stream) { return make(pointer, size, size); }
@@ -207,6 +210,8 @@ int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned gr
     if (sticky || ROUND_UP(x * y * z, 128) * ROUND_UP(KERNEL_REGISTERS, 8) > BLOCK_REGISTERS)
         return sticky ? sticky : GPU_TOO_MANY_RESOURCES;
     sticky = strstr(function, "crash") ? FAKE_ILLEGAL_ADDRESS : 0;
+    if (WATCHDOG > 0 && grid_x > WATCHDOG)
+        sticky = GPU_LAUNCH_TIMEOUT;
     return GPU_SUCCESS;
 }
 

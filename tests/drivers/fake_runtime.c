@@ -157,7 +157,7 @@ void *__cudaRegisterFatBinary(const void *wrapper) { binary = wrapper; return &b
 void __cudaRegisterFatBinaryEnd(void *handle) {}
 void __cudaUnregisterFatBinary(void *handle) {}
 char __cudaInitModule(void *handle) { return 1; }
-unsigned __cudaPushCallConfiguration(struct dim3 grid, struct dim3 block) { pending = (struct launch_config){grid, block}; return 0; }
+unsigned __cudaPushCallConfiguration(struct dim3 grid, struct dim3 block) { pending = (struct launch_config){grid, .block = block}; return 0; }
 int __cudaPopCallConfiguration(struct dim3 *grid, struct dim3 *block) { *grid = pending.grid; *block = pending.block; return 0; }
 /* clang-format on */
 

@@ -16,6 +16,7 @@ struct report *report_new(void)
                            &report->unfollowed,
                            &report->builds,
                            &report->repairs,
+                           &report->oversizes,
                            &report->kernels,
                            &report->unfolded,
                            &report->answers,

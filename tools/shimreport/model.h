@@ -149,6 +149,23 @@ struct unfreed {
     uint64_t bytes;
 };
 
+/* Why a call failed, in the shim's words; see struct trace_diagnosis. */
+struct diagnosed {
+    const char *cause;
+    const char *advice;
+    enum trace_lateness lateness;
+    GPtrArray *clues; /* evidence */
+};
+
+/* Launches that the driver took, although they broke one of its limits. */
+struct oversize {
+    const char *kernel;
+    const struct stack *stack;
+    const char *excess;
+    const char *advice;
+    uint64_t count;
+};
+
 struct error {
     const char *api;
     const char *call;
@@ -163,6 +180,7 @@ struct error {
     const char *facts;             /* "name=value" lines */
     const char *code_file;         /* for a missing kernel image, with the code that it holds */
     GArray *codes;
+    const struct diagnosed *diagnosis; /* NULL if the shim made none */
     uint64_t retried; /* of `count`, those that the same sort of call followed with success */
 
     const struct error *follows; /* the failure that this one is only a result of */
@@ -296,6 +314,7 @@ struct report {
     GPtrArray *unfollowed;
     GPtrArray *builds;
     GPtrArray *repairs;
+    GPtrArray *oversizes;
     GPtrArray *kernels;
     GPtrArray *unfolded;
     GPtrArray *answers;

@@ -3,6 +3,7 @@
 #include "cuda/repair/row_copies.h"
 #include "record/checksums.h"
 #include "record/counters.h"
+#include "record/pending_launches.h"
 
 /* `rows` are on the host. An asynchronous copy is waited for, unless a graph is capturing it. */
 static int note_copy(int status, int direction, struct rows rows, void *stream)
@@ -13,6 +14,8 @@ static int note_copy(int status, int direction, struct rows rows, void *stream)
         return status;
     counter_add(direction == COPY_TO_HOST ? COUNTER_TO_HOST : COUNTER_TO_DEVICE,
                 (uint64_t)rows.width * rows.count);
+    if (direction == COPY_TO_HOST && !cuda_has_trait(call, TRAIT_ASYNC))
+        pending_complete((struct launch_scope){LAUNCH_BY_CUDA, SCOPE_QUEUE, NULL});
     if (direction != COPY_TO_HOST || !rows.first || !checksums_are_wanted())
         return status;
     if (!cuda_has_trait(call, TRAIT_ASYNC) ||
@@ -69,4 +72,22 @@ int cuda_wait(void)
     if (!cuda_current()->outer)
         counter_add(COUNTER_WAITING, clock_ns() - start_ns);
     return status;
+}
+
+static int wait_for(struct launch_scope scope)
+{
+    int status = cuda_wait();
+    if (status == GPU_SUCCESS)
+        pending_complete(scope);
+    return status;
+}
+
+int cuda_wait_for_device(void)
+{
+    return wait_for((struct launch_scope){LAUNCH_BY_CUDA, .extent = SCOPE_DEVICE});
+}
+
+int cuda_wait_for_stream(void *stream)
+{
+    return wait_for((struct launch_scope){LAUNCH_BY_CUDA, SCOPE_QUEUE, stream});
 }

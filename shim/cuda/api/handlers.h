@@ -52,8 +52,9 @@ int cuda_alias_kernel(void **alias, const void *kernel);
 int cuda_register_function(void *binary, const void *host_function, const char *symbol,
                            const char *name);
 int cuda_driver_launch(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                       unsigned x, unsigned y, unsigned z);
-int cuda_runtime_launch(void *function, struct dim3 grid, struct dim3 block);
+                       unsigned x, unsigned y, unsigned z, unsigned shared, void *stream);
+int cuda_runtime_launch(void *function, struct dim3 grid, struct dim3 block, void **arguments,
+                        size_t shared, void *stream);
 int cuda_configured_launch(const struct launch_config *config, void *function);
 
 /* nvrtc.c */
@@ -67,6 +68,8 @@ int cuda_driver_copy_2d(const struct copy2d *copy, void *stream);
 int cuda_runtime_copy_2d(char *to, size_t to_pitch, char *from, size_t from_pitch, size_t width,
                          size_t height, int direction, void *stream);
 int cuda_wait(void);
+int cuda_wait_for_device(void);
+int cuda_wait_for_stream(void *stream);
 
 /* devices.c */
 int cuda_get_device(int *device, int ordinal);

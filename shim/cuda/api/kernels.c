@@ -3,6 +3,7 @@
 #include "cuda/api/handlers.h"
 #include "cuda/driver/devices.h"
 #include "formats/fatbin.h"
+#include "record/pending_launches.h"
 
 int cuda_register_function(void *binary, const void *host_function, const char *symbol,
                            const char *name)
@@ -65,7 +66,23 @@ static void add_block_facts(struct cuda_call *call, void *sound_function, struct
                 block.x * block.y * block.z, most_threads, registers, most_registers);
 }
 
-static int launch(void *function, struct dim3 block)
+static void note_launch(struct cuda_call *call, struct kernel_entry *kernel, struct dim3 grid,
+                        struct dim3 block, void *stream)
+{
+    kernel_count_launch(kernel);
+    bool is_deep = grid.z > 1 || block.z > 1;
+    struct pending_launch pending = {
+        LAUNCH_BY_CUDA,
+        stream,
+        .kernel = LOAD(kernel->record),
+        .dimensions = is_deep ? 3 : 1 + (grid.y > 1 || block.y > 1),
+        .global = {grid.x, grid.y, grid.z},
+        .local = {block.x, block.y, block.z},
+    };
+    pending_add(&call->base.origin, &pending);
+}
+
+static int launch(void *function, struct dim3 grid, struct dim3 block, void *stream)
 {
     struct cuda_call *call = cuda_current();
     int status = cuda_proceed(call);
@@ -84,26 +101,27 @@ static int launch(void *function, struct dim3 block)
     if (status == GPU_INVALID_VALUE && !call->outer)
         add_block_facts(call, NULL, block);
     if (status == GPU_SUCCESS && !call->outer)
-        kernel_count_launch(known ? known : &(struct kernel_entry){.name = "?"});
+        note_launch(call, known ? known : &(struct kernel_entry){.name = "?"}, grid, block, stream);
     return status;
 }
 
 int cuda_driver_launch(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                       unsigned x, unsigned y, unsigned z)
+                       unsigned x, unsigned y, unsigned z, unsigned shared, void *stream)
 {
-    (void)grid_x;
-    (void)grid_y;
-    (void)grid_z;
-    return launch(function, (struct dim3){x, y, z});
+    (void)shared;
+    return launch(function, (struct dim3){grid_x, grid_y, grid_z}, (struct dim3){x, y, z}, stream);
 }
 
-int cuda_runtime_launch(void *function, struct dim3 grid, struct dim3 block)
+int cuda_runtime_launch(void *function, struct dim3 grid, struct dim3 block, void **arguments,
+                        size_t shared, void *stream)
 {
-    (void)grid;
-    return launch(function, block);
+    (void)arguments;
+    (void)shared;
+    return launch(function, grid, block, stream);
 }
 
 int cuda_configured_launch(const struct launch_config *config, void *function)
 {
-    return launch(function, config ? config->block : (struct dim3){0});
+    const struct launch_config known = config ? *config : (struct launch_config){0};
+    return launch(function, known.grid, known.block, known.stream);
 }

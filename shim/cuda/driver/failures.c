@@ -2,6 +2,7 @@
 
 #include "cuda/driver/devices.h"
 #include "record/failures.h"
+#include "record/pending_launches.h"
 #include "runtime/symbols.h"
 
 static const char *name_of(const struct cuda_call *call, int status)
@@ -58,6 +59,25 @@ static void add_facts(struct cuda_call *call, int status)
         text_printf(&call->facts, "capability=%d\n", 10 * major + minor);
 }
 
+/* A kernel's fault ends its whole context, and is reported by whichever call comes next. */
+static struct diagnosis *diagnose_kernel_fault(int status, const char *name)
+{
+    static const char *const old_names[] = {"cudaErrorLaunchFailure", "cudaErrorLaunchTimeout",
+                                            "cudaErrorIllegalAddress"};
+    bool is_fault = status == GPU_ILLEGAL_ADDRESS || status == GPU_LAUNCH_TIMEOUT ||
+                    status == GPU_ASSERT ||
+                    (status >= GPU_STACK_ERROR && status <= GPU_LAUNCH_FAILED);
+    for (size_t i = 0; name && i < COUNT_OF(old_names); i++)
+        is_fault |= strcmp(name, old_names[i]) == 0;
+    struct diagnosis *diagnosis = NULL;
+    if (is_fault) {
+        struct blame blame = pending_blame(
+            (struct launch_scope){LAUNCH_BY_CUDA, .extent = SCOPE_DEVICE}, &diagnosis);
+        blame_add_names(&blame, &diagnosis);
+    }
+    return diagnosis;
+}
+
 void cuda_record_failure(struct cuda_call *call, int status)
 {
     bool is_repeat = cuda_has_trait(call, TRAIT_LAST_ERROR);
@@ -66,9 +86,12 @@ void cuda_record_failure(struct cuda_call *call, int status)
         return;
     if (!is_nvrtc)
         add_facts(call, status);
+    const char *name = name_of(call, status);
+    struct diagnosis *diagnosis = diagnose_kernel_fault(status, name);
     struct failure failure = {
         .code = status,
-        .code_name = name_of(call, status),
+        .code_name = name,
+        .diagnosis = diagnosis,
         .subject = call->subject,
         .detail = call->log.data,
         .facts = call->facts.data,
@@ -78,4 +101,5 @@ void cuda_record_failure(struct cuda_call *call, int status)
                     (cuda_has_trait(call, TRAIT_ATTRIBUTE) && call->api == API_CUDA_DRIVER),
     };
     failure_record(&call->base.origin, &failure);
+    diagnosis_free(diagnosis);
 }

@@ -2,6 +2,7 @@
 #include "opencl/api/callbacks.h"
 #include "opencl/api/handlers.h"
 #include "opencl/compile/pipeline.h"
+#include "opencl/diagnose/diagnose.h"
 
 struct embedded_headers {
     cl_uint count;
@@ -18,10 +19,18 @@ static cl_int run(struct compile_job job)
     return status;
 }
 
+/* Here the job has the options as rules have left them. */
+static cl_int diagnosed(const struct compile_job *job, cl_int status)
+{
+    diagnose_build(job->call, status, job->handle, job->device_count ? job->devices : NULL,
+                   job->options);
+    return status;
+}
+
 static cl_int submit_build(const struct compile_job *job)
 {
-    return CALL_DRIVER(job->call, clBuildProgram, job->handle, job->device_count, job->devices,
-                       job->options, job->callback, job->data);
+    return diagnosed(job, CALL_DRIVER(job->call, clBuildProgram, job->handle, job->device_count,
+                                      job->devices, job->options, job->callback, job->data));
 }
 
 cl_int cl_build_program(struct cl_call *call, cl_program handle, cl_uint device_count,
@@ -35,9 +44,9 @@ cl_int cl_build_program(struct cl_call *call, cl_program handle, cl_uint device_
 static cl_int submit_compile(const struct compile_job *job)
 {
     const struct embedded_headers *headers = job->context;
-    return CALL_DRIVER(job->call, clCompileProgram, job->handle, job->device_count, job->devices,
-                       job->options, headers->count, headers->programs, headers->names,
-                       job->callback, job->data);
+    return diagnosed(job, CALL_DRIVER(job->call, clCompileProgram, job->handle, job->device_count,
+                                      job->devices, job->options, headers->count, headers->programs,
+                                      headers->names, job->callback, job->data));
 }
 
 cl_int cl_compile_program(struct cl_call *call, cl_program handle, cl_uint device_count,

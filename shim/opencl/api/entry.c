@@ -64,14 +64,16 @@ static void record_failure(struct cl_call *call)
         .code_name = cl_error_name(code),
         .subject = call->subject,
         .detail = call->detail,
+        .diagnosis = call->diagnosis,
         .is_out_of_memory =
             !call->is_explained &&
             (is_exhausted || (call->is_allocation && code == CL_INVALID_BUFFER_SIZE)),
         /* Asking for each type of device in turn is how programs find theirs. */
-        .is_quiet = call->is_explained || code == CL_DEVICE_NOT_FOUND,
+        .is_quiet = (call->is_explained && !call->diagnosis) || code == CL_DEVICE_NOT_FOUND,
     };
     failure_record(&call->base.origin, &failure);
     free(call->detail);
+    diagnosis_free(call->diagnosis);
     cl_call_report_released(call);
 }
 

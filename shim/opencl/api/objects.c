@@ -1,6 +1,7 @@
 #include "opencl/api/objects.h"
 
 #include "opencl/api/memory.h"
+#include "opencl/diagnose/diagnose.h"
 #include "opencl/driver/devices.h"
 #include "opencl/state/command_buffers.h"
 #include "opencl/state/kernels.h"
@@ -50,6 +51,8 @@ cl_int object_release(struct cl_call *call, void *handle, enum trace_kind kind)
     /* Records go before the handle does: another thread may be given the same one at once. */
     if (is_last && kind == KIND_KERNEL)
         kernel_released(call, handle);
+    if (is_last && kind == KIND_EVENT)
+        diagnose_event_release(call, handle);
     if (is_last && kind == KIND_PROGRAM)
         program_released(handle);
     if (is_last && kind == KIND_COMMAND_BUFFER)

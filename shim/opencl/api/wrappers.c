@@ -14,6 +14,7 @@
  *         cl_call_check_released(&call);
  *         cl_int result = call.status =                           keep the result, by its shape
  *             CALL_DRIVER(&call, clEnqueueMarker, command_queue, event);     run its handler
+ *         DIAGNOSE(clEnqueueMarker);                              its row in diagnoses.h, if any
  *         cl_call_leave(&call);                                   record it, and clear the flag
  *         return result;
  *     }
@@ -26,6 +27,7 @@
  */
 #include "opencl/api/wrappers.h"
 
+#include "opencl/api/diagnoses.h"
 #include "opencl/api/entry.h"
 #include "opencl/api/extensions.h"
 #include "opencl/api/handlers.h"
@@ -107,6 +109,7 @@ static void *const wrappers[] = {
         FOR_PARAMETERS(NOTE, ##__VA_ARGS__) \
         cl_call_check_released(&call); \
         KEEP_##shape(type, APPLY(RUN_##handler, name, type, ##__VA_ARGS__)) \
+        DIAGNOSE(name); \
         cl_call_leave(&call); \
         RETURN_##shape \
     }

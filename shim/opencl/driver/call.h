@@ -6,6 +6,7 @@
 #include "ledger/ledger.h"
 #include "ledger/released.h"
 #include "opencl/driver/platforms.h"
+#include "record/diagnosis.h"
 
 struct cl_call {
     struct call base;
@@ -27,6 +28,8 @@ struct cl_call {
     char *detail;       /* freed with the call */
     bool is_allocation; /* a size that is refused then means that memory has run out */
     bool is_explained;
+    struct diagnosis *diagnosis; /* freed with the call */
+    bool is_decided;             /* the launch was repaired, or has a record of why it was not */
     const struct kernel *launched;
 };
 

@@ -159,6 +159,7 @@ static cl_int follow(struct examined_launch *examined, struct decision *first)
 {
     SCOPED_DECISION(decision) = first;
     const struct launch *launch = examined->launch;
+    launch->call->is_decided = decision != NULL;
     while (decision && decision->strategy) {
         size_t global[DIMENSIONS];
         size_t local[DIMENSIONS];

@@ -23,7 +23,7 @@ const struct repair *unrepaired_launch_behind(const struct report *report,
     bool is_about_size = error->name && (strstr(error->name, "CL_INVALID_WORK_GROUP_SIZE") ||
                                          strstr(error->name, "CL_INVALID_WORK_ITEM_SIZE") ||
                                          strstr(error->name, "CL_OUT_OF_RESOURCES"));
-    if (!is_about_size || !starts_with(error->call, "clEnqueueNDRange"))
+    if (!is_about_size || error->diagnosis || !starts_with(error->call, "clEnqueueNDRange"))
         return NULL;
     FOR_EACH (struct repair, repair, report->repairs) {
         if (!repair->strategy && repair->kernel == error->subject)
@@ -36,6 +36,11 @@ void explain_error(const struct report *report, struct error *error)
 {
     if (strcmp(error->api, "opencl") != 0) {
         explain_cuda_error(report, error);
+        return;
+    }
+    if (error->diagnosis && error->diagnosis->cause) {
+        error->explanation = error->diagnosis->cause;
+        error->advice = error->diagnosis->advice;
         return;
     }
     const struct repair *unrepaired = unrepaired_launch_behind(report, error);

@@ -4,8 +4,9 @@
 #include "shimreport/analyse/explain.h"
 #include "shimreport/format.h"
 
-#define USE_SANITIZER \
-    "The kernel was launched earlier; CUDA_LAUNCH_BLOCKING=1 or compute-sanitizer finds it."
+#define USE_SANITIZER                                                                         \
+    "compute-sanitizer finds the line in the kernel. With CUDA_LAUNCH_BLOCKING=1 the launch " \
+    "itself fails."
 #define RUN_DOCTOR "shimreport doctor says what is installed."
 
 enum reach {
@@ -56,7 +57,8 @@ static const struct meaning {
      "A C++ kernel's name is mangled unless it is extern \"C\"."},
     {700, STICKY, "A kernel read or wrote outside its memory.", USE_SANITIZER},
     {701, FATAL, "The launch needs more registers than a block may have.", "Use smaller blocks."},
-    {702, STICKY, "A kernel ran so long that the display's watchdog stopped it.", NULL},
+    {702, STICKY, "A kernel ran so long that the display's watchdog stopped it.",
+     "Split its work into smaller launches, or use a GPU that drives no display."},
     {704, PASSING, "Peer access was already enabled.", NULL},
     {709, PASSING, "The context has been destroyed or reset.", NULL},
     {710, STICKY, "An assert failed in a kernel.", USE_SANITIZER},
@@ -65,6 +67,8 @@ static const struct meaning {
     {714, STICKY, "A kernel overflowed its stack.", USE_SANITIZER},
     {715, STICKY, "A kernel ran an illegal instruction.", USE_SANITIZER},
     {716, STICKY, "A kernel used a misaligned address.", USE_SANITIZER},
+    {717, STICKY, "A kernel used an instruction on the wrong kind of memory.", USE_SANITIZER},
+    {718, STICKY, "A kernel jumped to an address that holds no code.", USE_SANITIZER},
     {719, STICKY, "A kernel crashed.", USE_SANITIZER},
     {800, PASSING, "The process is not permitted to do that on this machine.", NULL},
     {801, PASSING, "This driver or device does not support the operation.",
@@ -73,6 +77,24 @@ static const struct meaning {
      "Reboot after a driver update."},
     {900, PASSING, "The call is not allowed while a stream is being captured.", NULL},
     {901, PASSING, "An earlier failure spoilt the stream capture.", NULL},
+};
+
+/* For these calls, whose names hold the word, a code has a narrower meaning. */
+static const struct {
+    const char *word;
+    struct meaning meaning;
+} meanings_by_call[] = {
+    {"HostRegister",
+     {801, PASSING,
+      "This device cannot pin memory that the program has allocated itself. Jetsons before Xavier "
+      "are like that.",
+      "Allocate the memory with cudaMallocHost or cuMemHostAlloc instead, or copy it without "
+      "registering it."}},
+    {"cuInit",
+     {999, STICKY,
+      "The driver could not start. Most often the user may not open the GPU's device nodes, or a "
+      "kernel module such as nvidia_uvm is not loaded.",
+      "shimreport doctor checks the nodes. On a Jetson, join the group video."}},
 };
 
 /* Runtimes before 10.1 had numbers of their own, but the same names. */
@@ -86,6 +108,7 @@ static int code_of(const struct error *error)
                       {"cudaErrorLaunchOutOfResources", 701},
                       {"cudaErrorIllegalAddress", 700},
                       {"cudaErrorLaunchFailure", 719},
+                      {"cudaErrorLaunchTimeout", 702},
                       {"cudaErrorNotSupported", 801},
                       {"cudaErrorInvalidValue", 1},
                       {"cudaErrorNoDevice", 100},
@@ -100,6 +123,11 @@ static int code_of(const struct error *error)
 static const struct meaning *meaning_of(const struct error *error)
 {
     bool has_codes = strcmp(error->api, "opencl") != 0 && !starts_with(error->call, "nvrtc");
+    for (size_t i = 0; has_codes && i < COUNT_OF(meanings_by_call); i++) {
+        if (meanings_by_call[i].meaning.code == code_of(error) &&
+            strstr(error->call, meanings_by_call[i].word))
+            return &meanings_by_call[i].meaning;
+    }
     for (size_t i = 0; has_codes && i < COUNT_OF(meanings); i++) {
         if (meanings[i].code == code_of(error))
             return &meanings[i];
@@ -112,12 +140,22 @@ bool error_is_fatal(const struct error *error)
     return meaning_of(error) && meaning_of(error)->reach != PASSING;
 }
 
+static enum trace_lateness lateness_of(const struct error *error)
+{
+    return error->diagnosis ? error->diagnosis->lateness : NOT_LATE;
+}
+
 bool error_follows_from(const struct error *later, const struct error *earlier)
 {
     const struct meaning *cause = meaning_of(earlier);
-    if (later->process != earlier->process || later->api != earlier->api ||
-        strcmp(later->api, "opencl") == 0)
+    if (later->process != earlier->process || later->api != earlier->api)
         return false;
+    if (lateness_of(later) == LATE_AGAIN && lateness_of(earlier) == LATE)
+        return true;
+    if (strcmp(later->api, "opencl") == 0)
+        return false;
+    if (strstr(earlier->call, "HostRegister") && strstr(later->call, "HostUnregister"))
+        return true;
     if (later->code == earlier->code)
         return strstr(later->call, "LastError") || (cause && cause->reach == STICKY);
     /* A failed allocation leaves a null pointer, and the copies to it fail next. */
@@ -209,6 +247,9 @@ static void explain_driver(struct pool *pool, struct error *error)
 static void add_particulars(struct pool *pool, struct error *error)
 {
     const char *library = error->facts ? strstr(error->facts, "library=") : NULL;
+    if (error->diagnosis && error->diagnosis->cause)
+        error->explanation =
+            pool_printf(pool, "%s %s", error->explanation, error->diagnosis->cause);
     if (library)
         error->explanation = pool_printf(pool, "%s It is %.*s.", error->explanation,
                                          (int)strcspn(library + 8, "\n"), library + 8);

@@ -9,6 +9,7 @@ void findings_collect(struct report *report);
 void find_misuse(struct report *report);
 void find_unfollowed_calls(struct report *report);
 void find_unrepaired_launches(struct report *report);
+void find_oversize_launches(struct report *report);
 void find_errors(struct report *report);
 void find_wrong_results(struct report *report);
 void find_repairs(struct report *report);

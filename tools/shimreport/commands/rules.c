@@ -92,8 +92,9 @@ static void suggest_limit(const struct report *report, const char *device)
     }
     if (limit == UINT64_MAX)
         return;
-    puts("# Prevents the refusals where the program asks the device for its limit. It can\n"
-         "# slow the kernels that were within their own.\n[lower the limit]");
+    puts("# Prevents the refusals where the program takes its sizes from the device's limit. It\n"
+         "# can slow other kernels, and libraries with fixed sizes, such as CLBlast, may give "
+         "up.\n[lower the limit]");
     print_value("device", device);
     print_value("program", ((const struct process *)report->processes->pdata[0])->program);
     printf("max-work-group = %" PRIu64 "\n\n", limit);

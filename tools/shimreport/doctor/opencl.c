@@ -1,6 +1,7 @@
 /* Finds the OpenCL drivers and devices, and judges what the probes report of them. */
 #include "shimreport/drivers/opencl.h"
 #include "base/files.h"
+#include "rules/sections.h"
 #include "shimreport/doctor/doctor.h"
 #include "shimreport/doctor/opencl_probes.h"
 #include "shimreport/format.h"
@@ -102,6 +103,30 @@ static void try_sizes(struct checkup *checkup, const char *name, struct probe pr
     verdict->fails_late |= *probe_text(trial, "wrong") || trial.mishap;
 }
 
+/*
+ * A driver that refuses what it cannot run needs no rule: the shim repairs the launch. A lower
+ * limit for the device is never in force, since libraries with fixed sizes give up on hearing it.
+ */
+static void suggest_group_rules(struct checkup *checkup, const char *name, struct verdict verdict)
+{
+    if (verdict.fails_late) {
+        checkup_rule(checkup, "check each launch", name);
+        g_string_append(checkup->rules, "check-before-launch = yes\n");
+    }
+    if (verdict.fails_late && verdict.is_overstated) {
+        checkup_rule(checkup, "the groups that really work", name);
+        g_string_append_printf(checkup->rules, "kernel = *\nmax-work-group = %zu\n", verdict.limit);
+    }
+    SCOPED_TEXT(device);
+    item_write(&device, pool_printf(checkup->pool, "%s*", name));
+    g_string_append_printf(
+        checkup->rules,
+        "%s# Optional, for one program that takes its sizes from the device's limit, as OpenCV\n"
+        "# does. It saves the repairs. Libraries with fixed sizes, such as CLBlast, may give up.\n"
+        "#[lower the limit]\n#device = %s\n#command = *app.py*\n#max-work-group = %zu\n",
+        checkup->rules->len ? "\n" : "", text_string(&device), verdict.limit);
+}
+
 static void check_group_sizes(struct checkup *checkup, struct probe_result device, unsigned number)
 {
     const char *name = probe_text(device, "name");
@@ -116,12 +141,7 @@ static void check_group_sizes(struct checkup *checkup, struct probe_result devic
                     "trust it, such as OpenCV, fail there without the shim.",
                     name, stated, verdict.limit,
                     verdict.fails_late ? ", and it accepts larger ones without running them" : "");
-    checkup_rule(checkup, "the groups that really work", name);
-    g_string_append_printf(checkup->rules, "max-work-group = %zu%s\n%s", verdict.limit,
-                           verdict.is_overstated || verdict.fails_late
-                               ? ""
-                               : "  # optional: it saves the repairs, but slows every kernel",
-                           verdict.fails_late ? "check-before-launch = yes\n" : "");
+    suggest_group_rules(checkup, name, verdict);
 }
 
 static void check_device(struct checkup *checkup, unsigned number)

@@ -188,6 +188,58 @@ static void read_retry(struct reader *reader, const void *raw)
         error->retried += record->count;
 }
 
+/* A text of the shim's wording, with kernels' names demangled. NULL if it was merged away. */
+static const char *sentence(const struct reader *reader, trace_ref ref)
+{
+    const char *found = text(reader, ref);
+    if (!found || strcmp(found, TRACE_MERGED_TEXT) == 0)
+        return NULL;
+    struct pool *pool = reader->report->pool;
+    for (const char *at = found; (at = strstr(at, "_Z"));) {
+        int length = (int)strcspn(at, " ,.");
+        const char *plain = demangle(pool, pool_printf(pool, "%.*s", length, at));
+        int before = (int)(at - found);
+        found = pool_printf(pool, "%.*s%s%s", before, found, plain, at + length);
+        at = found + before + strlen(plain);
+    }
+    return found;
+}
+
+static void read_diagnosis(struct reader *reader, const void *raw)
+{
+    const struct trace_diagnosis *record = raw;
+    struct pool *pool = reader->report->pool;
+    struct error *error = g_hash_table_lookup(reader->errors, GUINT_TO_POINTER(record->failure));
+    if (!error || error->diagnosis)
+        return;
+    struct diagnosed *diagnosis = POOL_NEW(pool, struct diagnosed);
+    *diagnosis =
+        (struct diagnosed){sentence(reader, record->cause), sentence(reader, record->advice),
+                           record->lateness, pool_list(pool)};
+    for (size_t i = 0; i < TRACE_MAX_CLUES && sentence(reader, record->clues[i].text); i++) {
+        struct evidence *clue = POOL_NEW(pool, struct evidence);
+        clue->text = sentence(reader, record->clues[i].text);
+        clue->stack =
+            record->clues[i].stack ? stacks_get(reader->stacks, record->clues[i].stack) : NULL;
+        g_ptr_array_add(diagnosis->clues, clue);
+    }
+    error->diagnosis = diagnosis;
+}
+
+static void read_oversize(struct reader *reader, const void *raw)
+{
+    const struct trace_oversize *record = raw;
+    struct oversize model = {
+        .kernel = name(reader, record->kernel),
+        .stack = stacks_get(reader->stacks, record->stack),
+        .excess = sentence(reader, record->excess),
+        .advice = sentence(reader, record->advice),
+    };
+    struct oversize *oversize = MERGE(reader, oversizes, model, "%p %p %p", (void *)model.kernel,
+                                      (void *)model.stack, (void *)model.excess);
+    oversize->count += record->count;
+}
+
 static void read_misuse(struct reader *reader, const void *raw)
 {
     const struct trace_misuse *record = raw;
@@ -396,14 +448,15 @@ void reader_add(struct reader *reader, const struct trace *trace)
         enum trace_type type;
         void (*read)(struct reader *reader, const void *record);
     } readers[] = {
-        {TRACE_SITE, read_site},         {TRACE_UNFREED, read_unfreed},
-        {TRACE_FAILURE, read_failure},   {TRACE_MISUSE, read_misuse},
-        {TRACE_BUILD, read_build},       {TRACE_DEVICE, read_device},
-        {TRACE_KERNEL, read_kernel},     {TRACE_REPAIR, read_repair},
-        {TRACE_TIMELINE, read_timeline}, {TRACE_COUNTER, read_counter},
-        {TRACE_CALL_LOG, read_call_log}, {TRACE_CHECKSUM, read_checksum},
-        {TRACE_CODE, read_code},         {TRACE_UNFOLLOWED, read_unfollowed},
-        {TRACE_LIMIT, read_limit},       {TRACE_RETRY, read_retry},
+        {TRACE_SITE, read_site},           {TRACE_UNFREED, read_unfreed},
+        {TRACE_FAILURE, read_failure},     {TRACE_MISUSE, read_misuse},
+        {TRACE_BUILD, read_build},         {TRACE_DEVICE, read_device},
+        {TRACE_KERNEL, read_kernel},       {TRACE_REPAIR, read_repair},
+        {TRACE_TIMELINE, read_timeline},   {TRACE_COUNTER, read_counter},
+        {TRACE_CALL_LOG, read_call_log},   {TRACE_CHECKSUM, read_checksum},
+        {TRACE_CODE, read_code},           {TRACE_UNFOLLOWED, read_unfollowed},
+        {TRACE_LIMIT, read_limit},         {TRACE_RETRY, read_retry},
+        {TRACE_DIAGNOSIS, read_diagnosis}, {TRACE_OVERSIZE, read_oversize},
     };
     struct report *report = reader->report;
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);

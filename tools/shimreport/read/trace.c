@@ -24,6 +24,8 @@ static size_t least_size(unsigned type)
         [TRACE_TIMELINE] = sizeof(struct trace_timeline),
         [TRACE_COUNTER] = sizeof(struct trace_counter),
         [TRACE_CALL_LOG] = sizeof(struct trace_call_log),
+        [TRACE_DIAGNOSIS] = sizeof(struct trace_diagnosis),
+        [TRACE_OVERSIZE] = sizeof(struct trace_oversize),
         [TRACE_LIMIT] = sizeof(struct trace_limit),
         [TRACE_CODE] = sizeof(struct trace_code),
         [TRACE_CHECKSUM] = sizeof(struct trace_checksum),
