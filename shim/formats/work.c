@@ -3,8 +3,9 @@
 #include "base/base.h"
 #include "formats/opencl_types.h"
 
-const enum trace_type work_record_types[] = {TRACE_KERNEL, TRACE_DEVICE,  TRACE_SITE, TRACE_FAILURE,
-                                             TRACE_ANSWER, TRACE_COUNTER, 0};
+const enum trace_type work_record_types[] = {
+    TRACE_KERNEL, TRACE_DEVICE,  TRACE_SITE,       TRACE_FAILURE,
+    TRACE_ANSWER, TRACE_COUNTER, TRACE_UNFOLLOWED, 0};
 
 static unsigned signs_of_site(const struct trace_site *site)
 {
@@ -62,6 +63,8 @@ unsigned work_signs_of(const struct trace_record *record)
                    : 0;
     case TRACE_DEVICE:
         return SIGN_FOUND_DEVICE;
+    case TRACE_UNFOLLOWED:
+        return SIGN_UNFOLLOWED;
     case TRACE_SITE:
         return signs_of_site(whole);
     case TRACE_FAILURE:
@@ -77,7 +80,7 @@ unsigned work_signs_of(const struct trace_record *record)
 
 enum work work_judge(unsigned signs)
 {
-    if (signs & SIGN_LAUNCHED)
+    if (signs & (SIGN_LAUNCHED | SIGN_UNFOLLOWED))
         return WORK_DONE;
     if (signs & SIGN_MADE_NO_CALL)
         return WORK_NO_CALL;

@@ -18,6 +18,7 @@ enum work_sign {
     SIGN_MISSED_DEVICE = 128,
     SIGN_MISSED_PLATFORM = 256,
     SIGN_MADE_NO_CALL = 512, /* for a command that left no trace */
+    SIGN_UNFOLLOWED = 1024,  /* a call that may have been a launch; it has a finding of its own */
 };
 
 enum work {

@@ -167,7 +167,8 @@ def test_a_refused_option(user, option, cause):
 @pytest.mark.parametrize(
     "code, cause, advice, cure",
     [
-        ("double twice(double x) { return 2 * x; }", "uses doubles, and the device lacks cl_khr_fp64.",
+        ("double twice(double x) { return 2 * x; }",
+         "uses doubles, and the device lacks cl_khr_fp64.",
          "Use float", ("double", "float")),
         ("void f(half x) {}", "uses arithmetic on halves, and the device lacks cl_khr_fp16.",
          "Use float", ("half", "float")),

@@ -9,6 +9,7 @@ import time
 import pytest
 from harness import (
     APPS,
+    FAKE_CUDA,
     NULL_DRIVER,
     PRELOAD,
     PYTHON,
@@ -101,8 +102,9 @@ def test_no_platform_and_the_advice_to_add_an_icd_file(user):
     assert_all_clear(user)
 
 
-def test_doctor_is_not_quoted_for_another_machine(user):
+def test_doctor_is_not_quoted_for_other_drivers_or_another_machine(user):
     user.run(ON_A_BOARD, SIMBOARD="coral,no_device=1", GPUSHIM_TRACE="a.trace")
+    assert "shimreport doctor:" not in user.shimreport(OCL_ICD_VENDORS="/other").stdout
     host = user.report()["processes"][0]["host"].encode()
     trace = (user.folder / "a.trace").read_bytes()
     user.write("a.trace", trace.replace(host + b"\0", b"_" * len(host) + b"\0"))
@@ -340,6 +342,28 @@ def test_an_ignored_allocation_is_no_probe(user):
     verdict = Verdict(user, status=1)
     assert verdict.types == ["failed-call"] and verdict.title.startswith("clCreateBuffer failed")
     assert verdict.consequences == ["As a result, clEnqueueCopyBuffer failed once"]
+
+
+CUDA_ALLOCATES = """import ctypes
+cuda, ref = ctypes.CDLL("libcuda.so.1"), ctypes.byref
+context, pointer = ctypes.c_void_p(), ctypes.c_void_p()
+cuda.cuInit(0), cuda.cuCtxCreate_v2(ref(context), 0, 0)
+assert cuda.cuMemAlloc_v2(ref(pointer), ctypes.c_size_t(1 << 40)) == 2
+"""
+
+
+def test_a_cuda_allocation_that_is_ignored_or_retried(user):
+    user.env["LD_LIBRARY_PATH"] = str(FAKE_CUDA)
+    crash = 'cuda.cuLaunchKernel(b"crash", *[1] * 6, 0, None, None, None), cuda.cuCtxSynchronize()'
+    user.python(CUDA_ALLOCATES + crash)
+    verdict = Verdict(user, status=1)
+    assert verdict.types == ["failed-call"] and "The call asked for 1 TiB" in verdict.title
+    assert verdict.consequences[0] == "As a result, cuCtxSynchronize failed once"
+    assert "Still held: 1 context from cuCtxCreate" in verdict.consequences
+
+    retry = "cuda.cuMemAlloc_v2(ref(pointer), ctypes.c_size_t(64)), cuda.cuCtxDestroy_v2(context)"
+    user.python(CUDA_ALLOCATES + retry)
+    assert Verdict(user, status=1).types == ["recovered-call"]
 
 
 def test_probes_are_notes_and_a_real_fault_comes_first(user):

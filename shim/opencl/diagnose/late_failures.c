@@ -5,8 +5,8 @@
  *
  * An event is asked only while the calling thread holds it, in a call that was given it.
  */
+#include "formats/opencl_errors.h"
 #include "opencl/diagnose/diagnose.h"
-#include "opencl/driver/errors.h"
 #include "record/failures.h"
 #include "record/pending_launches.h"
 #include "runtime/trace_writer.h"

@@ -26,8 +26,8 @@ struct kernel {
     unsigned setters_epoch; /* when it was made; see linked.h */
 
     struct variant_kernel *idle_variants; /* last used first; under LOCK_VARIANTS */
-    _Atomic uintptr_t legal_launches[4]; /* hashes of some that were within every limit */
-    char name[];                         /* the entry's */
+    _Atomic uintptr_t legal_launches[4];  /* hashes of some that were within every limit */
+    char name[];                          /* the entry's */
 };
 
 /* These two return the new record, or NULL when out of memory. */

@@ -127,7 +127,6 @@ static void cite_error(struct report *report, GHashTable *findings, const struct
                  pool_printf(pool, "%s%s%s, %s", format_code(pool, error),
                              error->subject ? " for " : "", error->subject ? error->subject : "",
                              times));
-                                              error->subject ? error->subject : "", times));
     if (error->diagnosis) {
         FOR_EACH (struct evidence, clue, error->diagnosis->clues)
             finding_cite(report, finding, clue->stack, clue->text);

@@ -1,7 +1,13 @@
 #include "shimreport/analyse/causes.h"
 
 #include "base/base.h"
+#include "formats/cuda_types.h"
 #include "shimreport/analyse/explain.h"
+
+enum {
+    ILLEGAL_ADDRESS = 700,
+    LAUNCH_FAILED = 719,
+};
 
 /* After a call whose name starts with `cause` has failed, what it should have made is missing. */
 static const struct {
@@ -25,9 +31,6 @@ static const struct {
     {"clSetKernelArg", "CL_INVALID_KERNEL_ARGS"},
     {"clEnqueue", "CL_INVALID_EVENT"},
     {"clEnqueue", "CL_INVALID_EVENT_WAIT_LIST"},
-    {"cuMemAlloc", "CUDA_ERROR_ILLEGAL_ADDRESS"},
-    {"cudaMalloc", "cudaErrorIllegalAddress"},
-    {"hipMalloc", "hipErrorIllegalAddress"},
 };
 
 static bool was_retried(const struct error *error)
@@ -35,9 +38,17 @@ static bool was_retried(const struct error *error)
     return error->retried >= error->count;
 }
 
+/* A CUDA kernel can crash of its own accord, so an allocation that was made good is not blamed. */
+static bool is_crash_on_null_pointer(const struct error *later, const struct error *earlier)
+{
+    return later->process == earlier->process && later->api == earlier->api &&
+           earlier->code == GPU_OUT_OF_MEMORY && !was_retried(earlier) &&
+           (later->code == ILLEGAL_ADDRESS || later->code == LAUNCH_FAILED);
+}
+
 static bool is_result(const struct error *later, const struct error *earlier)
 {
-    if (error_follows_from(later, earlier))
+    if (error_follows_from(later, earlier) || is_crash_on_null_pointer(later, earlier))
         return true;
     for (size_t i = 0; later->process == earlier->process && i < COUNT_OF(results); i++) {
         if (g_strcmp0(later->name, results[i].result) == 0 &&

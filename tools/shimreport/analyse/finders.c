@@ -3,20 +3,26 @@
 #include "base/base.h"
 #include "shimreport/analyse/outcome.h"
 
+/* What the program got over matters less than any other note. */
+static unsigned rank_of(const struct finding *finding)
+{
+    return finding->severity + (strcmp(finding->type, "recovered-call") == 0);
+}
+
 static int worst_first(const void *a, const void *b)
 {
-    return -LARGER_FIRST((*(const struct finding *const *)a)->severity,
-                         (*(const struct finding *const *)b)->severity);
+    return -LARGER_FIRST(rank_of(*(const struct finding *const *)a),
+                         rank_of(*(const struct finding *const *)b));
 }
 
 void findings_collect(struct report *report)
 {
     /* A cause comes before its effects: a growing leak, then the allocation that fails. */
     static void (*const finders[])(struct report *) = {
-        find_wrong_results, find_misuse,         find_growing_leaks,   find_unrepaired_launches,
-        find_oversize_launches, find_errors,        find_unfreed_memory, find_workarounds,     find_unfollowed_calls,
-        find_hidden_growth, find_other_leaks,    find_repeated_builds, find_cpu_devices,
-        find_repairs,
+        find_wrong_results,     find_misuse,        find_growing_leaks,  find_unrepaired_launches,
+        find_oversize_launches, find_errors,        find_unfreed_memory, find_workarounds,
+        find_unfollowed_calls,  find_hidden_growth, find_other_leaks,    find_repeated_builds,
+        find_cpu_devices,       find_repairs,
     };
     for (size_t i = 0; i < COUNT_OF(finders); i++)
         finders[i](report);

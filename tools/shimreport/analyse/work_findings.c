@@ -3,7 +3,8 @@
 #include "shimreport/analyse/outcome.h"
 #include "shimreport/format.h"
 
-#define RUN_DOCTOR "shimreport doctor tests this machine's drivers and devices."
+#define RUN_DOCTOR \
+    "shimreport doctor says more, if it runs on the same machine and as the same user."
 
 bool run_lacked_a_device(const struct report *report)
 {
@@ -29,13 +30,18 @@ static void cite_search(struct report *report, struct finding *finding, const GP
 
 static void find_no_device(struct report *report, enum work work)
 {
+    const char *advice = work == WORK_NO_PLATFORM
+                             ? "Install the GPU's driver, or add an .icd file with the path of its "
+                               "library to /etc/OpenCL/vendors. " RUN_DOCTOR
+                             : "The driver's kernel module may not be loaded, or the user may not "
+                               "open its device node. " RUN_DOCTOR;
     struct finding *finding =
-        finding_add(report, "no-device", SEVERITY_FAULT, work_title(work), RUN_DOCTOR);
+        finding_add(report, "no-device", SEVERITY_FAULT, work_title(work), advice);
     finding->is_error = true;
     cite_search(report, finding, report->suppressed_errors);
     cite_search(report, finding, report->errors);
     FOR_EACH (struct answer, answer, report->answers) {
-        if (answer->kind == ANSWER_PLATFORMS && answer->subject && !answer->told[0])
+        if (answer->kind == ANSWER_PLATFORMS && answer->subject)
             finding_cite(
                 report, finding, NULL,
                 pool_printf(report->pool, "It ran with OCL_ICD_VENDORS=%s", answer->subject));
@@ -55,7 +61,7 @@ static void find_no_call(struct report *report)
     };
     struct finding *finding =
         finding_add(report, "no-gpu-call", SEVERITY_FAULT, work_title(WORK_NO_CALL),
-                    "LD_DEBUG=files shows the libraries that a program tries to open. " RUN_DOCTOR);
+                    "LD_DEBUG=files shows the libraries that a program tries to open.");
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
         finding_cite(report, finding, NULL, reasons[i]);
 }

@@ -55,11 +55,22 @@ static bool ran_here(const struct report *report)
     return true;
 }
 
+static bool had_these_drivers(const struct report *report)
+{
+    FOR_EACH (struct answer, answer, report->answers) {
+        if (answer->kind == ANSWER_PLATFORMS &&
+            g_strcmp0(answer->subject, g_getenv("OCL_ICD_VENDORS")) != 0)
+            return false;
+    }
+    return true;
+}
+
 void no_work_ask_doctor(struct report *report)
 {
     struct finding *finding = report->findings->len > 0 ? report->findings->pdata[0] : NULL;
     if (!finding || finding->severity != SEVERITY_FAULT || report_work(report) == WORK_DONE ||
-        (report_work_signs(report) & SIGN_FOUND_DEVICE) || !ran_here(report))
+        (report_work_signs(report) & SIGN_FOUND_DEVICE) || !ran_here(report) ||
+        !had_these_drivers(report))
         return;
     struct pool *pool = report->pool;
     g_autoptr(GString) rules = g_string_new(NULL);
