@@ -471,6 +471,8 @@ struct trace_influence {
     trace_ref value; /* for a rule, "key = value" */
     trace_ref file;  /* nothing for a setting */
     uint32_t line;
+    trace_ref rule; /* its whole text; nothing for a setting or a built-in rule */
+    uint32_t unused;
 };
 
 /* How often a failure was followed by the same sort of call, which succeeded. */
@@ -483,7 +485,7 @@ struct trace_retry {
 };
 
 _Static_assert(sizeof(struct trace_thread) == 1112 && sizeof(struct trace_ending) == 32 &&
-                   sizeof(struct trace_answer) == 72 && sizeof(struct trace_influence) == 24 &&
+                   sizeof(struct trace_answer) == 72 && sizeof(struct trace_influence) == 32 &&
                    sizeof(struct trace_retry) == 24,
                "the layout is the same on every machine");
 

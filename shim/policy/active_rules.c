@@ -4,10 +4,26 @@
 #include "record/influences.h"
 #include "runtime/settings.h"
 
-_Static_assert(RULE_KEY_COUNT <= 32, "each key has a bit in keys_mentioned");
+_Static_assert(RULE_KEY_COUNT <= 64, "each key has a bit in keys_mentioned");
 
-static uint32_t keys_mentioned;
+static uint64_t keys_mentioned;
 static struct sections rules;
+
+/* rules suggest repeats the rules that a run used, and an edit must not be made twice. */
+static bool is_repeated_later(const struct section *rule)
+{
+    for (const struct section *later = rule->next; later; later = later->next) {
+        if (strcmp(later->name, rule->name) != 0)
+            continue;
+        SCOPED_TEXT(one);
+        SCOPED_TEXT(other);
+        rule_write(&one, rule);
+        rule_write(&other, later);
+        if (!one.failed && strcmp(text_string(&one), text_string(&other)) == 0)
+            return true;
+    }
+    return false;
+}
 
 void rules_activate(struct text *problems)
 {
@@ -16,12 +32,13 @@ void rules_activate(struct text *problems)
     rules_load(&rules, settings.rules, problems);
     for (struct section **link = &rules.first; *link;) {
         struct section *rule = *link;
-        if (!rule_matches_process(rule, program_invocation_short_name, text_string(&command))) {
+        if (!rule_matches_process(rule, program_invocation_short_name, text_string(&command)) ||
+            is_repeated_later(rule)) {
             *link = rule->next;
             continue;
         }
         for (size_t key = 0; key < RULE_KEY_COUNT; key++)
-            keys_mentioned |= (uint32_t)(rule->values[key].count > 0) << key;
+            keys_mentioned |= (uint64_t)(rule->values[key].count > 0) << key;
         link = &rule->next;
     }
 }

@@ -14,15 +14,16 @@ static trace_ref intern(struct trace_influence model)
 trace_ref influence_of_rule(const struct section *rule, enum rule_key key)
 {
     SCOPED_TEXT(action);
-    text_printf(&action, "%s =", rule_grammar.keys[key].name);
-    for (size_t i = 0; i < rule->values[key].count; i++) {
-        text_add(&action, i > 0 ? ", " : " ");
-        item_write(&action, rule->values[key].items[i]);
-    }
+    SCOPED_TEXT(whole);
+    key_write(&action, key, rule->values[key]);
+    if (!rule_is_built_in(rule))
+        rule_write(&whole, rule);
+    bool is_kept = whole.length > 0 && whole.length < TRACE_MAX_TEXT;
     return intern((struct trace_influence){.name = trace_text(rule->name),
                                            .value = trace_text(text_string(&action)),
                                            .file = trace_text(rule->file),
-                                           .line = rule->line});
+                                           .line = rule->line,
+                                           .rule = is_kept ? trace_text(text_string(&whole)) : 0});
 }
 
 trace_ref influence_of_setting(const char *variable)

@@ -23,3 +23,8 @@ const char *rule_value(const struct section *rule, enum rule_key key);
 size_t rule_number(const char *text);
 /* The file that a key names, which is relative to the rule's own. */
 const char *rule_path(struct arena *arena, const struct section *rule, enum rule_key key);
+
+/* Appends "key = item, item", without a line's end. */
+void key_write(struct text *out, enum rule_key key, struct strings items);
+/* Appends a whole rule, with its paths made absolute. */
+void rule_write(struct text *out, const struct section *rule);

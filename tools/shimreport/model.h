@@ -261,6 +261,7 @@ struct influence {
     const char *value;
     const char *file; /* NULL for a setting */
     unsigned line;
+    const char *rule; /* its whole text; NULL for a setting or a built-in rule */
 };
 
 /* What the program was told; see struct trace_answer. */

@@ -6,6 +6,7 @@
 #include "shimreport/analyse/finders.h"
 #include "shimreport/analyse/suppress.h"
 #include "shimreport/format.h"
+#include "shimreport/suggest/suggest.h"
 
 enum {
     /* Fewer than this is a handful, not a trend. */
@@ -119,4 +120,5 @@ void analyse(struct report *report, const struct sections *suppressions)
         warn_of_merging(report);
     distinguish_places(report);
     findings_collect(report);
+    suggestions_advise(report);
 }

@@ -3,8 +3,9 @@
 #include "base/files.h"
 #include "clc/tokens.h"
 #include "shimreport/commands/reporting.h"
-#include "shimreport/format.h"
+#include "shimreport/render/rule_file.h"
 #include "shimreport/render/terminal.h"
+#include "shimreport/suggest/suggest.h"
 
 #include <inttypes.h>
 
@@ -13,31 +14,16 @@ static void print_line(const char *lead, const char *text)
     terminal_line(&(struct terminal){.file = stdout}, STYLE_PLAIN, lead, text);
 }
 
-static void print_values(const char *key, struct strings values, size_t per_line)
-{
-    for (size_t first = 0; first < values.count; first += per_line) {
-        SCOPED_TEXT(line);
-        for (size_t i = first; i < MIN(values.count, first + per_line); i++) {
-            text_add(&line, i == first ? " = " : ", ");
-            item_write(&line, values.items[i]);
-        }
-        print_line(key, text_string(&line));
-    }
-}
-
 /* What it prints is itself a rule file. */
 static void print_rule(const struct section *rule)
 {
     g_autofree char *origin = g_strdup_printf("%s:%u", rule->file, rule->line);
-    g_autofree char *heading = g_strdup_printf("[%s]", rule->name);
+    SCOPED_TEXT(text);
+    rule_write(&text, rule);
+    g_auto(GStrv) lines = g_strsplit(text_string(&text), "\n", 0);
     print_line("# ", origin);
-    print_line("", heading);
-    for (size_t key = 0; key < RULE_KEY_COUNT; key++) {
-        bool is_pair = key == RULE_REPLACE || key == RULE_REBUILD_REPLACE;
-        print_values(rule_grammar.keys[key].name, rule->values[key],
-                     is_pair ? 2 : rule->values[key].count);
-    }
-    putchar('\n');
+    for (char **line = lines; *line; line++)
+        print_line("", *line);
 }
 
 static int list_rules(char **files)
@@ -76,69 +62,13 @@ static int check_rules(char **files)
     return problems.length > 0 ? STATUS_TROUBLE : STATUS_FINE;
 }
 
-static void print_value(const char *lead, const char *value)
-{
-    print_values(lead, (struct strings){&value, 1}, 1);
-}
-
-static void suggest_limit(const struct report *report, const char *device)
-{
-    uint64_t limit = UINT64_MAX;
-    FOR_EACH (struct repair, repair, report->repairs) {
-        uint64_t asked =
-            repair->requested[0] * MAX(repair->requested[1], 1) * MAX(repair->requested[2], 1);
-        if (repair->device == device && repair->limit > 0 && asked > repair->limit)
-            limit = MIN(limit, repair->limit);
-    }
-    if (limit == UINT64_MAX)
-        return;
-    puts("# Prevents the refusals where the program takes its sizes from the device's limit. It\n"
-         "# can slow other kernels, and libraries with fixed sizes, such as CLBlast, may give "
-         "up.\n[lower the limit]");
-    print_value("device", device);
-    print_value("program", ((const struct process *)report->processes->pdata[0])->program);
-    printf("max-work-group = %" PRIu64 "\n\n", limit);
-}
-
-/* Only someone who has read the kernel can tell whether this keeps its result, so it is a comment.
- */
-static void suggest_rebuild(const struct report *report, const struct repair *unrepaired)
-{
-    terminal_paragraph(&(struct terminal){stdout, .width = SIZE_MAX / 2}, STYLE_PLAIN, "# ",
-                       pool_printf(report->pool, "%s asks for %s and was not repaired: %s.",
-                                   unrepaired->kernel,
-                                   format_sizes(report->pool, unrepaired->requested),
-                                   unrepaired->reason ? unrepaired->reason : "?"));
-    if (unrepaired->fingerprint)
-        puts("# If a -D macro carries its size, and any size gives the same result:");
-    else
-        puts("# If you know that it cannot see its work-group:");
-    print_line("# ", pool_printf(report->pool, "[repair %s]", unrepaired->kernel));
-    print_value("# kernel", unrepaired->kernel);
-    if (unrepaired->fingerprint)
-        printf("# source = %016" PRIx64 "\n# group-size = MACRO\n# keep = groups\n\n",
-               unrepaired->fingerprint);
-    else
-        puts("# force = resize\n");
-}
-
 static int suggest_rules(char **traces)
 {
     SCOPED_REPORTING(reporting);
     struct report *report = reporting_read(&reporting, traces);
     if (!report)
         return STATUS_TROUBLE;
-    GHashTable *devices = pool_table(report->pool);
-    FOR_EACH (struct repair, repair, report->repairs) {
-        if (g_hash_table_add(devices, (char *)repair->device))
-            suggest_limit(report, repair->device);
-    }
-    FOR_EACH (struct repair, repair, report->repairs) {
-        if (!repair->strategy)
-            suggest_rebuild(report, repair);
-    }
-    if (report->repairs->len == 0)
-        puts("# No launch was refused.");
+    render_rule_file(report, suggestions_collect(report), stdout);
     report_free(report);
     return STATUS_FINE;
 }
@@ -178,7 +108,7 @@ int command_rules(int count, char **arguments)
         context,
         "  list                 The rules in force, and where each came from (the default)\n"
         "  check FILE...        Name each mistake by file and line\n"
-        "  suggest [TRACE...]   Rules that would prevent a trace's refusals\n"
+        "  suggest [TRACE...]   A rule file that cures what failed in a run\n"
         "  fingerprint FILE...  The value for a rule's \"source\"");
     if (!parse_options(context, &count, &arguments))
         return STATUS_TROUBLE;

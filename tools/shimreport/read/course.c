@@ -38,6 +38,7 @@ static const struct influence *read_influence(struct report *report, const struc
     model.value = text(report, trace, record->value);
     model.file = text(report, trace, record->file);
     model.line = record->line;
+    model.rule = text(report, trace, record->rule);
     return model.name && model.value
                ? find_or_add(report->pool, report->influences, &model, sizeof model)
                : NULL;
