@@ -84,6 +84,7 @@ test-programs: all $(DRIVERS)/libsimboard.so $(DRIVERS)/libvendor_setters.so $(A
     $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null hazards-null) \
     $(addprefix $(APPS)/,odd_stacks-null small_stack-null small_stack fold_host-null old_driver) \
     $(DRIVERS)/libnullicd.so \
+    $(addprefix $(APPS)/,captured captured-null) \
     $(addprefix $(APPS)/,extensions extensions-null extensions-linked extensions-no-plt) \
     $(addprefix $(APPS)/,limits limits-null cuda_faults) \
     $(addprefix $(APPS)/,cuda_driver cuda_runtime-shared cuda_runtime-static) \

@@ -109,6 +109,7 @@ struct capture_repair {
     const char *options;
     uint64_t global[3];
     uint64_t local[3];
+    uint64_t planned_local[3]; /* as the trace has it; `local` may be fitted to the global size */
 };
 
 enum capture_memory_kind {

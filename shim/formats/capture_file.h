@@ -95,6 +95,8 @@ uint64_t capture_record_size(enum capture_record record, const void *model);
 uint64_t capture_run_id(uint64_t process_id, uint64_t started_unix_s);
 /* Appends RUN-NUMBER-SUBJECT.capture. Only letters, digits and _ are kept of `subject`. */
 void capture_file_name(struct text *name, uint64_t run, uint64_t number, const char *subject);
+/* The run in such a name, which may have more after its suffix. False for any other name. */
+bool capture_run_of_name(const char *name, uint64_t *run);
 /*
  * The paths of a run's captures, in order. They are in TRACE.captures. If none is, they are looked
  * for in the other folders beside the trace, except those of other traces.

@@ -4,10 +4,12 @@
 #include "formats/capture_file.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
-    MAX_SUBJECT = 64
+    RUN_DIGITS = 16,
+    MAX_SUBJECT = 64,
 };
 
 uint64_t capture_run_id(uint64_t process_id, uint64_t started_unix_s)
@@ -24,6 +26,15 @@ void capture_file_name(struct text *name, uint64_t run, uint64_t number, const c
         text_append(name, is_plain ? &subject[i] : "_", 1);
     }
     text_add(name, CAPTURE_FILE_SUFFIX);
+}
+
+bool capture_run_of_name(const char *name, uint64_t *run)
+{
+    if (strspn(name, "0123456789abcdef") != RUN_DIGITS || name[RUN_DIGITS] != '-' ||
+        !strstr(name, CAPTURE_FILE_SUFFIX))
+        return false;
+    *run = strtoull(name, NULL, 16);
+    return true;
 }
 
 static struct strings list(struct arena *arena, const char *folder, const char *pattern)

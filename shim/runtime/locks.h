@@ -28,6 +28,7 @@ enum lock {
     LOCK_PROFILED_QUEUES, /* the queues whose profiling is hidden */
     LOCK_CRASH_MARKS,     /* the marks that this process has set */
     LOCK_CUDA_KERNELS,    /* the names of CUDA's kernels */
+    LOCK_CAPTURES,        /* what has been captured, against the limits */
     LOCK_KERNEL_TABLE,    /* the kernels of every API, by handle */
     LOCK_PENDING,         /* the launches that no wait has covered */
     LOCK_BUDGET,          /* the accounts and their charges */

@@ -3,18 +3,15 @@
 #include "opencl/api/handlers.h"
 #include "opencl/compile/pipeline.h"
 #include "opencl/diagnose/diagnose.h"
-
-struct embedded_headers {
-    cl_uint count;
-    const cl_program *programs;
-    const char **names;
-};
+#include "opencl/features/capture_builds.h"
 
 static cl_int run(struct compile_job job)
 {
     job.is_programs = true;
     struct relay *relay = relay_program_callback(&job.callback, &job.data);
+    struct build_watch *watch = capture_watch_build(&job);
     cl_int status = pipeline_run(job, &job.call->detail);
+    capture_end_build(watch, job.handle, status);
     relay_finish(relay, compile_has_begun(status));
     return status;
 }
@@ -44,6 +41,7 @@ cl_int cl_build_program(struct cl_call *call, cl_program handle, cl_uint device_
 static cl_int submit_compile(const struct compile_job *job)
 {
     const struct embedded_headers *headers = job->context;
+    recipe_keep_compiled(job->handle, job->options, headers);
     return diagnosed(job, CALL_DRIVER(job->call, clCompileProgram, job->handle, job->device_count,
                                       job->devices, job->options, headers->count, headers->programs,
                                       headers->names, job->callback, job->data));

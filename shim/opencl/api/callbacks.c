@@ -1,6 +1,7 @@
 #include "opencl/api/callbacks.h"
 
 #include "opencl/api/handlers.h"
+#include "opencl/features/capture_wait.h"
 
 #include <stdlib.h>
 
@@ -46,7 +47,9 @@ static void on_event(cl_event event, cl_int status, void *data)
 {
     struct relay *relay = data;
     released_forget(event); /* it is valid during its callback, even if released */
+    capture_count_callbacks(1);
     BACK_IN_THE_PROGRAM(((event_callback)relay->callback)(event, status, relay->data));
+    capture_count_callbacks(-1);
     relay_unref(relay);
 }
 

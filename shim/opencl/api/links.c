@@ -6,6 +6,7 @@
 #include "opencl/api/objects.h"
 #include "opencl/compile/pipeline.h"
 #include "opencl/driver/programs.h"
+#include "opencl/features/capture_builds.h"
 #include "opencl/state/programs.h"
 #include "opencl/state/substitutes.h"
 #include "runtime/locks.h"
@@ -17,6 +18,8 @@ struct link {
     void *data;
     struct trace_call call;
     trace_ref stack;
+    struct cl_call caller;  /* a copy, to reach the driver from the callback */
+    struct recipe *recipe;  /* until the program is entered */
     bool is_entered;        /* under LOCK_LINKS */
     _Atomic int references; /* the call, and the callback */
 };
@@ -29,6 +32,7 @@ static void enter(struct link *link, cl_program handle)
         return;
     link->is_entered = true;
     program_made(handle);
+    recipe_give(program_find(handle), link->recipe);
     ledger_add(&(struct origin){&link->call, .stack = link->stack},
                (struct new_object){.handle = handle, .kind = KIND_PROGRAM});
 }
@@ -36,14 +40,18 @@ static void enter(struct link *link, cl_program handle)
 static void link_unref(struct link *link, int references)
 {
     KEEP_ERRNO;
-    if ((link->references -= references) == 0)
-        free(link);
+    if ((link->references -= references) > 0)
+        return;
+    if (!link->is_entered)
+        recipe_free(link->recipe);
+    free(link);
 }
 
 static void on_linked(cl_program handle, void *data)
 {
     struct link *link = data;
     enter(link, handle);
+    capture_linked(&link->caller, handle, CL_SUCCESS);
     BACK_IN_THE_PROGRAM(link->callback(handle, link->data));
     link_unref(link, 1);
 }
@@ -63,22 +71,29 @@ cl_program cl_link_program(struct cl_call *call, cl_context context, cl_uint dev
                            cl_int *status)
 {
     struct origin *origin = &call->base.origin;
+    struct recipe *recipe = recipe_of_link(options, input_count, inputs);
     struct link *link = callback ? malloc(sizeof *link) : NULL;
     if (link)
-        *link = (struct link){callback, data, *origin->call, origin_stack(origin), .references = 2};
+        *link = (struct link){callback, data,   *origin->call,  origin_stack(origin),
+                              *call,    recipe, .references = 2};
     SCOPED_TEXT(room);
     inputs = with_substitutes(input_count, inputs, &room);
     cl_program handle =
         CALL_DRIVER(call, clLinkProgram, context, device_count, devices, options, input_count,
                     inputs, link ? on_linked : callback, link ? link : data, status);
+    if (!handle && !(link && link->is_entered))
+        capture_not_linked(call, context, recipe, *status);
     if (link) {
         enter(link, handle);
         link_unref(link, compile_has_begun(*status) ? 1 : 2);
     } else {
         object_created(call, handle, KIND_PROGRAM);
+        recipe_give(handle ? program_find(handle) : NULL, recipe);
     }
     /* A failed link may still give a program, to hold its log. */
-    if (handle && *status != CL_SUCCESS && ledger_holds(handle, FAMILY_COUNTED))
+    if (handle && *status != CL_SUCCESS && ledger_holds(handle, FAMILY_COUNTED)) {
         call->detail = program_ask_log(call, handle);
+        capture_linked(call, handle, *status);
+    }
     return handle;
 }

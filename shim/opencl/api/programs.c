@@ -6,6 +6,7 @@
 #include "opencl/compile/edits.h"
 #include "opencl/compile/recovery.h"
 #include "opencl/driver/programs.h"
+#include "opencl/features/capture_recipes.h"
 #include "opencl/state/substitutes.h"
 
 static void join_strings(struct text *source, cl_uint count, const char **strings,
@@ -68,8 +69,18 @@ cl_program cl_create_program_from_binary(struct cl_call *call, cl_context contex
         stack_is_in_python_file(origin_stack(&call->base.origin), "/pyopencl/cache.py");
     for (cl_uint i = 0; i < count; i++)
         binaries_put(&program->binaries, devices[i], binaries[i], sizes[i]);
+    recipe_keep_binaries(handle, count, devices, sizes, binaries);
     if (program->binaries.count > 0)
         edits_warn_of_binary(call, context, program->binaries.items);
+    return handle;
+}
+
+cl_program cl_create_program_from_il(struct cl_call *call, cl_context context, const void *il,
+                                     size_t size, cl_int *status)
+{
+    cl_program handle = CALL_DRIVER(call, clCreateProgramWithIL, context, il, size, status);
+    if (handle && track(call, handle, context))
+        recipe_keep_il(handle, il, size);
     return handle;
 }
 

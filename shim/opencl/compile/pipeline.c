@@ -42,8 +42,7 @@ bool compile_has_begun(cl_int status)
            status == CL_COMPILE_PROGRAM_FAILURE || status == CL_LINK_PROGRAM_FAILURE;
 }
 
-/* After a bad option, say, a driver may have dropped the code that it had. After these, not. */
-static bool leaves_program_alone(cl_int status)
+bool compile_left_program_alone(cl_int status)
 {
     return status == CL_INVALID_OPERATION || status == CL_INVALID_VALUE ||
            status == CL_INVALID_DEVICE || status == CL_INVALID_PROGRAM;
@@ -116,7 +115,7 @@ static cl_int submit_and_record(struct compile_job *job, struct program *program
     bool has_fired = completion && completion->has_fired;
     if (build && status != CL_SUCCESS)
         build->doubt = BUILD_FAILED;
-    if (!leaves_program_alone(status))
+    if (!compile_left_program_alone(status))
         program_add_build(program, build);
     if (build && !job->callback && status == CL_SUCCESS)
         build_settle(build);

@@ -24,3 +24,5 @@ cl_int pipeline_run(struct compile_job job, char **log);
 
 /* After the other codes a driver has not begun, and will not call back. */
 bool compile_has_begun(cl_int status);
+/* After a bad option, say, a driver may have dropped the code that it had. After these, not. */
+bool compile_left_program_alone(cl_int status);

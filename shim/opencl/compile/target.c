@@ -14,6 +14,7 @@
 #include "opencl/driver/programs.h"
 #include "runtime/cache.h"
 #include "runtime/log.h"
+#include "runtime/settings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,6 +25,12 @@ static void write_key(struct text *key, const struct build_target *target, const
     driver_describe(target->call, target->device->id, key);
     text_printf(key, "%zu %s\n", strlen(options), options);
     text_add(key, source);
+}
+
+static void add_source(struct text *text, const struct plan *plan)
+{
+    text_add(text, plan->prelude ? plan->prelude : "");
+    text_add(text, plan->source);
 }
 
 static bool may_build(struct build_target *target, const struct text *key)
@@ -106,8 +113,7 @@ static cl_program load_or_compile(const struct build_target *target, const struc
     SCOPED_TEXT(key);
     write_key(&key, target, plan->options, "");
     size_t source_start = key.length;
-    text_add(&key, plan->prelude ? plan->prelude : "");
-    text_add(&key, plan->source);
+    add_source(&key, plan);
     if (key.failed)
         return NULL;
     cl_program program = compile(target, from_cache(target, &key), plan->options);
@@ -139,6 +145,10 @@ static struct variant *add_variant(const struct build_target *target, struct var
         .key = *key,
     };
     *key = (struct text){0};
+    if (settings.capture[0]) {
+        add_source(&variant->source, plan);
+        text_add(&variant->options, plan->options);
+    }
     return variant_add(variant);
 }
 

@@ -164,6 +164,8 @@ static cl_int follow(struct examined_launch *examined, struct decision *first)
         size_t global[DIMENSIONS];
         size_t local[DIMENSIONS];
         choose_sizes(launch, decision, global, local);
+        if (launch->on_repair)
+            launch->on_repair(launch, &(struct repaired_launch){decision, global, local});
         cl_int status = decision->variant ? enqueue_variant(launch, decision, global, local)
                                           : enqueue(launch, launch->handle, global, local);
         if (status == CL_SUCCESS) {
@@ -175,6 +177,8 @@ static cl_int follow(struct examined_launch *examined, struct decision *first)
         decision_unref(&decision);
         decision = next;
     }
+    if (launch->on_repair)
+        launch->on_repair(launch, NULL);
     cl_int status = enqueue_as_asked(launch);
     if (decision) {
         announce_launch(decision);

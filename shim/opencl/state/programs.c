@@ -1,6 +1,7 @@
 #include "opencl/state/programs.h"
 
 #include "clc/tokens.h"
+#include "opencl/state/recipes.h"
 #include "runtime/locks.h"
 
 #include <stdlib.h>
@@ -17,6 +18,7 @@ static void discard(struct program *program)
     if (program->release && program->handle)
         program->release(program->handle);
     free(program->binaries.items);
+    recipe_free(program->recipe);
     free(program->source);
     free(program);
 }

@@ -25,6 +25,7 @@ struct program {
     bool source_was_edited;
     struct binaries binaries; /* those that it was made from */
     bool is_from_pyopencl_cache;
+    struct recipe *recipe; /* for captures; each clCompileProgram() replaces it */
 
     _Atomic uint64_t fingerprint; /* before any edit; 0 until it is needed */
     _Atomic size_t kernel_count;

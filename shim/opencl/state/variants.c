@@ -15,6 +15,8 @@ static void discard(struct variant *variant)
 {
     variant->release(variant->handle);
     text_free(&variant->key);
+    text_free(&variant->source);
+    text_free(&variant->options);
     free(variant);
 }
 

@@ -22,6 +22,8 @@ struct variant {
     __typeof__(&clReleaseProgram) release;
     cl_uint context_references; /* how many the driver counts for it */
     struct text key;            /* all that shaped it, besides its place */
+    struct text source;         /* these two are kept only for captures */
+    struct text options;
 
     /* Under LOCK_VARIANTS. */
     size_t references;

@@ -30,8 +30,7 @@ static void add_condition(GString *rule, const char *key, const char *value)
     g_string_append_printf(rule, "%s = %s\n", key, text_string(&item));
 }
 
-/* A repair that changes the result is forbidden everywhere, and one that a board gets wrong, there.
- */
+/* A repair that changes the result is forbidden everywhere; one that a board gets wrong, there. */
 static const char *forbidding_rule(struct pool *pool, const struct capture *capture,
                                    const struct check *check)
 {

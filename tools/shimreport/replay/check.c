@@ -227,8 +227,7 @@ static struct judgement judge_repair(struct checking *work)
     return answer(work, VERDICT_SAME, "Both kernels give the same bits.");
 }
 
-/* A compiler may fuse a multiplication and an addition or not, and a difference can magnify that.
- */
+/* A compiler may or may not fuse a multiply and an add, and a subtraction can magnify that. */
 static contents output_without_fusing(const struct checking *work)
 {
     struct job job = work->job;

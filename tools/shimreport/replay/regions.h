@@ -1,5 +1,4 @@
-/* The parts of a capture's memory that the kernel's arguments reach, and comparing outputs there.
- */
+/* The parts of a capture's memory that the arguments reach, and comparing outputs there. */
 #pragma once
 
 #include "shimreport/replay/parameters.h"

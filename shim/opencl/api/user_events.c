@@ -1,0 +1,20 @@
+/* User events, which capturing must know of before it waits for anything. */
+#include "opencl/api/handlers.h"
+#include "opencl/api/objects.h"
+#include "opencl/features/capture_wait.h"
+
+cl_event cl_create_user_event(struct cl_call *call, cl_context context, cl_int *status)
+{
+    cl_event event = CALL_DRIVER(call, clCreateUserEvent, context, status);
+    if (event)
+        capture_count_user_events(1);
+    return object_created(call, event, KIND_EVENT);
+}
+
+cl_int cl_set_user_event(struct cl_call *call, cl_event event, cl_int state)
+{
+    cl_int status = CALL_DRIVER(call, clSetUserEventStatus, event, state);
+    if (status == CL_SUCCESS)
+        capture_count_user_events(-1);
+    return status;
+}
