@@ -77,14 +77,14 @@ $(BUILD)/libcore.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.[cS],$(CORE_
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore.a $(BUILD)/libshared.a
-	$(LINK) $^ -o $@ -Wl,--wrap=malloc,--wrap=calloc -lcriterion -pthread
+	$(LINK) $^ -o $@ -Wl,--wrap=malloc,--wrap=calloc,--wrap=stacks_shared_depth -lcriterion -pthread
 
 test-programs: all $(DRIVERS)/libsimboard.so $(DRIVERS)/libvendor_setters.so $(APPS)/EventLeak.exe \
     $(addprefix $(APPS)/,leaky outcomes outcomes-null objects lifetimes every_call bystander audit.so failing_malloc.so other_preload.so) \
     $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null hazards-null) \
     $(addprefix $(APPS)/,odd_stacks-null small_stack-null small_stack fold_host-null old_driver) \
     $(DRIVERS)/libnullicd.so \
-    $(addprefix $(APPS)/,captured captured-null) \
+    $(addprefix $(APPS)/,captured captured-null growth-null) \
     $(addprefix $(APPS)/,extensions extensions-null extensions-linked extensions-no-plt) \
     $(addprefix $(APPS)/,limits limits-null cuda_faults) \
     $(addprefix $(APPS)/,cuda_driver cuda_runtime-shared cuda_runtime-static) \

@@ -10,7 +10,7 @@ _shimreport() {
     fi
 
     if [[ $previous == --fail-on ]]; then
-        words="leaks errors leaks,errors"
+        words="leaks errors unseen leaks,errors leaks,errors,unseen"
     elif [[ $word == -* ]]; then
         words=$("$1" ${command:+"$command"} --help | grep -o -- '--[a-z][a-z-]*' | sort -u)
     elif [[ $command == rules ]] && ((COMP_CWORD == 2)); then

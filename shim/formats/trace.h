@@ -17,13 +17,18 @@
 /* What stands for a text, and for a repair's sizes, once different ones have been merged. */
 #define TRACE_MERGED_TEXT "(merged)"
 #define TRACE_VARIOUS_SIZES UINT64_MAX
+/* How shimreport run tells the shim its number. */
+#define TRACE_RUN_VARIABLE "SHIMREPORT_RUN"
 
 enum {
     TRACE_VERSION = 1,
+    TRACE_CHUNK_SIZE = 64 * 1024,       /* a multiple of every page size in use */
+    TRACE_RUN_PID_MASK = (1 << 22) - 1, /* these bits of `run` are the pid of shimreport run */
     TRACE_MAX_FRAMES = 64,
     TRACE_MAX_TEXT = 16000,
     TRACE_MAX_CLUES = 8,
     TRACE_MAX_SAMPLES = 256,
+    TRACE_MAX_SPANS = 48,
     TRACE_CALLS_PER_BLOCK = 2000,
 };
 
@@ -47,10 +52,10 @@ struct trace_header {
     trace_ref command;
     trace_ref host;
     uint32_t stack_count;
-    uint32_t unused;
+    uint32_t run;            /* the number of its shimreport run, or 0 */
     uint64_t process_id;     /* tells apart processes with one pid; survives exec */
     uint64_t started_unix_s; /* the first GPU call; other times are nanoseconds since */
-    uint64_t last_work_ns;   /* the last time that something was made or launched */
+    uint64_t last_work_ns;   /* the last time that something was made, launched or copied */
     uint64_t peak_bytes;
     uint64_t peak_ns;
 };
@@ -82,6 +87,8 @@ enum trace_type {
     TRACE_UNFOLLOWED,
     TRACE_DIAGNOSIS,
     TRACE_OVERSIZE,
+    TRACE_CLOCKS,
+    TRACE_HISTORY,
     TRACE_TYPE_COUNT /* not a type; new ones go before it */
 };
 
@@ -346,6 +353,46 @@ struct trace_timeline {
     uint32_t times_thinned;
     struct trace_sample samples[TRACE_MAX_SAMPLES];
 };
+
+/* With the header's `last_work_ns`, these say how far the run has come. */
+struct trace_clocks {
+    struct trace_record head;
+
+    uint64_t calls; /* that make, retain, launch or copy something */
+    uint64_t jobs;  /* launches, and objects that are made after memory was released */
+};
+
+/* A reading of the three clocks. */
+struct trace_moment {
+    float seconds;
+    float calls;
+    float jobs;
+};
+
+/* The references that a site held from one of its changes to its last take before the next span. */
+struct trace_span {
+    struct trace_moment first;
+    struct trace_moment last;
+    uint32_t low; /* the fewest and the most just after it took one; `high` is 0 if it took none */
+    uint32_t high;
+    uint32_t held; /* at the end */
+};
+
+/* When it fills, two spans are merged. Readers skip spans that go back in time. */
+struct trace_history {
+    struct trace_record head;
+    trace_ref site;
+
+    uint16_t is_busy; /* the writer's lock */
+    uint16_t count;
+    uint64_t references; /* these three are the site's, just after its last take */
+    uint64_t objects;
+    uint64_t bytes;
+    struct trace_span spans[TRACE_MAX_SPANS];
+};
+
+_Static_assert(sizeof(struct trace_clocks) == 24 && sizeof(struct trace_history) == 1768,
+               "the layout is the same on every machine");
 
 enum trace_counter_kind {
     COUNTER_TO_DEVICE, /* bytes */

@@ -1,8 +1,8 @@
 #include "intercept/start.h"
 
 #include "intercept/exits.h"
-#include "ledger/peak.h"
 #include "ledger/released.h"
+#include "ledger/sites.h"
 #include "policy/active_rules.h"
 #include "runtime/log.h"
 #include "runtime/modules.h"
@@ -16,7 +16,7 @@ static void start_afresh_in_child(void)
 {
     modules_epoch++;
     released_forget_all();
-    peak_forget();
+    sites_forget();
 }
 
 static void start(void)

@@ -22,7 +22,6 @@
 #include "runtime/trace_writer.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 
 /* ledger_await_free() and ledger_freed() come in either order. The second recycles the record. */
 enum fate {
@@ -42,17 +41,13 @@ enum family ledger_family(enum trace_kind kind)
 /* After a fork the parent's sites read as zero, and its objects are not the child's to report. */
 static bool is_inherited(const struct object *object)
 {
-    return object->oldest.site->head.type != TRACE_SITE;
+    return object->references.oldest->head.type != TRACE_SITE;
 }
 
 /* Drops an object without touching its sites. */
 static void forget(struct object *object)
 {
-    while (object->oldest.next) {
-        struct site_refs *refs = object->oldest.next;
-        object->oldest.next = refs->next;
-        free(refs);
-    }
+    references_clear(&object->references, objects_spare_sites(object));
     objects_remove(object);
     object_recycle(object);
 }
@@ -89,42 +84,36 @@ static bool enter(struct object *object, struct trace_site *site)
         object_recycle(object);
         return false;
     }
-    object->oldest = (struct site_refs){.site = site, .count = 1};
+    object->references = (struct references){.oldest = site, .count = 1};
     object->counted_at = site->head.ref;
-    site_ref(site);
     site_add_object(site, object->bytes);
+    site_ref(site);
     released_forget(object->key.handle);
     return true;
 }
 
-static void object_unref(struct object *object, struct site_refs *refs)
+/* Gives up the reference that a release from this stack answers, and returns its site. */
+static struct trace_site *object_unref(struct object *object, trace_ref stack)
 {
-    site_unref(refs->site);
-    if (--refs->count > 0)
-        return;
-    struct site_refs *previous = &object->oldest;
-    if (refs == previous && !refs->next) {
-        site_drop_object(refs->site, object->bytes);
+    struct references *references = &object->references;
+    struct trace_site *oldest = references->oldest;
+    struct trace_site *site = references_remove(references, stack, objects_spare_sites(object));
+    site_unref(site);
+    if (references->count == 0) {
+        site_drop_object(site, object->bytes);
         objects_remove(object);
-    } else if (refs == previous) {
-        struct site_refs *heir = refs->next;
-        site_move_object(refs->site, heir->site, object->bytes);
-        object->counted_at = heir->site->head.ref;
-        *refs = *heir;
-        free(heir);
-    } else {
-        while (previous->next != refs)
-            previous = previous->next;
-        previous->next = refs->next;
-        free(refs);
+    } else if (references->oldest != oldest) {
+        site_move_object(oldest, references->oldest, object->bytes);
+        object->counted_at = references->oldest->head.ref;
     }
+    return site;
 }
 
 /* Releases every reference at once. */
 static void evict(struct object *object)
 {
-    while (object->oldest.count > 0)
-        object_unref(object, &object->oldest);
+    while (object->references.count > 0)
+        object_unref(object, 0);
     object_recycle(object);
 }
 
@@ -171,28 +160,12 @@ enum trace_kind ledger_kind_of(const void *handle)
     return object ? object->kind : KIND_COUNT;
 }
 
-static void object_ref(struct object *object, struct trace_site *site)
-{
-    struct site_refs *refs = &object->oldest;
-    while (refs->site != site && refs->next)
-        refs = refs->next;
-    if (refs->site != site) {
-        struct site_refs *added = site->head.type == TRACE_SITE ? calloc(1, sizeof *added) : NULL;
-        if (added) { /* otherwise the reference counts at another site, and totals stay right */
-            added->site = site;
-            refs = refs->next = added;
-        }
-    }
-    refs->count++;
-    site_ref(refs->site);
-}
-
 static bool retain_at(const void *handle, struct trace_site *site)
 {
     SCOPED_LOCK(objects_lock(handle));
     struct object *object = find_counted(handle);
     if (object)
-        object_ref(object, site);
+        site_ref(references_add(&object->references, site, objects_spare_sites(object)));
     return object != NULL;
 }
 
@@ -229,21 +202,6 @@ void ledger_note_referrer(const void *handle, struct object_link referrer)
         object->referrers[site_of_link(object->referrers[0]) ? 1 : 0] = referrer;
 }
 
-/* A release most likely answers the retain that is nearest to it in the call tree. */
-static struct site_refs *best_match(struct object *object, trace_ref stack)
-{
-    struct site_refs *best = &object->oldest;
-    size_t best_depth = 0;
-    for (struct site_refs *refs = best; refs && object->oldest.next; refs = refs->next) {
-        size_t depth = stacks_shared_depth(refs->site->stack, stack);
-        if (depth > best_depth) {
-            best = refs;
-            best_depth = depth;
-        }
-    }
-    return best;
-}
-
 /* Returns false, having done nothing, if it takes a stack to choose among references. */
 static bool try_release(struct release *release, enum family family, const void *owner,
                         const trace_ref *stack)
@@ -252,13 +210,11 @@ static bool try_release(struct release *release, enum family family, const void 
     struct object *object = find(family, key_of(family, release->handle, owner));
     if (!object)
         return true;
-    if (object->oldest.next && !stack)
+    if (object->references.later && !stack)
         return false;
-    struct site_refs *refs = best_match(object, stack ? *stack : 0);
-    release->site = refs->site;
     release->was_made_here = object->made_at != 0;
-    object_unref(object, refs);
-    if (object->oldest.count == 0) {
+    release->site = object_unref(object, stack ? *stack : 0);
+    if (object->references.count == 0) {
         release->last = object;
         /* Too many queries return devices for us to know when one is valid again. */
         if (family == FAMILY_COUNTED && object->made_at && object->kind != KIND_SUB_DEVICE)

@@ -1,5 +1,7 @@
 #include "ledger/objects.h"
 
+#include "runtime/own_memory.h"
+
 #include <stdlib.h>
 
 enum {
@@ -10,6 +12,7 @@ enum {
 static struct shard {
     _Alignas(CACHE_LINE) struct object *tables[FAMILY_COUNT];
     struct object *spare;
+    struct later_site *spare_sites;
 } shards[OBJECT_SHARDS];
 
 static size_t shard_of(const void *handle)
@@ -46,6 +49,7 @@ struct object *object_new(enum family family, struct object_key key)
         struct object *block = calloc(OBJECTS_PER_BLOCK, sizeof *block);
         if (!block)
             return NULL;
+        own_memory_add(OBJECTS_PER_BLOCK * sizeof *block);
         for (size_t i = 0; i < OBJECTS_PER_BLOCK; i++)
             push(&shard->spare, &block[i]);
     }
@@ -59,6 +63,11 @@ struct object *object_new(enum family family, struct object_key key)
 void object_recycle(struct object *object)
 {
     push(&shards[shard_of(object->key.handle)].spare, object);
+}
+
+struct later_site **objects_spare_sites(const struct object *object)
+{
+    return &shards[shard_of(object->key.handle)].spare_sites;
 }
 
 bool objects_insert(struct object *object)

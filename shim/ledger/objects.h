@@ -11,18 +11,12 @@
 
 #include "base/hash_table.h"
 #include "ledger/ledger.h"
+#include "ledger/references.h"
 #include "runtime/locks.h"
 
 struct object_key {
     const void *handle;
     const void *mapped_from; /* the owner of a mapping; NULL in the other families */
-};
-
-/* The references that one site has to one object. */
-struct site_refs {
-    struct site_refs *next;
-    struct trace_site *site;
-    size_t count;
 };
 
 struct object {
@@ -31,9 +25,9 @@ struct object {
     struct object *next;     /* another with the same key, or another spare one */
     _Atomic uint32_t serial; /* changes when the object leaves the store */
 
-    _Atomic trace_ref counted_at; /* the site of `oldest`, for readers of links */
+    _Atomic trace_ref counted_at; /* the oldest site, for readers of links */
     struct object_key key;
-    struct site_refs oldest; /* the object and its bytes count at this one's site */
+    struct references references;
     uint64_t bytes;
     union {
         const void *owner;             /* while held */
@@ -54,6 +48,8 @@ enum lock objects_lock(const void *handle);
 struct object *object_new(enum family family, struct object_key key);
 /* Takes back a record that is not in the store. */
 void object_recycle(struct object *object);
+/* The list that the functions of references.h need for this object. */
+struct later_site **objects_spare_sites(const struct object *object);
 
 /* Keys may repeat, as when one address is mapped twice. False when out of memory. */
 bool objects_insert(struct object *object);

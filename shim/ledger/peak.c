@@ -23,6 +23,11 @@ void peak_drop_bytes(uint64_t bytes)
     ADD(held_bytes, -bytes);
 }
 
+uint64_t peak_held_bytes(void)
+{
+    return LOAD(held_bytes);
+}
+
 void peak_forget(void)
 {
     held_bytes = 0;

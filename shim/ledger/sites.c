@@ -1,5 +1,6 @@
 #include "ledger/sites.h"
 
+#include "ledger/histories.h"
 #include "ledger/peak.h"
 #include "ledger/timeline.h"
 #include "runtime/trace_writer.h"
@@ -15,7 +16,7 @@ static struct trace_site *count_at_site(struct origin *origin, struct trace_site
     if (added)
         STORE(site->first_ns, trace_now());
     ADD(site->made, 1);
-    timeline_note_work();
+    timeline_note_work(model.is_retain ? ACTIVITY_CALL : ACTIVITY_CREATION);
     return site;
 }
 
@@ -37,11 +38,13 @@ void site_ref(struct trace_site *site)
         STORE(site->most_references, references);
         STORE(site->most_references_ns, LOAD(trace_header()->last_work_ns));
     }
+    histories_note_take(site);
 }
 
 void site_unref(struct trace_site *site)
 {
     ADD(site->references, -1);
+    histories_note_release(site);
 }
 
 /* A site's share of the peak is noted at its first change after it, so a new peak costs nothing. */
@@ -58,6 +61,7 @@ static void change_bytes(struct trace_site *site, uint64_t change)
 void site_add_object(struct trace_site *site, uint64_t bytes)
 {
     ADD(site->objects, 1);
+    timeline_add_object();
     if (bytes == 0)
         return;
     change_bytes(site, bytes);
@@ -67,6 +71,7 @@ void site_add_object(struct trace_site *site, uint64_t bytes)
 void site_drop_object(struct trace_site *site, uint64_t bytes)
 {
     ADD(site->objects, -1);
+    timeline_drop_object(bytes);
     if (bytes == 0)
         return;
     change_bytes(site, -bytes);
@@ -79,4 +84,11 @@ void site_move_object(struct trace_site *from, struct trace_site *to, uint64_t b
     change_bytes(to, bytes);
     ADD(from->objects, -1);
     change_bytes(from, -bytes);
+}
+
+void sites_forget(void)
+{
+    histories_forget();
+    peak_forget();
+    timeline_forget();
 }

@@ -1,6 +1,9 @@
 #include "ledger/timeline.h"
 
+#include "ledger/peak.h"
 #include "runtime/locks.h"
+#include "runtime/own_memory.h"
+#include "runtime/thread_shards.h"
 #include "runtime/trace_writer.h"
 
 #include <fcntl.h>
@@ -8,8 +11,19 @@
 #include <unistd.h>
 
 enum {
-    FIRST_INTERVAL_NS = 20 * 1000 * 1000
+    FIRST_INTERVAL_NS = 20 * 1000 * 1000,
+    /* A shard adds its count to a clock when it is this part of it, so threads seldom share one. */
+    CLOCK_PRECISION = 4096,
 };
+
+static struct shard {
+    _Alignas(CACHE_LINE) uint64_t objects; /* may be below zero; only the sum means anything */
+    uint64_t calls;                        /* these two are not yet in the clocks */
+    uint64_t jobs;
+    bool has_released_memory;
+} shards[THREAD_SHARDS];
+
+static struct trace_clocks *_Atomic run_clocks;
 
 static uint64_t resident_bytes(void)
 {
@@ -24,12 +38,13 @@ static uint64_t resident_bytes(void)
 
 static struct trace_sample take_sample(uint64_t now)
 {
-    struct trace_sample sample = {now, 0, 0, resident_bytes()};
-    for (struct trace_site *site = NULL; (site = trace_next(TRACE_SITE, site));) {
-        sample.objects += LOAD(site->objects);
-        sample.bytes += LOAD(site->bytes);
-    }
-    return sample;
+    uint64_t resident = resident_bytes();
+    uint64_t own = own_memory_bytes() + LOAD(trace_header()->end);
+    uint64_t objects = 0;
+    for (size_t i = 0; i < THREAD_SHARDS; i++)
+        objects += LOAD(shards[i].objects);
+    return (struct trace_sample){now, objects > INT64_MAX ? 0 : objects, peak_held_bytes(),
+                                 resident - MIN(own, resident)};
 }
 
 static struct trace_timeline *find_timeline(void)
@@ -60,8 +75,41 @@ static void sample_if_due(uint64_t now)
     __atomic_store_n(&timeline->count, timeline->count + 1, __ATOMIC_RELEASE);
 }
 
-void timeline_note_work(void)
+static struct trace_clocks *find_clocks(void)
 {
+    struct trace_clocks *clocks = run_clocks;
+    if (!clocks) {
+        struct trace_clocks model = {TRACE_HEAD(TRACE_CLOCKS, trace_clocks)};
+        run_clocks = clocks = trace_intern(&model.head, sizeof model.head, NULL);
+    }
+    return clocks;
+}
+
+/* Threads that share a shard may lose a count, which a clock can bear. */
+static void advance(uint64_t *clock, uint64_t *pending)
+{
+    uint64_t count = LOAD(*pending) + 1;
+    bool is_due = count > LOAD(*clock) / CLOCK_PRECISION;
+    STORE(*pending, is_due ? 0 : count);
+    if (is_due)
+        ADD(*clock, count);
+}
+
+static void count_work(enum activity activity)
+{
+    struct trace_clocks *clocks = find_clocks();
+    struct shard *shard = &shards[thread_shard()];
+    advance(&clocks->calls, &shard->calls);
+    if (activity == ACTIVITY_LAUNCH ||
+        (activity == ACTIVITY_CREATION && LOAD(shard->has_released_memory))) {
+        STORE(shard->has_released_memory, false);
+        advance(&clocks->jobs, &shard->jobs);
+    }
+}
+
+void timeline_note_work(enum activity activity)
+{
+    count_work(activity);
     struct trace_header *header = trace_header();
     uint64_t now = trace_now();
     /* The clock moves once a tick, so most calls end here. */
@@ -69,4 +117,30 @@ void timeline_note_work(void)
         return;
     STORE(header->last_work_ns, now);
     sample_if_due(now);
+}
+
+void timeline_add_object(void)
+{
+    ADD(shards[thread_shard()].objects, 1);
+}
+
+void timeline_drop_object(uint64_t bytes)
+{
+    struct shard *shard = &shards[thread_shard()];
+    ADD(shard->objects, -1);
+    if (bytes > 0)
+        STORE(shard->has_released_memory, true);
+}
+
+struct trace_moment timeline_now(void)
+{
+    const struct trace_clocks *clocks = find_clocks();
+    return (struct trace_moment){(float)((double)LOAD(trace_header()->last_work_ns) / 1e9),
+                                 (float)LOAD(clocks->calls), (float)LOAD(clocks->jobs)};
+}
+
+void timeline_forget(void)
+{
+    memset(shards, 0, sizeof shards);
+    run_clocks = NULL;
 }

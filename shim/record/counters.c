@@ -9,6 +9,8 @@ bool counter_add(enum trace_counter_kind kind, uint64_t amount)
     struct trace_counter model = {TRACE_HEAD(TRACE_COUNTER, trace_counter), .kind = kind};
     struct trace_counter *record =
         trace_intern(&model.head, offsetof(struct trace_counter, count), NULL);
+    if (kind == COUNTER_TO_DEVICE || kind == COUNTER_TO_HOST)
+        timeline_note_work(ACTIVITY_CALL);
     ADD(record->amount, amount);
     return ADD(record->count, 1) == 1;
 }
@@ -24,7 +26,7 @@ void counter_add_launch(struct trace_kernel **record, const char *name)
         __atomic_store_n(record, kernel, __ATOMIC_RELEASE);
     }
     ADD(kernel->launches, 1);
-    timeline_note_work();
+    timeline_note_work(ACTIVITY_LAUNCH);
 }
 
 void counter_add_build(struct origin *origin, uint64_t source_hash, const char *options,

@@ -6,6 +6,8 @@
 #include "runtime/settings.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -16,7 +18,8 @@
 #define DEFAULT_NAME "gpushim.%e.%p.trace"
 
 enum {
-    NAMES_TO_TRY = 100
+    NUMBERED_NAMES = 20,
+    NAMES_TO_TRY = 100,
 };
 
 /*
@@ -29,6 +32,12 @@ static struct stat file_status;
 const char *trace_file_path(void)
 {
     return file_path;
+}
+
+uint32_t trace_file_run(void)
+{
+    const char *run = secure_getenv(TRACE_RUN_VARIABLE);
+    return run ? (uint32_t)strtoul(run, NULL, 10) : 0;
 }
 
 static const char *rank(void)
@@ -92,6 +101,18 @@ static bool is_named(int descriptor, const char *path, struct stat *status)
            named.st_dev == status->st_dev && named.st_ino == status->st_ino;
 }
 
+/* A finished trace may be of this process before an exec, or of a run that has yet to read it. */
+static bool is_still_wanted(const struct trace_header *old, uint64_t process_id)
+{
+    uint32_t run = trace_file_run();
+    pid_t runner = (pid_t)(old->run & TRACE_RUN_PID_MASK);
+    if (old->process_id == process_id || (old->run != 0 && old->run == run))
+        return true;
+    /* An earlier run may have had the pid that is now ours, or our own run's. */
+    return runner != 0 && runner != getpid() && runner != (pid_t)(run & TRACE_RUN_PID_MASK) &&
+           (kill(runner, 0) == 0 || errno == EPERM);
+}
+
 /* Removes a finished trace. Returns 0, EBUSY if it must stay, or another error. */
 static int remove_old_trace(const char *path, uint64_t process_id)
 {
@@ -102,22 +123,21 @@ static int remove_old_trace(const char *path, uint64_t process_id)
         return EEXIST;
     int descriptor = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0)
-        return errno;
+        return errno == ENOENT || errno == EACCES ? EBUSY : errno;
     struct trace_header old = {0};
     bool is_idle = flock(descriptor, LOCK_EX | LOCK_NB) == 0 && is_named(descriptor, path, &status);
     bool is_foreign = is_idle && read(descriptor, &old, sizeof old) != 0 &&
                       memcmp(old.magic, TRACE_MAGIC, sizeof old.magic) != 0;
     int error = is_foreign ? EEXIST : EBUSY;
-    /* One with our own id is from before an exec. */
-    if (is_idle && !is_foreign && old.process_id != process_id)
+    if (is_idle && !is_foreign && !is_still_wanted(&old, process_id))
         error = unlink(path) == 0 ? 0 : errno;
     close(descriptor);
     return error;
 }
 
-static void *create_exactly(const char *path, uint64_t process_id)
+static void *create_exactly(const char *path, bool may_replace, uint64_t process_id)
 {
-    errno = remove_old_trace(path, process_id);
+    errno = may_replace ? remove_old_trace(path, process_id) : 0;
     if (errno != 0)
         return NULL;
     int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -137,8 +157,17 @@ static void *create_exactly(const char *path, uint64_t process_id)
     return chunk;
 }
 
-/* Tries x.trace, then x.PID.trace, x.PID-2.trace and so on. */
-static void *create_near(const char *name, uint64_t process_id)
+/* Nothing, then .PID, .PID-2 and so on. A pid that has been here very often gets the time. */
+static void add_suffix(struct text *path, int attempt)
+{
+    if (attempt > 0)
+        text_printf(path, ".%d", (int)getpid());
+    if (attempt > 1)
+        text_printf(path, "-%" PRIu64, attempt < NUMBERED_NAMES ? (uint64_t)attempt : clock_ns());
+}
+
+/* Only the name itself may replace an old trace, never one with a suffix. */
+static void *create_near(const char *name, bool may_replace, uint64_t process_id)
 {
     const char *extension = strrchr(base_name(name), '.');
     if (!extension)
@@ -147,11 +176,11 @@ static void *create_near(const char *name, uint64_t process_id)
         SCOPED_TEXT(path);
         file_absolute_path(&path, name);
         text_truncate(&path, path.length - strlen(extension));
-        if (attempt > 0)
-            text_printf(&path, attempt == 1 ? ".%d" : ".%d-%d", (int)getpid(), attempt);
+        add_suffix(&path, attempt);
         text_add(&path, extension);
         errno = ENOMEM;
-        void *chunk = path.failed ? NULL : create_exactly(path.data, process_id);
+        void *chunk =
+            path.failed ? NULL : create_exactly(path.data, may_replace && attempt == 0, process_id);
         if (chunk)
             file_path = text_take(&path);
         if (chunk || errno != EBUSY)
@@ -163,12 +192,26 @@ static void *create_near(const char *name, uint64_t process_id)
 static bool is_folder(const struct text *path)
 {
     struct stat status;
-    if (path->length == 0)
-        return false;
-    if (path->data[path->length - 1] != '/')
-        return stat(path->data, &status) == 0 && S_ISDIR(status.st_mode);
+    return path->length > 0 && (path->data[path->length - 1] == '/' ||
+                                (stat(path->data, &status) == 0 && S_ISDIR(status.st_mode)));
+}
+
+static void make_last_folder(struct text *path)
+{
+    char *slash = path->data ? strrchr(path->data, '/') : NULL;
+    if (!slash)
+        return;
+    *slash = '\0';
     mkdir(path->data, 0700);
-    return true;
+    *slash = '/';
+}
+
+static bool has_pid(const char *pattern)
+{
+    const char *mark = strchr(pattern, '%');
+    while (mark && mark[1] && mark[1] != 'p')
+        mark = strchr(mark + 2, '%');
+    return mark && mark[1] == 'p';
 }
 
 void *trace_file_create(uint64_t process_id)
@@ -181,17 +224,22 @@ void *trace_file_create(uint64_t process_id)
     SCOPED_TEXT(name);
     bool is_default = settings.trace[0] == '\0';
     trace_file_expand(&name, is_default ? DEFAULT_NAME : settings.trace);
-    if (is_folder(&name))
+    bool names_a_folder = is_folder(&name);
+    if (names_a_folder)
         trace_file_expand(&name,
                           name.data[name.length - 1] == '/' ? DEFAULT_NAME : "/" DEFAULT_NAME);
+    if (names_a_folder || trace_file_run())
+        make_last_folder(&name);
+    /* A name with the pid is meant for one process alone, but containers repeat their pids. */
+    bool may_replace = !is_default && !names_a_folder && !has_pid(settings.trace);
     errno = ENOMEM;
-    void *chunk = name.failed ? NULL : create_near(name.data, process_id);
+    void *chunk = name.failed ? NULL : create_near(name.data, may_replace, process_id);
     if (!chunk && is_default) {
         const char *temporary = secure_getenv("TMPDIR");
         text_truncate(&name, 0);
         text_add(&name, temporary && *temporary ? temporary : "/tmp");
         trace_file_expand(&name, "/" DEFAULT_NAME);
-        chunk = name.failed ? NULL : create_near(name.data, process_id);
+        chunk = name.failed ? NULL : create_near(name.data, false, process_id);
     }
     if (!chunk)
         log_line("cannot write the trace %s: %s. Running on without one.", text_string(&name),

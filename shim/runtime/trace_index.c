@@ -7,6 +7,7 @@
 #include "runtime/trace_index.h"
 
 #include "base/hash.h"
+#include "runtime/own_memory.h"
 
 #include <stdlib.h>
 
@@ -46,6 +47,7 @@ bool trace_index_make_room(void)
     struct index *grown = calloc(1, sizeof *grown + size * sizeof(struct slot));
     if (!grown)
         return false;
+    own_memory_add((int64_t)(size * sizeof(struct slot)));
     grown->outgrown = old;
     grown->size = size;
     for (size_t i = 0; old && i < old->size; i++) {

@@ -113,6 +113,7 @@ static const struct limit {
     [TRACE_BUILD] = {10000, 2 * MIB, merge_build},
     [TRACE_KERNEL] = {10000, 4 * MIB, merge_kernel},
     [TRACE_REPAIR] = {10000, 2 * MIB, merge_repair},
+    [TRACE_HISTORY] = {BY_SETTING}, /* ledger/histories.c makes ever fewer */
     [TRACE_CALL_LOG] = {BY_SETTING},
     [TRACE_CHECKSUM] = {BY_SETTING},
     [TRACE_CODE] = {50000, 32 * MIB},

@@ -141,6 +141,7 @@ static bool start(void)
         .first = sizeof *fresh,
         .end = sizeof *fresh,
         .pid = (uint32_t)getpid(),
+        .run = trace_file_run(),
         .process_id = id,
         .started_unix_s = (uint64_t)time(NULL),
     };

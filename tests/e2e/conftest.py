@@ -1,7 +1,7 @@
 import pytest
 import sanitizer
 from drivers import Driver
-from harness import User
+from harness import PRELOAD, SANITIZE, User
 
 
 @pytest.fixture
@@ -10,6 +10,14 @@ def user(tmp_path):
     faults = sanitizer.faults(tmp_path)
     if faults:
         pytest.fail(faults, pytrace=False)
+
+
+@pytest.fixture
+def runner(user):
+    """With a sanitizer, the command needs its runtime ahead of the shim."""
+    if SANITIZE:
+        user.env.update(LD_PRELOAD=PRELOAD.split(":")[0], ASAN_OPTIONS="detect_leaks=0")
+    return user
 
 
 # The README's test command needs only the first two. make test-drivers runs the others.

@@ -4,17 +4,9 @@ import json
 import signal
 
 import pytest
-from harness import APPS, PRELOAD, SANITIZE, SHIM, SHIMREPORT
+from harness import APPS, SHIM, SHIMREPORT
 
 LEAKY = APPS / "leaky"
-
-
-@pytest.fixture
-def runner(user):
-    """With a sanitizer, the command needs its runtime ahead of the shim."""
-    if SANITIZE:
-        user.env.update(LD_PRELOAD=PRELOAD.split(":")[0], ASAN_OPTIONS="detect_leaks=0")
-    return user
 
 
 @pytest.mark.parametrize(

@@ -208,8 +208,10 @@ def test_watch_snapshots_and_metrics_of_a_live_process(user):
             assert (change["count"], change["bytes"]) == (10, 10240)
             user.shimreport("watch", "--count=1", "--prometheus=gpu.prom")
             metrics = (user.folder / "gpu.prom").read_text().splitlines()
-            assert 'gpushim_running{program="python3"} 1' in metrics
-            assert 'gpushim_held_bytes{program="python3"} 20480' in metrics
+            labels = f'program="python3",pid="{service.pid}"'
+            metrics = [re.sub(r',trace="\w+"', "", line) for line in metrics]
+            assert f"gpushim_running{{{labels}}} 1" in metrics
+            assert f"gpushim_held_bytes{{{labels}}} 20480" in metrics
             service.stdin.close()
             assert "ended" in watcher.stdout.read()
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/pool.h"
+#include "formats/growth.h"
 #include "formats/ownership.h"
 #include "formats/trace.h"
 #include "shimreport/verification.h"
@@ -66,7 +67,9 @@ struct process {
     const char *gap;         /* why its trace is not whole, if it is not */
     bool has_lost_records;   /* rather than merged them */
     uint64_t started_unix_s;
-    double seconds; /* from its first GPU call to its last work */
+    double seconds;      /* from its first GPU call to its last work */
+    uint64_t work_calls; /* as in struct trace_clocks; 0 in older traces */
+    uint64_t work_jobs;
     uint64_t peak_bytes;
     double peak_seconds;
     uint64_t objects;
@@ -113,6 +116,19 @@ enum growth {
     GROWTH_CACHE,
 };
 
+/* The references that one site held over time, in one process. */
+struct history {
+    const struct site *site;
+    const struct process *process;
+    struct trace_span spans[TRACE_MAX_SPANS];
+    size_t count;
+    struct trace_moment end;
+    double objects_each; /* for each reference */
+    double bytes_each;
+
+    struct growth_verdict verdict;
+};
+
 /* The objects of one kind that one call, on one stack, made or retained. */
 struct site {
     const char *api;
@@ -133,10 +149,14 @@ struct site {
     double level_seconds;  /* from then until the process's last work */
     unsigned process_count;
     const struct process *last_process;
-    bool is_before_exit; /* in some process that did not run its exit handlers */
+    bool is_before_exit;  /* in some process that did not run its exit handlers */
+    GPtrArray *histories; /* NULL if it has none */
 
     enum growth growth;
-    double per_second; /* with the next, 0 unless it grows for long enough to tell */
+    bool was_freed_late;    /* it grew, and the figures are those from before it was freed */
+    bool is_outside_window; /* it gained nothing in the window */
+    bool is_opencv_pool;    /* it grew, and OpenCV's pool has its buffers */
+    double per_second;      /* with the next, 0 unless it grows for long enough to tell */
     double bytes_per_second;
     const char *suppressed_by;
 };
@@ -303,6 +323,13 @@ struct kind_total {
     uint64_t suppressed;
 };
 
+/* The part of each process's time in which leaks are judged, in seconds. 0 is not chosen. */
+struct window {
+    double since;
+    double until;
+    double last;
+};
+
 /* Each list holds pointers to the struct of its name. */
 struct report {
     struct pool *pool;
@@ -323,6 +350,10 @@ struct report {
     GPtrArray *warnings; /* strings: what the report cannot tell, and why */
     struct counter counters[COUNTER_KINDS];
     bool has_merged_sites;
+    const char *partial_trace; /* the path of one that is cut, damaged or could not grow */
+    GPtrArray *parts;          /* a report for each process, where a view needs them; else NULL */
+    struct window window;
+    const char *window_problem; /* why the window cannot be judged */
 
     /* The analysis. The first two hold sites, and `errors` loses those that are suppressed. */
     GPtrArray *leaks;

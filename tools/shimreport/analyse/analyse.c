@@ -4,31 +4,14 @@
 #include "shimreport/analyse/distinguish.h"
 #include "shimreport/analyse/explain.h"
 #include "shimreport/analyse/finders.h"
+#include "shimreport/analyse/site_growth.h"
 #include "shimreport/analyse/suppress.h"
 #include "shimreport/format.h"
 #include "shimreport/suggest/suggest.h"
 
 enum {
-    /* Fewer than this is a handful, not a trend. */
-    LEAST_GROWING = 8,
     MOST_PEAK_HOLDERS = 50,
 };
-
-/* Shorter than this cannot be told from the noise of the trace's coarse clock. */
-static const double shortest_measurable_seconds = 0.1;
-
-/* It is growing if it holds about its most, and has been level for less time than it rose. */
-static void judge_growth(struct site *site)
-{
-    bool is_growing = site->references / site->process_count >= LEAST_GROWING &&
-                      site->references >= site->most_references - site->most_references / 4 &&
-                      site->level_seconds <= MAX(site->rising_seconds, shortest_measurable_seconds);
-    site->growth = is_growing ? GROWTH_STEADY : GROWTH_ONCE;
-    if (is_growing && site->rising_seconds >= shortest_measurable_seconds) {
-        site->per_second = (double)site->references / site->rising_seconds;
-        site->bytes_per_second = (double)site->bytes / site->rising_seconds;
-    }
-}
 
 static int worst_leak_first(const void *first, const void *second)
 {
@@ -65,16 +48,12 @@ static void judge_site(struct report *report, const struct sections *suppression
     total->bytes += site->bytes;
     if (site->bytes_at_peak > 0)
         g_ptr_array_add(report->peak_holders, site);
-    if (site->references == 0 && site->objects == 0)
+    struct site *leak = site_judge_growth(report, site);
+    if (!leak)
         return;
-    const struct section *entry = suppression_of_site(suppressions, report, site);
-    if (entry && suppression_is_built_in(entry))
-        site->growth = GROWTH_CACHE;
-    else
-        judge_growth(site);
-    site->suppressed_by = entry ? pool_string(report->pool, entry->name) : NULL;
-    total->suppressed += entry ? site->objects : 0;
-    g_ptr_array_add(entry ? report->suppressed_leaks : report->leaks, site);
+    suppress_leak(suppressions, report, leak);
+    total->suppressed += leak->suppressed_by ? site->objects : 0;
+    g_ptr_array_add(leak->suppressed_by ? report->suppressed_leaks : report->leaks, leak);
 }
 
 static void judge_errors(struct report *report, const struct sections *suppressions)
@@ -109,6 +88,7 @@ void analyse(struct report *report, const struct sections *suppressions)
 {
     FOR_EACH (struct site, site, report->sites)
         judge_site(report, suppressions, site);
+    window_describe(report);
     judge_errors(report, suppressions);
     g_ptr_array_sort(report->leaks, worst_leak_first);
     g_ptr_array_sort(report->suppressed_leaks, worst_leak_first);

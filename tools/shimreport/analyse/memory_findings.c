@@ -1,6 +1,7 @@
 /* Findings about what is held: leaks, memory that the driver keeps, and growth with no leak. */
 #include "base/base.h"
 #include "shimreport/analyse/finders.h"
+#include "shimreport/analyse/site_growth.h"
 #include "shimreport/format.h"
 
 enum {
@@ -10,12 +11,30 @@ enum {
     LEAST_HIDDEN_GROWTH = 16 * 1024 * 1024,
 };
 
-/* The leaks of one kind and sort, as one site. */
-static struct site sum_of(const struct report *report, enum trace_kind kind, enum growth growth)
+/* Leaks of one kind and sort share a finding. */
+enum sort {
+    SORT_ONCE,
+    SORT_GROWING,
+    SORT_FREED_LATE,
+    SORT_OPENCV_POOL,
+    SORT_COUNT,
+};
+
+static enum sort sort_of(const struct site *leak)
 {
-    struct site sum = {.kind = kind};
+    if (leak->growth != GROWTH_STEADY)
+        return SORT_ONCE;
+    if (leak->is_opencv_pool)
+        return SORT_OPENCV_POOL;
+    return leak->was_freed_late ? SORT_FREED_LATE : SORT_GROWING;
+}
+
+/* The leaks that share a finding with `first`, as one site. */
+static struct site sum_of(const struct report *report, const struct site *first)
+{
+    struct site sum = {.kind = first->kind};
     FOR_EACH (struct site, leak, report->leaks) {
-        if (leak->kind == kind && leak->growth == growth) {
+        if (leak->kind == first->kind && sort_of(leak) == sort_of(first)) {
             sum.objects += leak->objects;
             sum.references += leak->references;
             sum.bytes += leak->bytes;
@@ -26,8 +45,15 @@ static struct site sum_of(const struct report *report, enum trace_kind kind, enu
     return sum;
 }
 
-static const char *advice_for(const struct site *leak, enum growth growth)
+static const char *advice_for(const struct site *leak)
 {
+    if (sort_of(leak) == SORT_OPENCV_POOL)
+        return "The pool keeps released buffers for reuse, and limits their bytes but not their "
+               "number. Set OPENCV_OPENCL_BUFFERPOOL_LIMIT=0 to turn it off. If the line still "
+               "grows, the program itself keeps its UMats.";
+    if (sort_of(leak) == SORT_FREED_LATE)
+        return "A longer run would hold more. Find the list, map or cache that keeps them, and "
+               "give it a limit. If it has one, run for longer, or skip the warm-up with --since.";
     if (leak->kind == KIND_MAPPING)
         return "Unmap each mapping once the host is done with it.";
     if (leak->is_retain)
@@ -36,7 +62,7 @@ static const char *advice_for(const struct site *leak, enum growth growth)
         return "Each call that is given an event to fill makes a new one. Release each, or pass "
                "NULL. "
                "On some drivers an event keeps its command's buffers alive.";
-    return growth == GROWTH_STEADY
+    return leak->growth == GROWTH_STEADY
                ? "Release each one when it is done with, or make one and reuse it."
                : "Release what is done with. If it is meant to last, suppress it with --suppress.";
 }
@@ -73,13 +99,18 @@ static void cite_leak(struct report *report, struct finding *finding, const stru
                              leak->is_retain ? "kept by" : "from", leak->call, origin));
 }
 
-static const char *title_for(const struct report *report, const struct site *sum,
-                             enum growth growth)
+static const char *title_for(const struct report *report, const struct site *sum, enum sort sort)
 {
     bool is_one = (sum->objects > 0 ? sum->objects : sum->references) == 1;
     const char *verb = sum->kind == KIND_MAPPING ? "unmapped" : "released";
     const char *held = format_held(report->pool, sum);
-    if (growth == GROWTH_STEADY)
+    if (sort == SORT_OPENCV_POOL)
+        return pool_printf(report->pool, "OpenCV's buffer pool keeps growing, and holds %s", held);
+    if (sort == SORT_FREED_LATE)
+        return pool_printf(report->pool,
+                           "%s piled up: their number kept growing, and they were %s only %s", held,
+                           verb, report->window.until > 0 ? "after the window" : "at the end");
+    if (sort == SORT_GROWING)
         return pool_printf(report->pool, "%s were never %s, and their number keeps growing", held,
                            verb);
     if (!report_is_complete(report))
@@ -89,20 +120,21 @@ static const char *title_for(const struct report *report, const struct site *sum
 
 static void find_leaks(struct report *report, enum growth growth)
 {
-    struct finding *findings[KIND_COUNT] = {0};
+    struct finding *findings[KIND_COUNT][SORT_COUNT] = {0};
     const struct kind_total *buffers = &report->totals[KIND_BUFFER];
     FOR_EACH (struct site, leak, report->leaks) {
         if (leak->growth != growth)
             continue;
-        struct finding **finding = &findings[leak->kind];
+        struct finding **finding = &findings[leak->kind][sort_of(leak)];
         if (!*finding) {
-            struct site sum = sum_of(report, leak->kind, growth);
+            struct site sum = sum_of(report, leak);
             enum severity severity =
                 sum.bytes > 0 || leak->kind == KIND_MAPPING ? SEVERITY_WASTE : SEVERITY_NOTE;
             *finding = finding_add(report, growth == GROWTH_STEADY ? "growing-leak" : "leak",
                                    growth == GROWTH_STEADY ? SEVERITY_FAULT : severity,
-                                   title_for(report, &sum, growth), advice_for(leak, growth));
-            if (leak->kind == KIND_EVENT && buffers->made > 1 && buffers->objects == 0)
+                                   title_for(report, &sum, sort_of(leak)), advice_for(leak));
+            if (leak->kind == KIND_EVENT && !leak->was_freed_late && buffers->made > 1 &&
+                buffers->objects == 0)
                 finding_cite(report, *finding, NULL,
                              pool_printf(report->pool,
                                          "All %s buffers were released; the events were not",
@@ -173,15 +205,22 @@ static struct trace_sample floor_of(const struct trace_sample *samples, size_t c
 
 /* The first fifth is warm-up. After it, memory must rise in every fifth, and the counts must not.
  */
-static uint64_t hidden_growth(const struct process *process, double *seconds)
+static uint64_t hidden_growth(const struct process *process, struct growth_window window,
+                              double *seconds)
 {
-    size_t fifth = process->sample_count / 5;
-    if (process->sample_count < LEAST_SAMPLES)
+    const struct trace_sample *samples = process->samples;
+    size_t count = process->sample_count;
+    for (; count > 0 && (double)samples->time_ns < window.from * 1e9; count--)
+        samples++;
+    while (count > 0 && (double)samples[count - 1].time_ns > window.to * 1e9)
+        count--;
+    if (count < LEAST_SAMPLES)
         return 0;
-    struct trace_sample first = floor_of(process->samples + fifth, fifth);
+    size_t fifth = count / 5;
+    struct trace_sample first = floor_of(samples + fifth, fifth);
     struct trace_sample last = first;
     for (size_t part = 2; part < 5; part++) {
-        struct trace_sample next = floor_of(process->samples + part * fifth, fifth);
+        struct trace_sample next = floor_of(samples + part * fifth, fifth);
         if (next.resident_bytes < last.resident_bytes + LEAST_HIDDEN_GROWTH / 8)
             return 0;
         last = next;
@@ -196,7 +235,7 @@ void find_hidden_growth(struct report *report)
     struct pool *pool = report->pool;
     FOR_EACH (struct process, process, report->processes) {
         double seconds = 0;
-        uint64_t growth = hidden_growth(process, &seconds);
+        uint64_t growth = hidden_growth(process, window_in(report, process), &seconds);
         if (growth < LEAST_HIDDEN_GROWTH)
             continue;
         struct finding *finding =

@@ -3,6 +3,7 @@
 #include "base/typed.h"
 
 #define BUILT_IN "(built in)"
+#define OPENCV_POOL "OpenCV's buffer pool"
 
 EMBED_TEXT(known_suppressions, "tools/shimreport/analyse/known.suppress");
 
@@ -68,7 +69,7 @@ void suppressions_add_built_in(struct sections *suppressions)
     g_assert(problems.length == 0);
 }
 
-bool suppression_is_built_in(const struct section *entry)
+static bool is_built_in(const struct section *entry)
 {
     return strcmp(entry->file, BUILT_IN) == 0;
 }
@@ -127,8 +128,9 @@ static bool allows_vendor(const struct section *entry, const struct report *repo
     return !has(entry, KEY_VENDOR);
 }
 
-const struct section *suppression_of_site(const struct sections *suppressions,
-                                          const struct report *report, const struct site *site)
+static const struct section *suppression_of_site(const struct sections *suppressions,
+                                                 const struct report *report,
+                                                 const struct site *site)
 {
     const struct section *entry = suppressions->first;
     while (entry && !(!has(entry, KEY_ERROR) && !has(entry, KEY_SUBJECT) &&
@@ -140,6 +142,34 @@ const struct section *suppression_of_site(const struct sections *suppressions,
                       allows_vendor(entry, report) && allows_stack(entry, site->stack)))
         entry = entry->next;
     return entry;
+}
+
+/* Whatever its size, since the entries for the pool accept only a small one. */
+static bool is_in_opencv_pool(const struct sections *suppressions, const struct report *report,
+                              struct site site)
+{
+    site.bytes = 0;
+    const struct section *entry = suppression_of_site(suppressions, report, &site);
+    return entry && is_built_in(entry) && starts_with(entry->name, OPENCV_POOL);
+}
+
+void suppress_leak(const struct sections *suppressions, const struct report *report,
+                   struct site *leak)
+{
+    const struct section *entry = suppression_of_site(suppressions, report, leak);
+    /* A pool is accepted, but not one that keeps growing. */
+    leak->is_opencv_pool = leak->growth == GROWTH_STEADY && (!entry || is_built_in(entry)) &&
+                           is_in_opencv_pool(suppressions, report, *leak);
+    if (leak->is_opencv_pool)
+        return;
+    if (entry)
+        leak->suppressed_by = pool_string(report->pool, entry->name);
+    else if (leak->is_outside_window)
+        leak->suppressed_by = "outside the window";
+    if (entry && is_built_in(entry)) {
+        leak->growth = GROWTH_CACHE;
+        leak->per_second = leak->bytes_per_second = 0;
+    }
 }
 
 const struct section *suppression_of_error(const struct sections *suppressions,

@@ -3,7 +3,9 @@
 #include "base/files.h"
 #include "shimreport/analyse/analyse.h"
 #include "shimreport/analyse/suppress.h"
+#include "shimreport/commands/gate.h"
 #include "shimreport/commands/no_work.h"
+#include "shimreport/commands/times.h"
 #include "shimreport/read/reader.h"
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
@@ -26,6 +28,20 @@ void reporting_add_reading_options(struct reporting *reporting, GOptionContext *
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
+void reporting_add_window_options(struct reporting *reporting, GOptionContext *context)
+{
+    const GOptionEntry entries[] = {
+        {"since", 0, 0, G_OPTION_ARG_FILENAME, &reporting->since,
+         "Judge leaks from this time on, as in 30s", "TIME"},
+        {"until", 0, 0, G_OPTION_ARG_FILENAME, &reporting->until, "Judge leaks up to this time",
+         "TIME"},
+        {"last", 0, 0, G_OPTION_ARG_FILENAME, &reporting->last,
+         "Judge leaks over this much of the latest work", "TIME"},
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
 void reporting_add_options(struct reporting *reporting, GOptionContext *context)
 {
     const GOptionEntry entries[] = {
@@ -40,33 +56,40 @@ void reporting_add_options(struct reporting *reporting, GOptionContext *context)
         {"prometheus", 0, 0, G_OPTION_ARG_FILENAME, &reporting->prometheus,
          "Also write metrics; - for only those", "FILE"},
         {"fail-on", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reporting->fail_on,
-         "Exit with 1 if there are any", "leaks,errors"},
+         "Exit with 1 if there are any", "leaks,errors,unseen"},
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
+    reporting_add_window_options(reporting, context);
     reporting_add_reading_options(reporting, context);
 }
 
-static bool parse_fail_on(struct reporting *reporting, const char *list)
+static bool parse_window(struct reporting *reporting)
 {
-    g_auto(GStrv) words = g_strsplit(*list ? list : ",", ",", 0);
-    for (char **word = words; *word; word++) {
-        bool is_leaks = strcmp(g_strstrip(*word), "leaks") == 0;
-        if (!is_leaks && strcmp(*word, "errors") != 0) {
-            print_error("--fail-on takes leaks, errors or both, not \"%s\"", *word);
-            return false;
-        }
-        *(is_leaks ? &reporting->fails_on_leaks : &reporting->fails_on_errors) = true;
-    }
-    return true;
+    struct window *window = &reporting->window;
+    if ((reporting->since && !parse_time("--since", reporting->since, &window->since)) ||
+        (reporting->until && !parse_time("--until", reporting->until, &window->until)) ||
+        (reporting->last && !parse_time("--last", reporting->last, &window->last)))
+        return false;
+    if (reporting->last && (reporting->since || reporting->until))
+        print_error("--last cannot be used with --since or --until");
+    else if (reporting->last && window->last == 0)
+        print_error("--last must be more than 0");
+    else if (reporting->until && window->until <= window->since)
+        print_error("--until must be later than %s", reporting->since ? "--since" : "0");
+    else
+        return true;
+    return false;
 }
 
 bool reporting_prepare(struct reporting *reporting)
 {
     for (char **list = reporting->fail_on; list && *list; list++) {
-        if (!parse_fail_on(reporting, *list))
+        if (!gate_parse(*list, &reporting->gate))
             return false;
     }
+    if (!parse_window(reporting))
+        return false;
     if (reporting->sysroot && !g_file_test(reporting->sysroot, G_FILE_TEST_IS_DIR)) {
         print_error("--sysroot %s: not a folder", reporting->sysroot);
         return false;
@@ -90,6 +113,9 @@ void reporting_clear(struct reporting *reporting)
     g_free(reporting->html);
     g_free(reporting->prometheus);
     g_free(reporting->sysroot);
+    g_free(reporting->since);
+    g_free(reporting->until);
+    g_free(reporting->last);
     g_strfreev(reporting->fail_on);
     g_strfreev(reporting->suppression_files);
     arena_free(&reporting->suppressions.arena);
@@ -146,6 +172,7 @@ struct report *reporting_read(const struct reporting *reporting, char *const *pa
     if (!list_files(paths, files))
         return NULL;
     struct report *report = report_new();
+    report->window = reporting->window;
     struct reader *reader = reader_new(report, reporting->sysroot);
     FOR_EACH (char, path, files) {
         struct trace trace;
@@ -210,6 +237,27 @@ bool reporting_write(const struct report *report, const char *path,
     return is_written;
 }
 
+static void free_report(void *report)
+{
+    report_free(report);
+}
+
+bool reporting_write_metrics(const struct reporting *reporting, const struct report *report)
+{
+    if (report->processes->len == 1)
+        return reporting_write(report, reporting->prometheus, render_prometheus);
+    /* A report adds up the sites, kernels and failures of its processes. */
+    struct report whole = *report;
+    whole.parts = pool_list(report->pool);
+    FOR_EACH (const struct process, process, report->processes) {
+        struct report *part = reporting_read(reporting, (char *[]){(char *)process->path, NULL});
+        if (!part)
+            return false;
+        g_ptr_array_add(whole.parts, pool_keep(report->pool, part, free_report));
+    }
+    return reporting_write(&whole, reporting->prometheus, render_prometheus);
+}
+
 static void as_json(const struct report *report, FILE *file)
 {
     json_print(json_of_report(report), file);
@@ -228,8 +276,7 @@ static void as_full_summary(const struct report *report, FILE *file)
 static bool show(const struct reporting *reporting, const struct report *report)
 {
     if ((reporting->html && !reporting_write(report, reporting->html, render_html)) ||
-        (reporting->prometheus &&
-         !reporting_write(report, reporting->prometheus, render_prometheus)))
+        (reporting->prometheus && !reporting_write_metrics(reporting, report)))
         return false;
     bool is_stdout_taken = (reporting->html && is_stdout(reporting->html)) ||
                            (reporting->prometheus && is_stdout(reporting->prometheus));
@@ -255,11 +302,8 @@ enum exit_status reporting_conclude(const struct reporting *reporting, struct re
     no_work_ask_doctor(report);
     if (report_work(report) == WORK_NO_CALL)
         render_findings(report, stderr, "");
-    bool is_shown = show(reporting, report);
-    bool fails = (reporting->fails_on_leaks && report->leaks->len > 0) ||
-                 (reporting->fails_on_errors && report_has_errors(report));
+    enum exit_status status =
+        show(reporting, report) ? gate_judge(reporting->gate, report) : STATUS_TROUBLE;
     report_free(report);
-    if (!is_shown)
-        return STATUS_TROUBLE;
-    return fails ? STATUS_FINDING : STATUS_FINE;
+    return status;
 }

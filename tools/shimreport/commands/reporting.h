@@ -16,14 +16,18 @@ struct reporting {
     char *sysroot;
     char **fail_on;
     char **suppression_files;
+    char *since;
+    char *until;
+    char *last;
 
-    bool fails_on_leaks;
-    bool fails_on_errors;
+    unsigned gate;
+    struct window window;
     struct sections suppressions;
 };
 
-/* The options for reading a trace, and then those for showing and judging it as well. */
+/* The options for reading a trace, for a window of time, and then all of a report's. */
 void reporting_add_reading_options(struct reporting *reporting, GOptionContext *context);
+void reporting_add_window_options(struct reporting *reporting, GOptionContext *context);
 void reporting_add_options(struct reporting *reporting, GOptionContext *context);
 /* Checks the options and reads the suppression files. Prints an error if it returns false. */
 bool reporting_prepare(struct reporting *reporting);
@@ -39,3 +43,5 @@ enum exit_status reporting_conclude(const struct reporting *reporting, struct re
 /* Shows a view in a file, which is replaced in one step; or on stdout for NULL or "-". */
 bool reporting_write(const struct report *report, const char *path,
                      void (*render)(const struct report *, FILE *));
+/* The same for the metrics, which have each process on its own. */
+bool reporting_write_metrics(const struct reporting *reporting, const struct report *report);

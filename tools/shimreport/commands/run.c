@@ -4,7 +4,7 @@
 #include "shimreport/commands/endings.h"
 #include "shimreport/commands/no_work.h"
 #include "shimreport/commands/reporting.h"
-#include "shimreport/read/trace.h"
+#include "shimreport/commands/run_traces.h"
 #include "shimreport/render/terminal.h"
 
 #include <signal.h>
@@ -109,67 +109,6 @@ static void preload_shim(void)
     append_to_variable("LD_PRELOAD", strchr(shim, ' ') ? base_name(shim) : shim);
 }
 
-/* Sets GPUSHIM_TRACE, and returns it. The name has our pid, to tell this run's traces from others.
- */
-static char *choose_trace(void)
-{
-    const char *given = g_getenv("GPUSHIM_TRACE");
-    if (given && same_word(given, "off"))
-        return NULL;
-    if (!given || !*given)
-        given = access(".", W_OK) == 0 ? "." : g_get_tmp_dir();
-    g_autoptr(GString) here = g_string_new_len(NULL, 0);
-    g_autofree char *folder = g_get_current_dir();
-    if (given[0] != '/')
-        g_string_replace(g_string_append(here, folder), "%", "%%", 0);
-    g_autofree char *path = g_canonicalize_filename(given, given[0] == '/' ? "/" : here->str);
-    bool is_folder = g_str_has_suffix(given, "/") || g_file_test(given, G_FILE_TEST_IS_DIR);
-    if (is_folder && !strchr(given, '%'))
-        g_mkdir_with_parents(given, 0700);
-    char *chosen = is_folder
-                       ? g_strdup_printf("%s/gpushim.%%e.%%p.run%d.trace", path, (int)getpid())
-                       : g_strdup(path);
-    g_setenv("GPUSHIM_TRACE", chosen, TRUE);
-    return chosen;
-}
-
-/* A pattern for glob() that takes in what each % stands for, and the pid that a newcomer adds. */
-static char *pattern_of(const char *name)
-{
-    GString *pattern = g_string_new(NULL);
-    const char *extension = strrchr(base_name(name), '.');
-    for (const char *at = name; *at; at++) {
-        if (at == extension)
-            g_string_append(pattern, "{,.[0-9]*}");
-        if (at[0] == '%' && at[1] && strchr("pehr%", at[1]))
-            g_string_append_c(pattern, *++at == '%' ? '%' : '*');
-        else
-            g_string_append_printf(pattern, strchr("*?[{},\\", *at) ? "\\%c" : "%c", *at);
-    }
-    return g_string_free(g_string_append(pattern, extension ? "" : "{,.[0-9]*}"), FALSE);
-}
-
-/* Traces by path, with the process that wrote each, so that the new ones can be told afterwards. */
-static GPtrArray *list_traces(struct pool *pool, const char *name, GHashTable *seen)
-{
-    g_autofree char *pattern = pattern_of(name);
-    GPtrArray *fresh = pool_list(pool);
-    glob_t found;
-    if (glob(pattern, GLOB_BRACE, NULL, &found) != 0)
-        return fresh;
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        struct pool *scratch = pool_new();
-        struct trace trace;
-        if (!trace_open(scratch, found.gl_pathv[i], &trace) &&
-            g_hash_table_add(seen, (char *)pool_printf(pool, "%s %" G_GUINT64_FORMAT,
-                                                       found.gl_pathv[i], trace.header.process_id)))
-            g_ptr_array_add(fresh, pool_keep(pool, g_strdup(found.gl_pathv[i]), g_free));
-        pool_free(scratch);
-    }
-    globfree(&found);
-    return fresh;
-}
-
 /* Returns the command's wait status, or -1 with errno set if it cannot be started. */
 static int run_and_wait(char **command, pid_t *started)
 {
@@ -215,10 +154,12 @@ static int end_as(int status)
 
 static int run_and_report(struct pool *pool, const struct reporting *reporting, char **command)
 {
-    g_autofree char *name = choose_trace();
-    GHashTable *seen = pool_table(pool);
-    if (name)
-        list_traces(pool, name, seen);
+    struct run_traces *run = run_traces_begin(pool);
+    const char *problem = run ? run_traces_problem(run) : "traces are off";
+    if (reporting->gate && problem) {
+        print_error("--fail-on needs a trace, but %s", problem);
+        return STATUS_TROUBLE;
+    }
     preload_shim();
     pid_t child = 0;
     int status = run_and_wait(command, &child);
@@ -227,12 +168,14 @@ static int run_and_report(struct pool *pool, const struct reporting *reporting, 
         print_error("cannot run %s: %s", command[0], g_strerror(error));
         return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     }
-    GPtrArray *traces = name ? list_traces(pool, name, seen) : pool_list(pool);
+    GPtrArray *traces = run ? run_traces_list(run) : pool_list(pool);
     bool has_traces = traces->len > 0;
     endings_record(traces, child, status);
     g_ptr_array_add(traces, NULL);
     int verdict = has_traces ? (int)reporting_run(reporting, (char **)traces->pdata) : STATUS_FINE;
-    if (name && !has_traces)
+    if (run && problem && !has_traces)
+        print_error("there is nothing to report, because %s", problem);
+    if (!problem && !has_traces)
         verdict = (int)reporting_conclude(reporting, no_work_report(command, child, status));
     return status != 0 ? end_as(status) : verdict;
 }

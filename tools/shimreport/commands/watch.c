@@ -2,9 +2,9 @@
 #include "base/files.h"
 #include "shimreport/analyse/compare.h"
 #include "shimreport/commands/reporting.h"
+#include "shimreport/commands/times.h"
 #include "shimreport/format.h"
 #include "shimreport/render/terminal.h"
-#include "shimreport/render/views.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -40,6 +40,13 @@ static const char *format_change(struct pool *pool, const struct change *change)
                        format_bytes(pool, (uint64_t)ABS(change->bytes)));
 }
 
+static const char *format_rate(struct pool *pool, const struct site *site)
+{
+    if (site->per_second > 0)
+        return pool_printf(pool, "%+.1f", site->per_second);
+    return site->growth == GROWTH_STEADY ? "growing" : "";
+}
+
 static void draw(const struct report *first, struct report *now)
 {
     struct pool *pool = now->pool;
@@ -65,11 +72,12 @@ static void draw(const struct report *first, struct report *now)
     for (guint i = 0; i < MIN(now->leaks->len, ROWS_SHOWN); i++) {
         const struct site *site = now->leaks->pdata[i];
         ADD_ROW(cells, format_held(pool, site),
-                format_change(pool, g_hash_table_lookup(changes, site)),
-                site->per_second > 0 ? pool_printf(pool, "%+.1f", site->per_second) : "",
+                format_change(pool, g_hash_table_lookup(changes, site)), format_rate(pool, site),
                 site->call, format_place(pool, site->stack));
     }
     terminal_table(&terminal, "lrrll", cells);
+    FOR_EACH (const char, warning, now->warnings)
+        terminal_paragraph(&terminal, STYLE_YELLOW, "Warning: ", warning);
     fflush(stdout);
     report_free(scratch);
 }
@@ -93,8 +101,7 @@ static int watch(const struct reporting *reporting, char **paths, double seconds
     int status = STATUS_FINE;
     for (bool goes_on = true; goes_on;) {
         struct report *now = reporting_read(reporting, *paths ? paths : chosen);
-        if (!now || (reporting->prometheus &&
-                     !reporting_write(now, reporting->prometheus, render_prometheus)))
+        if (!now || (reporting->prometheus && !reporting_write_metrics(reporting, now)))
             status = STATUS_TROUBLE;
         else if (!reporting->prometheus)
             draw(first, now);
@@ -110,11 +117,12 @@ static int watch(const struct reporting *reporting, char **paths, double seconds
 int command_watch(int count, char **arguments)
 {
     SCOPED_REPORTING(reporting);
+    g_autofree char *interval = NULL;
     double seconds = 2;
     int rounds = 0;
     const GOptionEntry entries[] = {
-        {"interval", 'n', 0, G_OPTION_ARG_DOUBLE, &seconds, "Seconds between readings (default: 2)",
-         "SECONDS"},
+        {"interval", 'n', 0, G_OPTION_ARG_FILENAME, &interval,
+         "Time between readings (default: 2s)", "TIME"},
         {"count", 'c', 0, G_OPTION_ARG_INT, &rounds, "Stop after this many", "N"},
         {"prometheus", 0, 0, G_OPTION_ARG_FILENAME, &reporting.prometheus,
          "Keep this file of metrics current instead", "FILE"},
@@ -124,8 +132,10 @@ int command_watch(int count, char **arguments)
     g_option_context_set_summary(
         context, "Shows what a running process holds and what is growing, until it ends.");
     g_option_context_add_main_entries(context, entries, NULL);
+    reporting_add_window_options(&reporting, context);
     reporting_add_reading_options(&reporting, context);
-    if (!parse_options(context, &count, &arguments) || !reporting_prepare(&reporting))
+    if (!parse_options(context, &count, &arguments) || !reporting_prepare(&reporting) ||
+        (interval && !parse_time("--interval", interval, &seconds)))
         return STATUS_TROUBLE;
     if (!(seconds >= 0.01 && seconds <= 3600)) {
         print_error("--interval must be from 0.01 to 3600 seconds");

@@ -6,6 +6,7 @@
 #include "shimreport/read/course.h"
 #include "shimreport/read/demangle.h"
 #include "shimreport/read/gpu_codes.h"
+#include "shimreport/read/history.h"
 #include "shimreport/read/limits.h"
 #include "shimreport/read/stacks.h"
 
@@ -342,6 +343,26 @@ static void read_timeline(struct reader *reader, const void *raw)
     reader->process->sample_count = count;
 }
 
+static void read_clocks(struct reader *reader, const void *raw)
+{
+    const struct trace_clocks *record = raw;
+    reader->process->work_calls = record->calls;
+    reader->process->work_jobs = record->jobs;
+}
+
+static void read_history(struct reader *reader, const void *raw)
+{
+    struct pool *pool = reader->report->pool;
+    const struct trace_history *record = raw;
+    struct site *site = site_at(reader, record->site);
+    struct history *history = site ? history_read(pool, record, reader->process) : NULL;
+    if (!history)
+        return;
+    history->site = site;
+    site->histories = site->histories ? site->histories : pool_list(pool);
+    g_ptr_array_add(site->histories, history);
+}
+
 static void read_counter(struct reader *reader, const void *raw)
 {
     const struct trace_counter *record = raw;
@@ -457,6 +478,7 @@ void reader_add(struct reader *reader, const struct trace *trace)
         {TRACE_CODE, read_code},           {TRACE_UNFOLLOWED, read_unfollowed},
         {TRACE_LIMIT, read_limit},         {TRACE_RETRY, read_retry},
         {TRACE_DIAGNOSIS, read_diagnosis}, {TRACE_OVERSIZE, read_oversize},
+        {TRACE_CLOCKS, read_clocks},     {TRACE_HISTORY, read_history},
     };
     struct report *report = reader->report;
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
@@ -484,5 +506,7 @@ void reader_add(struct reader *reader, const struct trace *trace)
     if (trace->header.flags & TRACE_FULL)
         report_warn(report, "%s could not grow, so call sites that came later are missing.",
                     trace->path);
+    if (trace->is_damaged || (trace->header.flags & TRACE_FULL))
+        report->partial_trace = reader->process->path;
     report->has_merged_sites |= (trace->header.flags & TRACE_MERGED) != 0;
 }

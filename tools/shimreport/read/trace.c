@@ -27,6 +27,8 @@ static size_t least_size(unsigned type)
         [TRACE_DIAGNOSIS] = sizeof(struct trace_diagnosis),
         [TRACE_OVERSIZE] = sizeof(struct trace_oversize),
         [TRACE_LIMIT] = sizeof(struct trace_limit),
+        [TRACE_CLOCKS] = sizeof(struct trace_clocks),
+        [TRACE_HISTORY] = sizeof(struct trace_history),
         [TRACE_CODE] = sizeof(struct trace_code),
         [TRACE_CHECKSUM] = sizeof(struct trace_checksum),
         [TRACE_THREAD] = sizeof(struct trace_thread),
@@ -105,7 +107,11 @@ static const char *read_open_file(struct pool *pool, int descriptor, struct trac
     size = read_up_to(descriptor, bytes, size);
     memcpy(bytes, &header, header_size);
     trace->is_live = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    return trace_parse(pool, bytes, size, trace);
+    const char *problem = trace_parse(pool, bytes, size, trace);
+    /* A file ends with a whole chunk, unless it was trimmed to its last record. */
+    trace->is_damaged |=
+        !trace->is_live && status.st_size != header.end && status.st_size % TRACE_CHUNK_SIZE != 0;
+    return problem;
 }
 
 const char *trace_open(struct pool *pool, const char *path, struct trace *trace)

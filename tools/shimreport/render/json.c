@@ -75,8 +75,9 @@ static json_t *of_leak(const struct report *report, const void *entry)
 {
     static const char *const growths[] = {"once", "growing", "cache"};
     const struct site *site = entry;
-    return json_pack("{ss so ss sI sI sI sI ss sb ss so so so ss? ss so so}", "api", site->api,
-                     "device", site->device >= 0 ? json_integer(site->device) : json_null(), "kind",
+    return json_pack("{sb ss so ss sI sI sI sI ss sb ss so so so ss? ss so so}", "freed_late",
+                     site->was_freed_late, "api", site->api, "device",
+                     site->device >= 0 ? json_integer(site->device) : json_null(), "kind",
                      trace_kind_id(site->kind), "count", NUMBER(site->objects), "bytes",
                      NUMBER(site->bytes), "references", NUMBER(site->references), "made",
                      NUMBER(site->made), "call", site->call, "retain", site->is_retain, "growth",
@@ -317,6 +318,7 @@ json_t *json_of_report(const struct report *report)
         {"changed_by", list_of(report, report->influences, of_influence)},
         {"findings", json_of_findings(report)},
         {"leaks", list_of(report, report->leaks, of_leak)},
+        {"histories", json_of_histories(report)},
         {"errors", list_of(report, report->errors, of_error)},
         {"repairs", repairs_that(report, true)},
         {"refusals", repairs_that(report, false)},

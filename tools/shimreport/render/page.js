@@ -3,6 +3,7 @@
 
 const report = JSON.parse(document.getElementById("report").textContent);
 const ROWS_SHOWN = 200;
+const SITES_DRAWN = 12;
 const SERIES_COLOURS = ["#2f7de1", "#e07b1f", "#2a9d6f", "#c2469c", "#8a6fd6", "#8a8f29"];
 
 function build(node, attributes, children) {
@@ -62,7 +63,7 @@ function opening() {
         "kernel launches": count(sum(report.kernels, (kernel) => kernel.launches)),
         repaired: count(sum(report.kernels, (kernel) => kernel.repaired)),
         "failed calls": count(sum(report.errors, (error) => error.count)),
-        "still held": bytes(sum(report.leaks, (leak) => leak.bytes)),
+        "still held": bytes(sum(report.leaks, (leak) => (leak.freed_late ? 0 : leak.bytes))),
         "copied in and out": bytes(report.usage.bytes_to_device + report.usage.bytes_to_host),
         building: duration(report.usage.build_seconds),
         waiting: duration(report.usage.wait_seconds),
@@ -112,6 +113,48 @@ function chart({ field, format, base }) {
             points: samples.map((sample) => `${x(sample.seconds)},${y(sample[field])}`).join(" "),
             stroke: SERIES_COLOURS[index % SERIES_COLOURS.length],
         }, svg("title", {}, `${report.processes[index].program} (pid ${report.processes[index].pid})`))));
+}
+
+// A run that is too short for the clock is drawn against its calls.
+function historyChart(history) {
+    const [width, height, left, right, top, bottom] = [330, 120, 44, 6, 8, 20];
+    const clock = history.end.seconds >= 0.2 ? "seconds" : "calls";
+    const most = Math.max(1, ...history.spans.map((span) => span.high ?? span.held));
+    const x = (at) => left + (at / Math.max(history.end[clock], 1e-3)) * (width - left - right);
+    const y = (value) => top + (1 - value / most) * (height - top - bottom);
+    const point = (moment, value) => `${x(moment[clock])},${y(value)}`;
+    const line = history.spans.flatMap((span, index) => [
+        point(span.first, history.spans[index - 1]?.held ?? 0),
+        ...(span.held < span.high && index === history.spans.length - 1 ? [point(span.last, span.high)] : []),
+        point(span.last, span.held),
+    ]);
+    const band = (from, to, low, high, name) => svg("rect", {
+        class: name, x: x(from), width: Math.max(1, x(to) - x(from)), y: y(high), height: y(low) - y(high),
+    });
+    const label = (at, level, anchor, text) => svg("text", { x: at, y: level, "text-anchor": anchor }, text);
+    const end = clock === "seconds" ? duration(history.end.seconds) : `${count(history.end.calls)} calls`;
+    return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `Held over time by ${history.place}` },
+        history.window && clock === "seconds" ? band(history.window.since, history.window.until, 0, most, "window") : null,
+        [0, most].map((level) => [svg("line", { x1: left, x2: width - right, y1: y(level), y2: y(level) }),
+            label(left - 6, y(level) + 4, "end", level.toLocaleString("en", { notation: "compact" }))]),
+        label(left, height - 4, "start", "0"), label(width - right, height - 4, "end", end),
+        history.spans.filter((span) => span.high).map((span) => band(span.first[clock], span.last[clock], span.low, span.high, "range")),
+        svg("path", { d: `M${line.join(" ")} ${point(history.end, history.spans.at(-1).held)}` }));
+}
+
+function growthBySite() {
+    if (!report.histories.length) return null;
+    const rate = ({ per_second: each, bytes_each: size }) => (each === null ? "" : ` by ${
+        each < 2 ? `${count(each * 3600)} an hour` : `${count(each)} a second`}${size ? `, or ${bytes(each * size)} a second` : ""}`);
+    const card = (history) => html("figure", { class: history.growing ? "fault" : "note" },
+        html("figcaption", {}, html("code", {}, history.place), " ",
+            html("span", { class: "faint" }, history.call, report.processes.length > 1 ? `, pid ${history.pid}` : ""),
+            html("b", {}, history.growing ? `Growing${rate(history)}` : "Not growing")),
+        historyChart(history));
+    const cards = (histories) => html("div", { class: "histories" }, histories.map(card));
+    const rest = report.histories.slice(SITES_DRAWN);
+    return section("Growth by site", cards(report.histories.slice(0, SITES_DRAWN)),
+        rest.length ? html("details", {}, html("summary", {}, `${rest.length} more`), cards(rest)) : null);
 }
 
 // Library frames are left out where a stack has any of the user's own.
@@ -184,7 +227,7 @@ function table(title, rows, columns) {
 function tables() {
     const sizes = (list) => list.join("x");
     const place = ["where", "place", (_, row) => where(row)];
-    const held = [["kind", "kind"], ["count", "count", count], ["bytes", "bytes", bytes], ["growth", "growth"], ["call", "call"], place];
+    const held = [["kind", "kind"], ["count", "count", count], ["bytes", "bytes", bytes], ["growth", "growth", (growth, row) => (row.freed_late ? "growing, freed late" : growth)], ["call", "call"], place];
     return [
         table("Leaks", report.leaks, held),
         table("Failures", report.errors, [["times", "count", count], ["call", "call"], ["error", "name"], ["meaning", "explanation"], place]),
@@ -206,6 +249,7 @@ const holdsBytes = report.leaks.some((leak) => leak.bytes > 0);
 build(document.querySelector("main"), {}, [
     opening(),
     findings(),
+    growthBySite(),
     section("Memory over time", chooser({
         "GPU bytes": BYTES,
         "GPU objects": { field: "objects", format: count, base: 10 },

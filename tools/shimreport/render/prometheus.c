@@ -1,105 +1,152 @@
-/* The report as Prometheus metrics, for node_exporter's textfile collector. */
+/*
+ * The report as Prometheus metrics, for node_exporter's textfile collector. The collector joins all
+ * the files of its folder and drops a series that repeats, so every series names its process.
+ */
+#include "base/base.h"
+#include "base/hash.h"
 #include "shimreport/format.h"
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
+
+#include <inttypes.h>
 
 enum {
     /* Each site is a time series, and those cost the server dearly. */
     SITES_EXPORTED = 50
 };
 
-/* One metric. Samples with the same labels are added up, since Prometheus refuses repeats. */
-struct family {
-    struct pool *pool;
-    GPtrArray *labels;
-    GHashTable *values;
+/* X(constant, name, help) */
+#define METRICS(X)                                                              \
+    X(RUNNING, "running", "Processes that are still running.")                  \
+    X(HELD_OBJECTS, "held_objects", "GPU objects held.")                        \
+    X(HELD_BYTES, "held_bytes", "GPU memory held.")                             \
+    X(PEAK_BYTES, "peak_bytes", "The most GPU memory that was held.")           \
+    X(GROWING_SITES, "growing_sites", "Sites that keep growing.")               \
+    X(SITE_OBJECTS, "site_objects", "Objects held by each of the worst sites.") \
+    X(SITE_BYTES, "site_bytes", "Memory held by each of the worst sites.")      \
+    X(LAUNCHES, "launches_total", "Kernel launches.")                           \
+    X(FAILURES, "failures_total", "Failed calls.")
+
+enum metric {
+#define X(constant, ...) constant,
+    METRICS(X)
+#undef X
+    METRIC_COUNT
 };
 
-static struct family family_new(struct pool *pool)
-{
-    return (struct family){pool, pool_list(pool), pool_table(pool)};
-}
+/* Samples with the same labels are added up, since Prometheus refuses repeats. */
+struct metrics {
+    struct pool *pool;
+    const char *process_labels; /* of the process that is being added */
+    GPtrArray *labels[METRIC_COUNT];
+    GHashTable *values[METRIC_COUNT];
+};
 
-#define ADD_SAMPLE(family, value, ...) \
-    add_sample(family, (double)(value), (const char *const[]){__VA_ARGS__, NULL})
+#define LABELS(metrics, ...) labels_of((metrics)->pool, (const char *const[]){__VA_ARGS__, NULL})
 
-static void add_sample(struct family *family, double value, const char *const *pairs)
+/* Each pair is written with a comma before it. */
+static const char *labels_of(struct pool *pool, const char *const *pairs)
 {
     g_autoptr(GString) labels = g_string_new(NULL);
     for (; *pairs; pairs += 2) {
-        g_autoptr(GString) text =
-            g_string_new(pool_keep(family->pool, terminal_defuse(pairs[1]), g_free));
+        g_autofree char *visible = terminal_defuse(pairs[1]);
+        g_autoptr(GString) text = g_string_new(visible);
         g_string_replace(text, "\\", "\\\\", 0);
         g_string_replace(text, "\"", "\\\"", 0);
-        g_string_append_printf(labels, "%s%s=\"%s\"", labels->len ? "," : "", pairs[0], text->str);
+        g_string_append_printf(labels, ",%s=\"%s\"", pairs[0], text->str);
     }
-    const char *key = pool_string(family->pool, labels->str);
-    double *sum = g_hash_table_lookup(family->values, key);
+    return pool_string(pool, labels->str);
+}
+
+static void add(struct metrics *metrics, enum metric metric, const char *labels, uint64_t value)
+{
+    const char *key = pool_printf(metrics->pool, "%s%s", metrics->process_labels + 1, labels);
+    double *sum = g_hash_table_lookup(metrics->values[metric], key);
     if (!sum) {
-        sum = POOL_NEW(family->pool, double);
-        g_hash_table_insert(family->values, (char *)key, sum);
-        g_ptr_array_add(family->labels, (char *)key);
+        sum = POOL_NEW(metrics->pool, double);
+        g_hash_table_insert(metrics->values[metric], (char *)key, sum);
+        g_ptr_array_add(metrics->labels[metric], (char *)key);
     }
-    *sum += value;
+    *sum += (double)value;
 }
 
-static void print_family(FILE *file, const struct family *family, const char *name,
-                         const char *help)
+/* A name and a pid are not enough: containers repeat both, and so does an exec. */
+static const char *identity_of(struct pool *pool, const struct process *process)
 {
-    fprintf(file, "# HELP gpushim_%s %s\n# TYPE gpushim_%s %s\n", name, help, name,
+    g_autofree char *path = g_canonicalize_filename(process->path, NULL);
+    uint64_t hash = hash_mix(process->process_id, process->started_unix_s);
+    hash = hash_bytes(hash_bytes(hash, path, strlen(path)), process->host, strlen(process->host));
+    return pool_printf(pool, "%016" PRIx64, hash);
+}
+
+static void add_sites(struct metrics *metrics, const struct report *report)
+{
+    size_t exported = 0;
+    FOR_EACH (const struct site, site, report->leaks) {
+        add(metrics, GROWING_SITES, "", site->growth == GROWTH_STEADY);
+        if (site->was_freed_late || exported++ >= SITES_EXPORTED)
+            continue;
+        const char *labels = LABELS(metrics, "kind", trace_kind_id(site->kind), "place",
+                                    format_place(metrics->pool, site->stack));
+        add(metrics, SITE_OBJECTS, labels, site->objects);
+        add(metrics, SITE_BYTES, labels, site->bytes);
+    }
+}
+
+static void add_calls(struct metrics *metrics, const struct report *report)
+{
+    FOR_EACH (const struct kernel, kernel, report->kernels) {
+        add(metrics, LAUNCHES, LABELS(metrics, "kernel", kernel->name, "outcome", "ran"),
+            kernel->launches - MIN(kernel->launches, kernel->repaired));
+        add(metrics, LAUNCHES, LABELS(metrics, "kernel", kernel->name, "outcome", "repaired"),
+            kernel->repaired);
+        add(metrics, LAUNCHES, LABELS(metrics, "kernel", kernel->name, "outcome", "refused"),
+            kernel->refused);
+    }
+    FOR_EACH (const struct error, error, report->errors) {
+        const char *code = pool_printf(metrics->pool, "%d", (int)error->code);
+        add(metrics, FAILURES, LABELS(metrics, "call", error->call, "code", code), error->count);
+    }
+}
+
+/* `report` is of one process. */
+static void add_process(struct metrics *metrics, const struct report *report)
+{
+    const struct process *process = report->processes->pdata[0];
+    metrics->process_labels = LABELS(metrics, "program", process->program, "pid",
+                                     pool_printf(metrics->pool, "%" PRIu32, process->pid), "trace",
+                                     identity_of(metrics->pool, process));
+    add(metrics, RUNNING, "", process->state == PROCESS_RUNNING);
+    add(metrics, HELD_OBJECTS, "", process->objects);
+    add(metrics, HELD_BYTES, "", process->bytes);
+    add(metrics, PEAK_BYTES, "", process->peak_bytes);
+    add(metrics, GROWING_SITES, "", 0);
+    add_sites(metrics, report);
+    add_calls(metrics, report);
+}
+
+static void print_metric(const struct metrics *metrics, enum metric metric, FILE *file)
+{
+#define X(constant, name, help) {name, help},
+    static const char *const texts[][2] = {METRICS(X)};
+#undef X
+    const char *name = texts[metric][0];
+    fprintf(file, "# HELP gpushim_%s %s\n# TYPE gpushim_%s %s\n", name, texts[metric][1], name,
             g_str_has_suffix(name, "_total") ? "counter" : "gauge");
-    FOR_EACH (const char, labels, family->labels)
+    FOR_EACH (const char, labels, metrics->labels[metric])
         fprintf(file, "gpushim_%s{%s} %.17g\n", name, labels,
-                *(double *)g_hash_table_lookup(family->values, labels));
-}
-
-static void print_processes(const struct report *report, FILE *file)
-{
-    struct family running = family_new(report->pool);
-    struct family objects = family_new(report->pool);
-    struct family bytes = family_new(report->pool);
-    struct family peak = family_new(report->pool);
-    FOR_EACH (struct process, process, report->processes) {
-        ADD_SAMPLE(&running, process->state == PROCESS_RUNNING, "program", process->program);
-        ADD_SAMPLE(&objects, process->objects, "program", process->program);
-        ADD_SAMPLE(&bytes, process->bytes, "program", process->program);
-        ADD_SAMPLE(&peak, process->peak_bytes, "program", process->program);
-    }
-    print_family(file, &running, "running", "Processes that are still running.");
-    print_family(file, &objects, "held_objects", "GPU objects held.");
-    print_family(file, &bytes, "held_bytes", "GPU memory held.");
-    print_family(file, &peak, "peak_bytes", "The most GPU memory that was held.");
-}
-
-static void print_sites(const struct report *report, FILE *file)
-{
-    struct family objects = family_new(report->pool);
-    struct family bytes = family_new(report->pool);
-    for (guint i = 0; i < MIN(report->leaks->len, SITES_EXPORTED); i++) {
-        const struct site *site = report->leaks->pdata[i];
-        const char *place = format_place(report->pool, site->stack);
-        ADD_SAMPLE(&objects, site->objects, "kind", trace_kind_id(site->kind), "place", place);
-        ADD_SAMPLE(&bytes, site->bytes, "kind", trace_kind_id(site->kind), "place", place);
-    }
-    print_family(file, &objects, "site_objects", "Objects held by each of the worst sites.");
-    print_family(file, &bytes, "site_bytes", "Memory held by each of the worst sites.");
+                *(double *)g_hash_table_lookup(metrics->values[metric], labels));
 }
 
 void render_prometheus(const struct report *report, FILE *file)
 {
-    struct family launches = family_new(report->pool);
-    struct family failures = family_new(report->pool);
-    FOR_EACH (struct kernel, kernel, report->kernels) {
-        ADD_SAMPLE(&launches, kernel->launches - MIN(kernel->launches, kernel->repaired), "kernel",
-                   kernel->name, "outcome", "ran");
-        ADD_SAMPLE(&launches, kernel->repaired, "kernel", kernel->name, "outcome", "repaired");
-        ADD_SAMPLE(&launches, kernel->refused, "kernel", kernel->name, "outcome", "refused");
+    struct metrics metrics = {.pool = report->pool};
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        metrics.labels[metric] = pool_list(report->pool);
+        metrics.values[metric] = pool_table(report->pool);
     }
-    FOR_EACH (struct error, error, report->errors)
-        ADD_SAMPLE(&failures, error->count, "call", error->call, "code",
-                   pool_printf(report->pool, "%d", (int)error->code));
-    print_processes(report, file);
-    print_sites(report, file);
-    print_family(file, &launches, "launches_total", "Kernel launches.");
-    print_family(file, &failures, "failures_total", "Failed calls.");
+    for (guint i = 0; i < (report->parts ? report->parts->len : 1); i++)
+        add_process(&metrics, report->parts ? report->parts->pdata[i] : report);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        print_metric(&metrics, metric, file);
 }

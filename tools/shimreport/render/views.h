@@ -11,6 +11,7 @@ void render_summary(const struct report *report, FILE *file, bool in_full);
 /* The findings alone. `none` is what to say if there are none. */
 void render_findings(const struct report *report, FILE *file, const char *none);
 void render_html(const struct report *report, FILE *file);
+/* A report of several processes needs its `parts`. */
 void render_prometheus(const struct report *report, FILE *file);
 /* The log of calls, as text and in Chrome's trace format. */
 void render_calls(const struct report *report, FILE *file);
@@ -18,5 +19,6 @@ void render_chrome_trace(const struct report *report, FILE *file);
 
 json_t *json_of_report(const struct report *report);
 json_t *json_of_findings(const struct report *report);
+json_t *json_of_histories(const struct report *report);
 /* Frees `root`. */
 void json_print(json_t *root, FILE *file);

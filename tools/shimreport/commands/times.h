@@ -1,0 +1,7 @@
+/* Lengths of time, as people type them. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Reads "90", "30s", "5 min", "1.5h" or "1h30m". If it fails, it prints an error. */
+bool parse_time(const char *option, const char *text, double *seconds);
