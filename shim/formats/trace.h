@@ -19,6 +19,12 @@
 #define TRACE_VARIOUS_SIZES UINT64_MAX
 /* How shimreport run tells the shim its number. */
 #define TRACE_RUN_VARIABLE "SHIMREPORT_RUN"
+/*
+ * The run's roll: a file to which each process appends the absolute path of its trace and a NUL. If
+ * it could write none, the name that it tried follows TRACE_ROLL_FAILED.
+ */
+#define TRACE_ROLL_VARIABLE "SHIMREPORT_ROLL"
+#define TRACE_ROLL_FAILED "!"
 
 enum {
     TRACE_VERSION = 1,

@@ -214,6 +214,20 @@ static bool has_pid(const char *pattern)
     return mark && mark[1] == 'p';
 }
 
+/* One write, so that the entries of processes that start together do not mix. */
+static void join_roll(const char *mark, const char *path)
+{
+    const char *roll = secure_getenv(TRACE_ROLL_VARIABLE);
+    int descriptor =
+        roll ? open(roll, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return;
+    SCOPED_TEXT(entry);
+    text_printf(&entry, "%s%s", mark, path);
+    file_write(descriptor, text_string(&entry), entry.length + 1);
+    close(descriptor);
+}
+
 void *trace_file_create(uint64_t process_id)
 {
     free(file_path);
@@ -244,6 +258,7 @@ void *trace_file_create(uint64_t process_id)
     if (!chunk)
         log_line("cannot write the trace %s: %s. Running on without one.", text_string(&name),
                  errno == EEXIST ? "it exists and is not a trace" : strerror(errno));
+    join_roll(chunk ? "" : TRACE_ROLL_FAILED, file_path ? file_path : text_string(&name));
     return chunk;
 }
 

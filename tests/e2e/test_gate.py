@@ -43,7 +43,7 @@ def test_three_hundred_forked_workers(runner):
 
 
 def test_an_exec_and_a_name_that_the_command_chose(runner):
-    script = f"{APPS}/lifetimes-null executes; GPUSHIM_TRACE=own.trace {LEAK}"
+    script = f"{APPS}/lifetimes-null executes; mkdir d; cd d; GPUSHIM_TRACE=own {LEAK}"
     assert buffers(run(runner, "--trace=x", "sh", "-c", script, status=1)) == 7 + 7 + 3
 
 
@@ -96,7 +96,7 @@ def test_a_cut_or_damaged_trace_never_passes(user):
         user.write("part", contents)
         assert "part" in user.shimreport("--fail-on=leaks", "part", status=2).stderr
     result = user.shimreport("--fail-on=errors", "whole", "part", status=2)
-    assert "cannot judge this run, because part of part is missing or damaged" in result.stderr
+    assert "cannot judge this run, because part is cut, damaged or missing" in result.stderr
 
 
 @pytest.mark.parametrize("length", [0, 40, 700])
@@ -105,7 +105,22 @@ def test_a_trace_that_is_cut_during_the_run(runner, length):
     runner.shimreport("run", "--trace=x", "--fail-on=leaks", "sh", "-c", script, status=2)
 
 
+@pytest.mark.parametrize(
+    "script, loss",
+    [
+        (f"GPUSHIM_TRACE=y {LEAK}; rm y", "/y was removed, or cannot be read"),
+        (f"GPUSHIM_TRACE=no/such/y {LEAK}", "no/such/y could not be written"),
+    ],
+    ids=["removed", "never written"],
+)
+def test_a_lost_trace_never_passes(runner, script, loss):
+    title = run(runner, "sh", "-c", f"{CLEAN}; {script}", status=2)["findings"][0]["title"]
+    assert title.startswith("The run was not seen whole: the trace") and title.endswith(loss)
+    assert loss in runner.shimreport("run", "--fail-on=leaks", "sh", "-c", script, status=2).stderr
+
+
 def test_fail_on_unseen(runner):
+    runner.env["TMPDIR"] = str(runner.folder)  # to see that run leaves nothing there
     runner.shimreport("run", "--fail-on=leaks,errors", "true")
     result = runner.shimreport("run", "--fail-on=unseen", "true", status=1)
     assert "no GPU call was seen" in result.stderr + result.stdout

@@ -76,7 +76,9 @@ def test_what_a_running_process_has_freed_is_not_growing(user):
     with user.start(GROWTH, "leak=50", "pause", "free", "pause") as service:
         service.stdout.readline()
         assert "their number keeps growing" in user.report()["findings"][0]["title"]
-        assert re.search(r"50 buffers.* growing", user.shimreport("watch", "--count=1").stdout)
+        watched = user.shimreport("watch", "--count=1").stdout
+        # It has a rate only if the machine was slow enough to measure one.
+        assert re.search(r"50 buffers.* (growing|\+\d+\.\d) ", watched), watched
         print(file=service.stdin, flush=True)
         service.stdout.readline()
         assert {leak["kind"] for leak in user.report()["leaks"]} == {"context", "queue"}

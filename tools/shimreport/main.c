@@ -29,8 +29,9 @@ static char *describe_commands(void)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         g_string_append_printf(text, "  %-8s %s\n", commands[i].name, commands[i].summary);
     g_string_append(
-        text, "\nExit status: 0 fine, 1 a --fail-on finding, 2 bad usage, unreadable input, or a run "
-              "that --fail-on cannot judge.");
+        text,
+        "\nExit status: 0 fine, 1 a --fail-on finding, 2 bad usage, unreadable input, or a run "
+        "that --fail-on cannot judge.");
     return g_string_free(text, FALSE);
 }
 

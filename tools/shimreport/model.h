@@ -350,7 +350,7 @@ struct report {
     GPtrArray *warnings; /* strings: what the report cannot tell, and why */
     struct counter counters[COUNTER_KINDS];
     bool has_merged_sites;
-    const char *partial_trace; /* the path of one that is cut, damaged or could not grow */
+    const char *partial_trace; /* the path of one that is cut, damaged, lost or could not grow */
     GPtrArray *parts;          /* a report for each process, where a view needs them; else NULL */
     struct window window;
     const char *window_problem; /* why the window cannot be judged */

@@ -263,3 +263,11 @@ void find_endings(struct report *report)
     if (cut_short && !has_true_leaks)
         list_leaks_under(report, cut_short);
 }
+
+void find_lost_trace(struct report *report, const char *name, const char *loss)
+{
+    const char *title = pool_printf(report->pool, "The run was not seen whole: %s", loss);
+    report->partial_trace = pool_string(report->pool, name);
+    finding_put_first(report,
+                      finding_titled(report, "incomplete-trace", SEVERITY_FAULT, title, NULL));
+}

@@ -14,3 +14,5 @@ void find_missing_work(struct report *report);
 bool run_lacked_a_device(const struct report *report);
 /* A process that died, is stuck, is still running, or failed; and a trace with a gap. */
 void find_endings(struct report *report);
+/* For a run one of whose processes left no trace. `loss` says why, as a clause. */
+void find_lost_trace(struct report *report, const char *name, const char *loss);

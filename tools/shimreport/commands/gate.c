@@ -35,7 +35,7 @@ bool gate_parse(const char *list, unsigned *gate)
 enum exit_status gate_judge(unsigned gate, const struct report *report)
 {
     if (gate && report->partial_trace) {
-        print_error("--fail-on cannot judge this run, because part of %s is missing or damaged",
+        print_error("--fail-on cannot judge this run, because %s is cut, damaged or missing",
                     report->partial_trace);
         return STATUS_TROUBLE;
     }

@@ -1,6 +1,7 @@
 /* shimreport run: runs a command under the shim, and reports on each of its processes. */
 #include "base/files.h"
 #include "formats/settings.h"
+#include "shimreport/analyse/outcome.h"
 #include "shimreport/commands/endings.h"
 #include "shimreport/commands/no_work.h"
 #include "shimreport/commands/reporting.h"
@@ -152,32 +153,51 @@ static int end_as(int status)
     return 128 + WTERMSIG(status);
 }
 
+/* `problem` says why there is no trace. */
+static enum exit_status report_nothing(const struct reporting *reporting, const char *problem)
+{
+    print_error("there is nothing to report, because %s", problem);
+    return reporting->gate ? STATUS_TROUBLE : STATUS_FINE;
+}
+
+static enum exit_status report_harvest(const struct reporting *reporting,
+                                       struct run_harvest harvest)
+{
+    g_ptr_array_add(harvest.paths, NULL);
+    struct report *report = reporting_read(reporting, (char **)harvest.paths->pdata);
+    if (report && harvest.lost)
+        find_lost_trace(report, harvest.lost, harvest.loss);
+    return report ? reporting_conclude(reporting, report) : STATUS_TROUBLE;
+}
+
 static int run_and_report(struct pool *pool, const struct reporting *reporting, char **command)
 {
     struct run_traces *run = run_traces_begin(pool);
     const char *problem = run ? run_traces_problem(run) : "traces are off";
     if (reporting->gate && problem) {
         print_error("--fail-on needs a trace, but %s", problem);
+        run_traces_end(run);
         return STATUS_TROUBLE;
     }
     preload_shim();
     pid_t child = 0;
     int status = run_and_wait(command, &child);
+    int error = errno;
+    struct run_harvest harvest = run_traces_end(run);
     if (status == -1) {
-        int error = errno;
         print_error("cannot run %s: %s", command[0], g_strerror(error));
         return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     }
-    GPtrArray *traces = run ? run_traces_list(run) : pool_list(pool);
-    bool has_traces = traces->len > 0;
-    endings_record(traces, child, status);
-    g_ptr_array_add(traces, NULL);
-    int verdict = has_traces ? (int)reporting_run(reporting, (char **)traces->pdata) : STATUS_FINE;
-    if (run && problem && !has_traces)
-        print_error("there is nothing to report, because %s", problem);
-    if (!problem && !has_traces)
-        verdict = (int)reporting_conclude(reporting, no_work_report(command, child, status));
-    return status != 0 ? end_as(status) : verdict;
+    enum exit_status verdict = STATUS_FINE;
+    if (harvest.paths && harvest.paths->len > 0) {
+        endings_record(harvest.paths, child, status);
+        verdict = report_harvest(reporting, harvest);
+    } else if (run && (problem || harvest.loss)) {
+        verdict = report_nothing(reporting, problem ? problem : harvest.loss);
+    } else if (run) {
+        verdict = reporting_conclude(reporting, no_work_report(command, child, status));
+    }
+    return status != 0 ? end_as(status) : (int)verdict;
 }
 
 int command_run(int count, char **arguments)

@@ -3,6 +3,10 @@
  * that has its own number or that of a run in progress. A process that finds its name taken adds
  * its pid to it. So the run's traces are the files near the given name that were not there before,
  * less those of other runs.
+ *
+ * Each process also enters its trace in the run's roll. That finds a trace which the command gave
+ * another name, and shows when one is lost. The roll alone is not enough, since a process in a
+ * container, on another host or of another user cannot reach it.
  */
 #include "shimreport/commands/run_traces.h"
 
@@ -19,6 +23,7 @@ struct run_traces {
     const char *name;    /* as the shim gets it */
     bool is_own_name;    /* it has the run's number, so runs inside this one share it */
     GHashTable *earlier; /* what identity_of() gave for the files already seen */
+    char *roll;          /* NULL if none could be made */
 };
 
 static const char *absolute_name(struct pool *pool, const char *given)
@@ -91,13 +96,21 @@ static char *identity_of(struct pool *pool, const struct trace_header *header,
                                (uintmax_t)status->st_ino, header->process_id, header->run);
 }
 
-/* A trace with no run's number is from a process that lost the variable, or from an older shim. */
-static void add_new(struct run_traces *traces, const char *pattern, bool is_by_name,
-                    GPtrArray *paths)
+static void add_once(struct run_traces *traces, const char *path, const struct trace_header *header,
+                     const struct stat *status, GPtrArray *paths)
 {
+    if (g_hash_table_add(traces->earlier, identity_of(traces->pool, header, status)))
+        g_ptr_array_add(paths, pool_keep(traces->pool, g_strdup(path), g_free));
+}
+
+/* A trace with no run's number is from a process that lost the variable, or from an older shim. */
+static GPtrArray *list_new_near_name(struct run_traces *traces)
+{
+    GPtrArray *paths = pool_list(traces->pool);
+    g_autofree char *pattern = pattern_of(traces->name);
     glob_t found;
     if (glob(pattern, GLOB_BRACE, NULL, &found) != 0)
-        return;
+        return paths;
     for (size_t i = 0; i < found.gl_pathc; i++) {
         struct trace_header header;
         struct stat status;
@@ -106,22 +119,56 @@ static void add_new(struct run_traces *traces, const char *pattern, bool is_by_n
         /* Under a name such as %e, an empty file may be any of the command's own. */
         bool is_trace = status.st_size > 0 || !strchr(traces->name, '%') ||
                         g_str_has_suffix(found.gl_pathv[i], ".trace");
-        bool is_near = is_by_name && is_trace && (header.run == 0 || traces->is_own_name);
-        if ((header.run == traces->run || is_near) &&
-            g_hash_table_add(traces->earlier, identity_of(traces->pool, &header, &status)))
-            g_ptr_array_add(paths, pool_keep(traces->pool, g_strdup(found.gl_pathv[i]), g_free));
+        if (header.run == traces->run || (is_trace && (header.run == 0 || traces->is_own_name)))
+            add_once(traces, found.gl_pathv[i], &header, &status, paths);
     }
     globfree(&found);
+    return paths;
 }
 
-GPtrArray *run_traces_list(struct run_traces *traces)
+static void add_from_roll(struct run_traces *traces, const char *entry, struct run_harvest *harvest)
 {
-    GPtrArray *paths = pool_list(traces->pool);
-    g_autofree char *pattern = pattern_of(traces->name);
-    add_new(traces, pattern, true, paths);
-    /* The command may have given a process another name, or the default one. */
-    add_new(traces, "*.trace", false, paths);
-    return paths;
+    struct trace_header header;
+    struct stat status;
+    bool has_failed = starts_with(entry, TRACE_ROLL_FAILED);
+    if (!has_failed && read_header(entry, &header, &status) &&
+        (header.run == traces->run || header.run == 0)) {
+        add_once(traces, entry, &header, &status, harvest->paths);
+        return;
+    }
+    harvest->lost = pool_string(traces->pool, has_failed ? entry + 1 : entry);
+    harvest->loss =
+        pool_printf(traces->pool, "the trace %s %s", harvest->lost,
+                    has_failed ? "could not be written" : "was removed, or cannot be read");
+}
+
+struct run_harvest run_traces_end(struct run_traces *traces)
+{
+    if (!traces)
+        return (struct run_harvest){0};
+    struct run_harvest harvest = {.paths = list_new_near_name(traces)};
+    g_autofree char *entries = NULL;
+    size_t size = 0;
+    if (traces->roll && g_file_get_contents(traces->roll, &entries, &size, NULL)) {
+        for (size_t at = 0; at < size; at += strlen(entries + at) + 1)
+            add_from_roll(traces, entries + at, &harvest);
+    }
+    if (traces->roll)
+        unlink(traces->roll);
+    g_clear_pointer(&traces->roll, g_free);
+    return harvest;
+}
+
+static void open_roll(struct run_traces *traces)
+{
+    int descriptor = g_file_open_tmp("gpushim-roll-XXXXXX", &traces->roll, NULL);
+    if (descriptor < 0) {
+        g_unsetenv(TRACE_ROLL_VARIABLE);
+        return;
+    }
+    close(descriptor);
+    g_autofree char *absolute = g_canonicalize_filename(traces->roll, NULL);
+    g_setenv(TRACE_ROLL_VARIABLE, absolute, TRUE);
 }
 
 struct run_traces *run_traces_begin(struct pool *pool)
@@ -140,7 +187,8 @@ struct run_traces *run_traces_begin(struct pool *pool)
     g_mkdir_with_parents(folder, 0700);
     g_setenv("GPUSHIM_TRACE", traces->name, TRUE);
     g_setenv(TRACE_RUN_VARIABLE, pool_printf(pool, "%" PRIu32, traces->run), TRUE);
-    run_traces_list(traces);
+    list_new_near_name(traces);
+    open_roll(traces);
     return traces;
 }
 

@@ -478,7 +478,7 @@ void reader_add(struct reader *reader, const struct trace *trace)
         {TRACE_CODE, read_code},           {TRACE_UNFOLLOWED, read_unfollowed},
         {TRACE_LIMIT, read_limit},         {TRACE_RETRY, read_retry},
         {TRACE_DIAGNOSIS, read_diagnosis}, {TRACE_OVERSIZE, read_oversize},
-        {TRACE_CLOCKS, read_clocks},     {TRACE_HISTORY, read_history},
+        {TRACE_CLOCKS, read_clocks},       {TRACE_HISTORY, read_history},
     };
     struct report *report = reader->report;
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
