@@ -113,6 +113,11 @@ test-release: dist $(DRIVERS)/libsimboard.so
 test-extra:
 	$(MAKE) test-e2e PYTEST_FLAGS="-m 'extra and not other_drivers' $(PYTEST_FLAGS)"
 
+.PHONY: test-long
+test-long:
+	scripts/fetch-intel-runtime
+	$(MAKE) test-e2e PYTEST_FLAGS="-m long -rP $(PYTEST_FLAGS)"
+
 test-drivers:
 	scripts/fetch-intel-runtime
 	$(MAKE) test-e2e PYTEST_FLAGS="-m other_drivers $(PYTEST_FLAGS)"
@@ -143,9 +148,10 @@ bench: test-programs $(DRIVERS)/libnullicd.so $(BUILD)/bench/calls
 	BUILD=$(abspath $(BUILD)) PEER=$(PEER) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/run.py $(ONLY)
 
 # Each fuzzer starts from the samples, and keeps what it finds in build/fuzz.
-FUZZERS := trace rules fatbin source headers fold
+FUZZERS := trace capture rules fatbin source headers fold
 FUZZ_FLAGS ?= -max_total_time=60
 SEEDS_trace := tests/samples/*.trace
+SEEDS_capture := tests/samples/*.capture
 SEEDS_rules := tests/samples/*.rules shim/rules/*.rules
 SEEDS_source := kernels/*.cl
 SEEDS_headers := tests/samples/*.headers

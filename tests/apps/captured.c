@@ -124,6 +124,13 @@ DEFINE(forks)
     REQUIRE(wait(&status) > 0 && status == 0);
 }
 
+DEFINE(adds)
+{
+    struct job job = adding(gpu);
+    CHECK(launch(gpu, job.kernel, COUNT, TOO_LARGE));
+    REQUIRE_ADDED(job.buffer, 1);
+}
+
 DEFINE(repaired)
 {
     struct job job = job_of(gpu, gpu_build(gpu, source), "place");
@@ -417,7 +424,7 @@ int main(int count, char **words)
         SCENARIO(headers),         SCENARIO(binary),       SCENARIO(linked),
         SCENARIO(bad_builds),      SCENARIO(ends_badly),   SCENARIO(crashes),
         SCENARIO(gated),           SCENARIO(out_of_order), SCENARIO(threads),
-        SCENARIO(from_a_callback),
+        SCENARIO(from_a_callback), SCENARIO(adds),
     };
     for (int i = 0; i < COUNT; i++)
         numbers[i] = i;

@@ -8,6 +8,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from harness import PYTHON, SOURCES
+from replaying import OCLGRIND, verdicts, verify
 
 # make test-wheels names other interpreters, each with another OpenCV.
 PYTHONS = os.environ.get("OPENCV_PYTHONS", PYTHON).split(":")
@@ -39,6 +40,13 @@ def off_the_device(results, reference):
 def assert_equal_on_device(results, reference):
     for name in reference.keys() - off_the_device(results, reference):
         assert np.array_equal(results[name][0], reference[name][0]), name
+
+
+def assert_captured_for_verify(user):
+    """Only two kernels are verified here, for time. test_verify_opencv.py does them all."""
+    assert {r["verification"]["repair"] for r in user.report()["repairs"]} == {"pending"}
+    for kernel in ("calcLUT", "transpose"):
+        assert verdicts(verify(user, "--kernel", kernel, **OCLGRIND)) == {kernel: ("same", "same")}
 
 
 @pytest.mark.parametrize("python", PYTHONS)
@@ -90,8 +98,11 @@ def test_none_is_wrong_without_the_fold_tool(user, python):
 @pytest.mark.parametrize("python", PYTHONS)
 def test_every_operation_at_lower_limits(user, python, limit):
     _, reference = run_suite(user, python, "coral,units=4,unrestricted=1", shim=False)
-    for cache in ("warm", "cold"):
-        result, repaired = run_suite(user, python, f"coral,units=4,limit={limit}", shim=True)
+    board = f"coral,units=4,limit={limit}"
+    for cache, capturing in (("warm", "repairs"), ("cold", "")):
+        result, repaired = run_suite(user, python, board, shim=True, GPUSHIM_CAPTURE=capturing)
+        if capturing:
+            assert_captured_for_verify(user)
         assert "Not repaired" not in result.stderr, cache
         assert off_the_device(repaired, reference) == [], cache
         assert_equal_on_device(repaired, reference)

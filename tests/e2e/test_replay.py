@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from harness import unwrapped
 from replaying import BOARD, OCLGRIND, POCL, SUM, capture, reproduce, verdicts, verify
 
@@ -114,6 +115,7 @@ queue.finish()
 """
 
 
+@pytest.mark.long
 def test_every_kind_of_argument_round_trips(user):
     capture(user, ARGUMENTS, "*", **POCL)
     names = ("buffers", "images", "layers", "chain", "linked")

@@ -5,8 +5,7 @@ import re
 import shutil
 
 import pytest
-from drivers import VARIABLES
-from harness import PRELOAD, PYTHON, ROOT, SHIMREPORT, unwrapped
+from harness import APPS, PRELOAD, PYTHON, ROOT, SHIMREPORT, unwrapped
 from replaying import BOARD, OCLGRIND, POCL, SUM, capture, reproduce, verdicts, verify
 
 
@@ -108,6 +107,7 @@ typedef union { int n; float x; } either;
 """
 
 
+@pytest.mark.long
 def test_a_board_is_not_accused_of_legal_rounding(user):
     sources = {
         name: f"{TYPES}kernel void {name}(global {parameter} *p) {{ {body} }}"
@@ -178,16 +178,17 @@ def test_a_kernel_with_no_single_result_is_not_called_wrong(user):
 
 def test_what_was_not_checked_is_never_called_verified(user):
     app = """from lab import *
-source = "kernel void %s(global %s *p) { p[get_global_id(0)] = sizeof(%s); }"
-run(kernel(source % ("plain", "uint", "int"), "plain"), (256,), (256,))
-run(kernel(source % ("wide", "uint", "size_t"), "wide"), (256,), (256,))
-run(kernel(source % ("missed", "uint", "int"), "missed"), (256,), (256,))
+names = ("plain", "other", "missed")
+source = "kernel void %s(global uint *p) { p[get_global_id(0)] = 4; }"
+program = build("".join(source % name for name in names))
+for name in names:
+    run(cl.Kernel(program, name), (256,), (256,))
 """
     small = {**OCLGRIND, "OCLGRIND_MAX_WGSIZE": "128"}
-    user.python(app, SIMBOARD=BOARD)
+    user.python(app, **small)
     assert "GPUSHIM_CAPTURE=repairs" in user.shimreport("verify", status=2, **OCLGRIND).stderr
     assert "GPUSHIM_CAPTURE=repairs" in user.shimreport().stdout
-    capture(user, app, "plain,wide", SIMBOARD=BOARD)
+    capture(user, app, "plain,other", **small)
 
     assert verdicts(verify(user, status=2, **small))["plain"][0] == "unchecked"
     result = verify(user, **OCLGRIND)
@@ -196,7 +197,7 @@ run(kernel(source % ("missed", "uint", "int"), "missed"), (256,), (256,))
     verify(user, "--strict", status=2, **OCLGRIND)
     verify(user, "--strict", "--kernel", "PLAIN", **OCLGRIND)
     states = {r["kernel"]: r["verification"]["state"] for r in user.report()["repairs"]}
-    assert states == {"plain": "yes", "wide": "yes", "missed": "no: not captured"}
+    assert states == {"plain": "yes", "other": "yes", "missed": "no: not captured"}
 
 
 def test_an_address_width_that_shows_in_memory_is_a_doubt(user):
@@ -235,25 +236,21 @@ def test_bad_input_gets_a_clear_error(user, command):
         return user.shimreport(command, *arguments, status=2, **{**OCLGRIND, **variables}).stderr
 
     assert "no trace in this folder" in error()
-    capture(user, SUM, "sum", **OCLGRIND)
-    assert "There are captures of: sum" in error("--kernel", "other")
+    user.run(APPS / "captured", "adds", GPUSHIM_CAPTURE="add", **OCLGRIND)
+    assert "There are captures of: add" in error("--kernel", "other")
     assert "matches none of the devices here: 0 (Oclgrind Simulator)" in error("--device", "mali")
     assert "has no OpenCL device" in error(OCL_ICD_VENDORS=user.folder)
     assert "--timeout must be" in error("--timeout", "0")
     user.shimreport(command, "--device", " oclGRIND", **OCLGRIND)
 
     (file,) = user.folder.glob("*.captures/*.capture")
-    whole = file.read_bytes()
-    damaged = whole[:-200] + bytes([whole[-200] ^ 1]) + whole[-199:]
-    for data in (b"", whole[: len(whole) // 2], damaged, b"\x89PNG" * 100):
-        other = file.with_name(file.name.replace("sum", "other"))
-        other.write_bytes(data)
-        assert f"{other.name}: " in error("--kernel", "nothing")
+    other = file.with_name(file.name.replace("-add", "-other"))
+    other.write_bytes(file.read_bytes()[:-1])
     assert other.name in error()
 
 
 def test_a_damaged_verdict_counts_as_none(user):
-    capture(user, SUM, **{**VARIABLES["oclgrind"], "OCLGRIND_MAX_WGSIZE": "64"})
+    user.run(APPS / "captured", "adds", GPUSHIM_CAPTURE="on", OCLGRIND_MAX_WGSIZE=64, **OCLGRIND)
     verify(user, **OCLGRIND)
     (file,) = user.folder.glob("*.captures/*.verdict")
     saved = json.loads(file.read_text())
