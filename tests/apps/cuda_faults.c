@@ -19,9 +19,9 @@ static int launch(unsigned pieces)
     cuModuleGetFunction(&squeeze, module, "_Z7squeezePf");
     cuLaunchKernel(prepare, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL);
     cuStreamSynchronize(NULL);
+    unsigned blocks = BLOCKS / pieces;
     for (unsigned i = 0; i < pieces; i++)
-        cuLaunchKernel(squeeze, BLOCKS / pieces, 2, 1, 16, 8, 1, 0, NULL, NULL,
-                       NULL); /* at: launch */
+        cuLaunchKernel(squeeze, blocks, 2, 1, 16, 8, 1, 0, NULL, NULL, NULL); /* at: launch */
     int status = cuCtxSynchronize();
     cuModuleUnload(module);
     return status;
