@@ -67,6 +67,46 @@ DEFINE(part)
     clReleaseMemObject(whole);
 }
 
+static void share(struct gpu gpu, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+{
+    void *address = clSVMAlloc(gpu.context, flags, size, alignment); /* at: svm */
+    puts(address ? "made" : "refused");
+    clSVMFree(gpu.context, address);
+}
+
+DEFINE(svm_flags)
+{
+    share(gpu, (cl_svm_mem_flags)number, 64, 0);
+}
+
+DEFINE(svm_size)
+{
+    share(gpu, CL_MEM_READ_WRITE, (size_t)number, 0);
+}
+
+DEFINE(svm_alignment)
+{
+    share(gpu, CL_MEM_READ_WRITE, 64, (cl_uint)number);
+}
+
+static void allocate_usm(struct gpu gpu, size_t size, cl_uint alignment)
+{
+    __typeof__(&clDeviceMemAllocINTEL) allocate =
+        clGetExtensionFunctionAddressForPlatform(gpu.platform, "clDeviceMemAllocINTEL");
+    allocate(gpu.context, gpu.device, NULL, size, alignment, &status); /* at: usm */
+    report(NULL);
+}
+
+DEFINE(usm_size)
+{
+    allocate_usm(gpu, (size_t)number, 0);
+}
+
+DEFINE(usm_alignment)
+{
+    allocate_usm(gpu, 64, (cl_uint)number);
+}
+
 DEFINE(queue)
 {
     cl_command_queue_properties flags = (cl_command_queue_properties)number;
@@ -193,10 +233,12 @@ DEFINE(uneven)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(buffer), SCENARIO(crowd),  SCENARIO(image),        SCENARIO(old_image),
-        SCENARIO(part),   SCENARIO(queue),  SCENARIO(queries),      SCENARIO(build),
-        SCENARIO(local),  SCENARIO(pieces), SCENARIO(among_others), SCENARIO(event),
-        SCENARIO(uneven),
+        SCENARIO(buffer),        SCENARIO(crowd),        SCENARIO(image),
+        SCENARIO(old_image),     SCENARIO(part),         SCENARIO(queue),
+        SCENARIO(queries),       SCENARIO(build),        SCENARIO(local),
+        SCENARIO(pieces),        SCENARIO(among_others), SCENARIO(event),
+        SCENARIO(uneven),        SCENARIO(svm_flags),    SCENARIO(svm_size),
+        SCENARIO(svm_alignment), SCENARIO(usm_size),     SCENARIO(usm_alignment),
     };
     const struct scenario *scenario = find_scenario(scenarios, COUNT_OF(scenarios), arguments[1]);
     struct gpu gpu = gpu_open();

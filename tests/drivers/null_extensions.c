@@ -20,6 +20,19 @@ cl_mem clImportMemoryARM(UNUSED cl_context context, UNUSED cl_mem_flags flags,
     return (cl_mem)memory;
 }
 
+/* It refuses what cl_intel_unified_shared_memory says that a driver must. */
+void *clDeviceMemAllocINTEL(UNUSED cl_context context, UNUSED cl_device_id device,
+                            UNUSED const cl_mem_properties_intel *properties, size_t size,
+                            cl_uint alignment, cl_int *status)
+{
+    bool is_aligned = alignment <= 128 && (alignment & (alignment - 1)) == 0;
+    if (null_fails || (size > 0 && is_aligned))
+        return make(status);
+    if (status)
+        *status = size > 0 ? CL_INVALID_VALUE : CL_INVALID_BUFFER_SIZE;
+    return NULL;
+}
+
 cl_program clLinkProgram(UNUSED cl_context context, UNUSED cl_uint device_count,
                          UNUSED const cl_device_id *devices, UNUSED const char *options,
                          UNUSED cl_uint input_count, UNUSED const cl_program *inputs,

@@ -66,6 +66,18 @@ def test_write_a_rule_for_the_source_and_read_the_compilers_log(user):
     assert play(user, script, GPUSHIM_RULES=rule(user, *recipe)).stdout == "0 True\n"
 
 
+def test_lower_the_limit_for_a_program_that_takes_its_size_from_it(user):
+    script = """
+        source = PLAIN.replace("}", "again: barrier(0); if (get_work_dim() > 3) goto again; }")
+        size = context.devices[0].max_work_group_size
+        code, out = run(kernel(source), [1024], [size])
+        print(code, (out == np.arange(1024)).all())
+    """
+    assert play(user, script, GPUSHIM_FOLD="").stdout == "-54 False\n"
+    limit = re.search(r"try GPUSHIM_MAX_WORK_GROUP=(\d+)", advice(user))[1]
+    assert play(user, script, GPUSHIM_FOLD="", GPUSHIM_MAX_WORK_GROUP=limit).stdout == "0 True\n"
+
+
 def test_a_max_work_group_rule_for_a_driver_that_runs_out_of_resources(user):
     user.env["SIMBOARD"] = "midgard,limit=256,real_limit=64"
     user.run(OUTCOMES, "works", 256, status=3)

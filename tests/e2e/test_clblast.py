@@ -5,18 +5,29 @@ import json
 import pytest
 from harness import PYTHON, SOURCES
 
+BOARD = "pocl,real_limit=32"
+pytestmark = pytest.mark.unsanitized  # for time
 
-@pytest.mark.unsanitized  # for time
-def test_gemm_at_a_limit_of_32(user):
+
+def gemm(user, board, **options):
+    command = (PYTHON, SOURCES / "other_libraries.py", "clblast", "Sgemm")
+    return json.loads(user.run(*command, SIMBOARD=board, **options).stdout)["Sgemm"]
+
+
+def test_gemm_at_a_limit_of_32_with_the_doctors_rules(user):
     """The board reports a limit of 256, so the library does not adapt."""
-
-    def gemm(board, **options):
-        command = (PYTHON, SOURCES / "other_libraries.py", "clblast", "Sgemm")
-        return json.loads(user.run(*command, SIMBOARD=board, **options).stdout)["Sgemm"]
-
-    assert gemm("pocl,real_limit=32", shim=False) == "refused"
-    assert gemm("pocl,real_limit=32") == gemm("pocl,unrestricted=1", shim=False) != "refused"
+    rules = user.shimreport("doctor", "--rules", SIMBOARD=BOARD).stdout
+    assert "max-work-group = 32" in rules
+    user.env["GPUSHIM_RULES"] = str(user.write("board.rules", rules))
+    assert gemm(user, BOARD, shim=False) == "refused"
+    assert gemm(user, BOARD) == gemm(user, "pocl,unrestricted=1", shim=False) != "refused"
     report = user.report()
     assert report["refusals"] == []
     (repair,) = (it for it in report["repairs"] if it["kernel"].startswith("Xgemm"))
     assert (repair["strategy"], repair["used"][0]) == ("fold", 32)
+
+
+def test_a_lower_limit_is_not_advised_since_the_library_would_give_up(user):
+    assert gemm(user, BOARD, GPUSHIM_FOLD="") == "refused"
+    (refusal,) = user.report()["refusals"]
+    assert refusal["advice"] and "GPUSHIM_MAX_WORK_GROUP" not in refusal["advice"]

@@ -83,6 +83,52 @@ def test_a_limit(user, scenario, number, board, cause, advice, cure):
     Outcome(user, LIMITS, scenario, cure, SIMBOARD=board).assert_cured("0")
 
 
+@pytest.mark.parametrize(
+    "scenario, number, cause, cure",
+    [
+        ("svm_flags", 1 << 11, "CL_MEM_SVM_ATOMICS without CL_MEM_SVM_FINE_GRAIN_BUFFER", 3 << 10),
+        ("svm_flags", 6, "more than one of CL_MEM_READ_WRITE", 1),
+        ("svm_alignment", 24, "an alignment of 24 bytes, which is not a power of two", 0),
+        ("svm_alignment", 4096, "of 4096 bytes, and a driver need allow only 128", 0),
+        ("svm_size", 0, "The call asks for 0 bytes", 1),
+        ("svm_size", 1 << 40, "The call asks for 1 TiB, and the device allows", 1),
+    ],
+)
+def test_refused_svm_is_not_out_of_memory(user, scenario, number, cause, cure):
+    user.env["SIMBOARD"] = "pocl"
+    failed = Outcome(user, LIMITS, scenario, number)
+    failed.assert_fault(cause, "svm")
+    assert "out of memory" not in failed.title and "largest holders" not in failed.stderr
+    Outcome(user, LIMITS, scenario, cure).assert_cured("made")
+
+
+@pytest.mark.parametrize(
+    "scenario, number, cause, cure",
+    [
+        ("usm_alignment", 24, "an alignment of 24 bytes, which is not a power of two", 0),
+        ("usm_alignment", 4096, "of 4096 bytes, and a driver need allow only 128", 0),
+        ("usm_size", 0, "The call asks for 0 bytes", 1),
+    ],
+)
+def test_refused_usm_is_not_out_of_memory(user, scenario, number, cause, cure):
+    failed = Outcome(user, APPS / "limits-null", scenario, number)
+    failed.assert_fault(cause, "usm")
+    assert "largest holders" not in failed.stderr
+    Outcome(user, APPS / "limits-null", scenario, cure).assert_cured("0")
+
+
+@pytest.mark.parametrize("scenario, place", [("svm_size", "svm"), ("usm_size", "usm")])
+def test_shared_memory_that_does_not_fit(user, scenario, place):
+    failed = Outcome(user, APPS / "limits-null", scenario, 2 * MIB, GPUSHIM_MEMORY_BUDGET="1M")
+    failed.assert_fault("ran out of memory. The call asks for 2 MiB", place)
+
+
+def test_a_flag_that_svm_lacks(user):
+    """PoCL ignores such a flag, and the null driver refuses all SVM."""
+    failed = Outcome(user, APPS / "limits-null", "svm_flags", 1 + 8)
+    failed.assert_fault("The flags have 0x8, which is not a flag of SVM.", "svm")
+
+
 def test_a_budget_is_not_taken_for_the_device(user):
     failed = Outcome(user, LIMITS, "crowd", 20, GPUSHIM_MEMORY_BUDGET="110M")
     failed.assert_fault("holds 20 MiB of the 110 MiB that GPUSHIM_MEMORY_BUDGET allows")

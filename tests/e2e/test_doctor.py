@@ -1,6 +1,7 @@
 """shimreport doctor, on simulated boards and fake drivers."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -26,8 +27,9 @@ def test_the_coral(user):
     assert "says that it allows groups of 1024, but only 256 work" in text
     assert "lists cl_khr_fp16, but its query gives an error (-30)" in text
     assert "driver OpenCL 1.2 V6.4.2.256507" in text
-    adopt_rules(user)
-    user.run(PYTHON, SOURCES / "normalize.py", GPUSHIM_REPAIR="off")
+    optional = user.shimreport("doctor", "--rules").stdout.replace("app.py", "normalize.py")
+    rules = user.write("a.rules", re.sub(r"^#(?! )", "", optional, flags=re.M))
+    user.run(PYTHON, SOURCES / "normalize.py", GPUSHIM_REPAIR="off", GPUSHIM_RULES=rules)
     assert user.witnessed("refused") == []
 
 

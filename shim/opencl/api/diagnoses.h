@@ -17,9 +17,15 @@
 
 #define DIAGNOSE_clCreateBuffer               IF_FAILED(diagnose_allocation(&call, context, size))
 #define DIAGNOSE_clCreateBufferWithProperties DIAGNOSE_clCreateBuffer
-#define DIAGNOSE_clSVMAlloc                   DIAGNOSE_clCreateBuffer
-#define DIAGNOSE_clSVMAllocARM                DIAGNOSE_clCreateBuffer
 #define DIAGNOSE_clCreateSubBuffer            IF_FAILED(diagnose_sub_buffer(&call, buffer, buffer_create_info))
+
+#define SVM_ALLOCATION(query) IF_FAILED(diagnose_svm(&call, &(struct svm_request){context, flags, size, alignment, query}))
+#define USM_ALLOCATION(is_on_host) IF_FAILED(diagnose_usm(&call, context, size, alignment, is_on_host))
+#define DIAGNOSE_clSVMAlloc            SVM_ALLOCATION(CL_DEVICE_SVM_CAPABILITIES)
+#define DIAGNOSE_clSVMAllocARM         SVM_ALLOCATION(CL_DEVICE_SVM_CAPABILITIES_ARM)
+#define DIAGNOSE_clHostMemAllocINTEL   USM_ALLOCATION(true)
+#define DIAGNOSE_clDeviceMemAllocINTEL USM_ALLOCATION(false)
+#define DIAGNOSE_clSharedMemAllocINTEL USM_ALLOCATION(false)
 
 #define IMAGE(shape) IF_FAILED(diagnose_image(&call, context, image_format, shape))
 #define SHAPE(type, depth) (&(cl_image_desc){type, image_width, image_height, .image_depth = (depth)})

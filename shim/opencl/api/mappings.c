@@ -76,7 +76,7 @@ void *cl_allocate_svm(struct cl_call *call, cl_context context, cl_svm_mem_flags
     budget_commit(reservation, address);
     if (address)
         ledger_add(&call->base.origin, (struct new_object){address, KIND_SVM, .bytes = size});
-    else /* it gives no code; this is the usual cause */
+    else /* it gives no code; diagnose_svm() looks for a better one */
         call->status = size > 0 ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_INVALID_VALUE;
     return address;
 }

@@ -13,6 +13,21 @@ void diagnose_image(struct cl_call *call, cl_context context, const cl_image_for
                     const cl_image_desc *shape);
 /* For a command that was the first to use some memory, which many drivers allocate only then. */
 void diagnose_late_allocation(struct cl_call *call, cl_command_queue queue);
+/* Whether the device's limits and the budget leave room for it. */
+bool allocation_should_fit(struct cl_call *call, cl_context context, uint64_t size);
+
+/* shared_memory.c */
+struct svm_request {
+    cl_context context;
+    cl_svm_mem_flags flags;
+    size_t size;
+    cl_uint alignment;
+    cl_device_info capabilities_query;
+};
+/* The driver gives no code, so this may correct the one that the handler has assumed. */
+void diagnose_svm(struct cl_call *call, const struct svm_request *asked);
+void diagnose_usm(struct cl_call *call, cl_context context, size_t size, cl_uint alignment,
+                  bool is_on_host);
 
 /* queues.c */
 void diagnose_queue(struct cl_call *call, cl_device_id device, cl_command_queue_properties flags);

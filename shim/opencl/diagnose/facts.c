@@ -26,6 +26,30 @@ uint64_t context_number(struct cl_call *call, cl_context context, cl_device_info
     return largest;
 }
 
+bool context_has_devices(struct cl_call *call, cl_context context)
+{
+    size_t count;
+    free(context_devices(call, context, &count));
+    return count > 0;
+}
+
+bool context_common_bits(struct cl_call *call, cl_context context, cl_device_info query,
+                         cl_bitfield *common)
+{
+    size_t count;
+    cl_device_id *devices = context_devices(call, context, &count);
+    bool is_answered = count > 0;
+    *common = ~(cl_bitfield)0;
+    for (size_t i = 0; is_answered && i < count; i++) {
+        cl_bitfield bits = 0;
+        is_answered = DRIVER(call, clGetDeviceInfo)(devices[i], query, sizeof bits, &bits, NULL) ==
+                      CL_SUCCESS;
+        *common &= bits;
+    }
+    free(devices);
+    return is_answered;
+}
+
 const char *device_text(struct cl_call *call, cl_device_id device, cl_device_info query,
                         struct text *answer)
 {

@@ -12,3 +12,8 @@ const char *device_text(struct cl_call *call, cl_device_id device, cl_device_inf
                         struct text *answer);
 /* For CL_DEVICE_VERSION or CL_DEVICE_OPENCL_C_VERSION: 12 for 1.2. */
 unsigned device_version(struct cl_call *call, cl_device_id device, cl_device_info query);
+/* False if the driver does not take it for a context. */
+bool context_has_devices(struct cl_call *call, cl_context context);
+/* The bits that every device of the context has. False if one of them does not answer. */
+bool context_common_bits(struct cl_call *call, cl_context context, cl_device_info query,
+                         cl_bitfield *common);

@@ -61,11 +61,18 @@ static bool explain_oversize(struct cl_call *call, cl_context context, uint64_t 
     return true;
 }
 
+bool allocation_should_fit(struct cl_call *call, cl_context context, uint64_t size)
+{
+    uint64_t largest = context_number(call, context, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    uint64_t allowed = budget_lower(context_number(call, context, CL_DEVICE_GLOBAL_MEM_SIZE));
+    return (largest == 0 || size <= largest) && size <= allowed && bytes_held() <= allowed - size;
+}
+
 void diagnose_allocation(struct cl_call *call, cl_context context, uint64_t size)
 {
-    if (call->status == CL_INVALID_BUFFER_SIZE && size == 0) {
+    if (size == 0 && (call->status == CL_INVALID_BUFFER_SIZE || call->status == CL_INVALID_VALUE)) {
         diagnosis_add_cause(&call->diagnosis,
-                            "The call asks for 0 bytes, and a buffer cannot be empty.");
+                            "The call asks for 0 bytes, and an allocation cannot be empty.");
         diagnosis_add_advice(&call->diagnosis, "Ask for at least 1 byte, or skip the work.");
         call->is_explained = true;
     } else if (call->status == CL_INVALID_BUFFER_SIZE || is_exhausted(call->status)) {
