@@ -28,6 +28,7 @@ def test_gemm_at_a_limit_of_32_with_the_doctors_rules(user):
 
 
 def test_a_lower_limit_is_not_advised_since_the_library_would_give_up(user):
-    assert gemm(user, BOARD, GPUSHIM_FOLD="") == "refused"
+    rules = user.write("a.rules", "[no folding]\nforbid = fold\n")
+    assert gemm(user, BOARD, GPUSHIM_RULES=rules) == "refused"
     (refusal,) = user.report()["refusals"]
     assert refusal["advice"] and "GPUSHIM_MAX_WORK_GROUP" not in refusal["advice"]

@@ -333,3 +333,4 @@ def test_a_cuda_driver_that_cannot_start(user):
     failed = on_fake_cuda(user, "init=999")
     assert failed.status == 1 and "may not open the GPU's device nodes" in failed.title
     assert "shimreport doctor" in failed.advice
+    assert not any("finds a device now" in line for line in failed.evidence)

@@ -65,6 +65,16 @@ static bool had_these_drivers(const struct report *report)
     return true;
 }
 
+/* An OpenCL device is of no use to such a program. */
+static bool only_cuda_failed(const struct report *report)
+{
+    FOR_EACH (struct error, error, report->errors) {
+        if (strcmp(error->api, "cuda") != 0)
+            return false;
+    }
+    return report->errors->len > 0;
+}
+
 void no_work_ask_doctor(struct report *report)
 {
     struct finding *finding = report->findings->len > 0 ? report->findings->pdata[0] : NULL;
@@ -80,7 +90,8 @@ void no_work_ask_doctor(struct report *report)
                               .facts = pool_list(pool),
                               .problems = pool_list(pool),
                               .rules = rules,
-                              .runs_no_kernel = true};
+                              .runs_no_kernel = true,
+                              .skips_opencl = only_cuda_failed(report)};
     checkup_examine(&checkup);
     if (checkup.device_count > 0)
         checkup_problem(&checkup, "It finds a device now, as this user and in this environment.");

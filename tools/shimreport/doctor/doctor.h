@@ -13,6 +13,7 @@ struct checkup {
     GPtrArray *facts;    /* lines for a bug report */
     GPtrArray *problems; /* sentences */
     GString *rules;
+    bool skips_opencl;
     size_t device_count;
     bool runs_no_kernel; /* only looks for the devices */
 };

@@ -19,8 +19,10 @@ void checkup_examine(struct checkup *checkup)
                                  "device nodes were checked. Build it on the board for the rest.");
         return;
     }
-    check_opencl(checkup);
+    if (!checkup->skips_opencl)
+        check_opencl(checkup);
     check_cuda(checkup);
     if (checkup->device_count == 0)
-        checkup_problem(checkup, "No OpenCL or CUDA device was found.");
+        checkup_problem(checkup, "No %s device was found.",
+                        checkup->skips_opencl ? "CUDA" : "OpenCL or CUDA");
 }
