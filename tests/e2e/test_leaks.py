@@ -130,7 +130,7 @@ def test_misuse(user):
 @pytest.mark.parametrize("times, findings", [(2, []), (9, ["repeated-build"])])
 def test_repeated_builds(user, times, findings):
     user.run(ON_NULL, "recompile", times)
-    assert types(user.report()) == findings
+    assert types(user.report()) == [*findings, "nothing-launched"]
 
 
 def test_a_failing_build_has_its_log(user):
@@ -205,7 +205,8 @@ def test_the_peak_and_who_held_it(user):
 
 def test_holders_are_printed_when_an_allocation_fails(user):
     assert re.search(
-        r"clCreateBuffer failed with CL_MEM_OBJECT_ALLOCATION_FAILURE.*\n.*largest holders.*\n"
+        r"clCreateBuffer failed with CL_MEM_OBJECT_ALLOCATION_FAILURE.*\n"
+        r"(gpushim: .*\n)*gpushim: the largest holders.*\n"
         r".*16 buffers \(256 MiB\) from clCreateBuffer at objects\+0x.*\nthe program goes on",
         user.run(OBJECTS, "exhaust").stderr,
     )
