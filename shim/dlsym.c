@@ -9,7 +9,7 @@
  * - For a name that no API claims, the next dlsym() gets the caller's own arguments and return
  *   address. Nothing on the way to it allocates, locks or needs a sanitizer to have started.
  * - For a GPU function, the program finds a stub exactly when it would have found the function, and
- *   dlerror() and errno are as they would have been. Our exports never make a name appear.
+ *   dlerror() and errno are as they would have been. Only a rule makes a name appear.
  * - dlopen() is not wrapped, since that would break the caller's $ORIGIN.
  */
 #include "cuda/api/forward.h"
@@ -19,6 +19,7 @@
 #include "opencl/api/discovery.h"
 #include "opencl/api/extensions.h"
 #include "opencl/api/wrappers.h"
+#include "opencl/emulate/emulate.h"
 #include "runtime/modules.h"
 #include "runtime/thread_state.h"
 
@@ -85,13 +86,32 @@ UNSANITIZED static const struct interceptor *interceptor_of(const char *name)
     return interceptor->claims ? interceptor : NULL;
 }
 
-static void *look_up_gpu_function(void *handle, const char *name)
+static void *find(void *handle, const char *name, uintptr_t caller)
 {
-    uintptr_t caller = (uintptr_t)__builtin_return_address(0);
     void *found = linker_next_dlsym()(handle, name);
     /* The default scope that we are given is our own, and lacks a plugin's dependencies. */
     if (module_holds(module_self(), (uintptr_t)found) || (!found && handle == RTLD_DEFAULT))
         found = linker_look_up(name, handle == RTLD_DEFAULT ? caller : 0);
+    return found;
+}
+
+/* A rule may offer a function that an OpenCL library lacks. */
+static void *offer(void *handle, const char *name, uintptr_t caller)
+{
+    KEEP_ERRNO;
+    /* A loader asks its drivers for functions too. */
+    void *sibling = thread_state.binding ? NULL : find(handle, OPENCL_SIBLING, caller);
+    void *offered = sibling ? opencl_offer_symbol(name, sibling) : NULL;
+    find(handle, offered ? OPENCL_SIBLING : name, caller); /* which leaves the right dlerror() */
+    return offered;
+}
+
+static void *look_up_gpu_function(void *handle, const char *name)
+{
+    uintptr_t caller = (uintptr_t)__builtin_return_address(0);
+    void *found = find(handle, name, caller);
+    if (!found && emulate_may_offer(name))
+        found = offer(handle, name, caller);
     /* An OpenCL loader finds its drivers this way. A CUDA runtime does too, but is to be seen. */
     bool is_opencls_own = thread_state.binding && thread_state.binding->api == API_OPENCL;
     if (!thread_state.binding)

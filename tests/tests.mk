@@ -87,6 +87,7 @@ test-programs: all $(DRIVERS)/libsimboard.so $(DRIVERS)/libvendor_setters.so $(A
     $(addprefix $(APPS)/,captured captured-null growth-null) \
     $(addprefix $(APPS)/,extensions extensions-null extensions-linked extensions-no-plt) \
     $(addprefix $(APPS)/,limits limits-null cuda_faults) \
+    $(APPS)/newer_calls \
     $(addprefix $(APPS)/,cuda_driver cuda_runtime-shared cuda_runtime-static) \
     $(CUDA)/runtime/libcudart.so.11 $(CUDA)/runtime/libcudart.so.12
 test-programs: $(APPS)/long_run-null

@@ -26,6 +26,9 @@
 #define TRACE_ROLL_VARIABLE "SHIMREPORT_ROLL"
 #define TRACE_ROLL_FAILED "!"
 
+/* The subject of a failure that an in-order queue would cure. */
+#define TRACE_OUT_OF_ORDER_QUEUE "an out-of-order queue"
+
 enum {
     TRACE_VERSION = 1,
     TRACE_CHUNK_SIZE = 64 * 1024,       /* a multiple of every page size in use */
@@ -503,8 +506,15 @@ enum trace_answer_kind {
     ANSWER_KERNEL_LIMIT, /* the same; `subject` is the kernel */
     ANSWER_NO_FUNCTION,  /* a lookup of `name` failed */
     ANSWER_VERSION,      /* the device `subject` has the version `name`. The shim asks this */
-    ANSWER_EMPTY_SLOTS,  /* a device of version `subject` lacks those in `name`: " clSVMFree=2.0" */
+    ANSWER_LACKED,       /* the driver lacks `name`; `told` is a trace_lack, then 1 if it can be emulated */
     ANSWER_KINDS,
+};
+
+/* What became of a function that the driver lacks. */
+enum trace_lack {
+    LACK_EMULATED,
+    LACK_FAILED,      /* the call got an error */
+    LACK_NOT_OFFERED, /* its library has no such symbol, and no rule offers one */
 };
 
 struct trace_answer {

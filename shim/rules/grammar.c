@@ -54,6 +54,15 @@ static void check_switch(struct arena *arena, struct strings items)
         check_choices(arena, items, " yes no ");
 }
 
+static void check_functions(struct arena *arena, struct strings items)
+{
+    for (size_t i = 0; i < items.count; i++) {
+        const char *item = items.items[i];
+        if (item[strspn(item, LETTERS DIGITS "*?")] || !strchr("cC*", item[0]))
+            arena_fail(arena, "\"%.60s\" is not the name of an OpenCL function", item);
+    }
+}
+
 /* Word processors turn a hyphen into a longer dash. */
 static void check_options(struct arena *arena, struct strings items)
 {
@@ -152,6 +161,11 @@ static void check_rule(struct arena *arena, const struct section *rule)
         if (rule->values[key].count > 0 && is_about_code && key >= RULE_DEVICE_INFO &&
             key <= RULE_ZERO_BUFFERS)
             arena_fail(arena, "%s is about a whole device, so it cannot go with kernel or source",
+                       keys[key].name);
+    }
+    for (enum rule_key key = RULE_DEVICE; key <= RULE_DRIVER; key++) {
+        if (rule_value(rule, RULE_OFFER_FUNCTIONS) && rule_value(rule, key))
+            arena_fail(arena, "offer-functions acts before a device is known, so it cannot go with %s",
                        keys[key].name);
     }
     if (!has_action)

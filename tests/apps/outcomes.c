@@ -85,11 +85,6 @@ DEFINE(raises)
     raise((int)number);
 }
 
-DEFINE(calls_opencl_2)
-{
-    REQUIRE(clCreateCommandQueueWithProperties(gpu.context, gpu.device, NULL, NULL)); /* at: slot */
-}
-
 DEFINE(looks_up)
 {
     void *old_library = dlopen("libc.so.6", RTLD_NOW);
@@ -220,7 +215,6 @@ int main(int count, char **arguments)
         SCENARIO(crashes_in_a_call),
         SCENARIO(raises),
         SCENARIO(stops_at_a_query),
-        SCENARIO(calls_opencl_2),
         SCENARIO(looks_up),
         SCENARIO(hangs),
         SCENARIO(exits),

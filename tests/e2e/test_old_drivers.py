@@ -23,6 +23,8 @@ def test_the_table_of_versions_agrees_with_the_headers():
     assert len(rows) > 100
     for name, version, slot in rows:
         assert slots[int(slot)] == name
+        if re.search("GL|EXT$|KHR$|QueueProperty$", name):
+            continue
         suffix = re.search(rf"^{name}\([^;]*?VERSION_(\d)_(\d)(_DEPRECATED)?;", declarations, re.M)
         # A deprecated function is marked with the last version that had it.
         stated = suffix[1] + suffix[2]

@@ -216,17 +216,6 @@ ask(1, ctypes.c_void_p(8), None)
     assert Verdict(user, status=1).evidence[0][1] == "app.py:4"
 
 
-def test_an_empty_dispatch_slot(user):
-    supervised(user, ON_A_BOARD, "calls_opencl_2", status=-signal.SIGSEGV)
-    verdict = Verdict(user, status=1)
-    assert verdict.title == (
-        "The process died by SIGSEGV inside clCreateCommandQueueWithProperties: its slot in the "
-        "driver's dispatch table is empty. The function is part of OpenCL 2.0, and the device has "
-        "OpenCL 1.2"
-    )
-    assert (verdict.types, verdict.evidence[0][1]) == (["empty-dispatch-slot"], place("slot"))
-
-
 @pytest.mark.parametrize(
     "number, severity", [(signal.SIGSEGV, "fault"), (signal.SIGTERM, "waste")], ids=str
 )

@@ -71,3 +71,12 @@ double report_seconds_until_full(const struct report *report, double bytes_per_s
     return bytes_per_second > 0 && capacity > held ? (double)(capacity - held) / bytes_per_second
                                                    : 0;
 }
+
+const struct site *report_site_of(const struct report *report, const char *call)
+{
+    FOR_EACH (struct site, site, report->sites) {
+        if (strcmp(site->call, call) == 0)
+            return site;
+    }
+    return NULL;
+}

@@ -371,6 +371,9 @@ G_GNUC_PRINTF(2, 3) void report_warn(struct report *report, const char *format, 
 /* Whether every process ran its exit handlers. */
 bool report_is_complete(const struct report *report);
 
+/* The first place where this function made an object, or NULL. */
+const struct site *report_site_of(const struct report *report, const char *call);
+
 /* How long the smallest device has left at this rate of growth. 0 if that is not known. */
 double report_seconds_until_full(const struct report *report, double bytes_per_second);
 

@@ -1,6 +1,9 @@
 #include "opencl/api/limits.h"
 
+#include "opencl/driver/devices.h"
 #include "record/answers.h"
+
+#include <stdatomic.h>
 
 #define LIMIT(query, type, count)          \
     {                                      \
@@ -31,6 +34,17 @@ static void widen(const struct limit *limit, const char *answer, size_t size, ui
         memcpy(&values[i], answer + i * limit->width, limit->width);
 }
 
+/* A program may give up before it makes a context, and the rule that cures it names the device. */
+static void name_device(struct cl_call *call, cl_device_id id)
+{
+    static _Atomic(cl_device_id) last;
+    struct device device;
+    if (atomic_exchange(&last, id) == id)
+        return;
+    device_identify(call, id, &device);
+    device_record_version(call, &device);
+}
+
 void limits_note_device(struct cl_call *call, cl_device_id id, cl_device_info name,
                         const void *told, size_t size, trace_ref cause)
 {
@@ -48,6 +62,7 @@ void limits_note_device(struct cl_call *call, cl_device_id id, cl_device_info na
         model.cause = memcmp(model.told, model.stated, sizeof model.told) != 0 ? cause : 0;
     }
     answer_record(model, limit->name, NULL);
+    name_device(call, id);
 }
 
 void limits_note_kernel(const char *kernel, const void *told, size_t stated, trace_ref cause)

@@ -4,6 +4,7 @@
 #include "opencl/diagnose/diagnose.h"
 #include "opencl/driver/devices.h"
 #include "opencl/state/command_buffers.h"
+#include "opencl/state/disguises.h"
 #include "opencl/state/kernels.h"
 #include "opencl/state/programs.h"
 #include "policy/budget.h"
@@ -57,6 +58,8 @@ cl_int object_release(struct cl_call *call, void *handle, enum trace_kind kind)
         program_released(handle);
     if (is_last && kind == KIND_COMMAND_BUFFER)
         command_buffer_released(handle);
+    if (is_last && (kind == KIND_EVENT || kind == KIND_QUEUE))
+        disguise_forget(handle);
     bool is_watched = is_last && kind == KIND_BUFFER && memory_watch_free(call, release);
     if (is_last && kind == KIND_BUFFER)
         budget_refund(handle);

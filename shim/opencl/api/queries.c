@@ -40,6 +40,35 @@ static trace_ref lower_sizes(void *sizes, size_t count, const struct subject *su
     return has_lowered ? rules_note_group_limit(subject) : 0;
 }
 
+/* The same for the rule that raises them. Repairs still keep to the driver's limits. */
+static trace_ref raise_sizes(void *sizes, size_t count, const struct subject *subject)
+{
+    const struct section *rule = rules_last(active_rules(), subject, RULE_REPORT_WORK_GROUP);
+    size_t least = rule ? rule_number(rule_value(rule, RULE_REPORT_WORK_GROUP)) : 0;
+    bool has_raised = false;
+    for (char *at = sizes; count > 0; count--, at += sizeof least) {
+        size_t size;
+        memcpy(&size, at, sizeof size);
+        if (size < least)
+            memcpy(at, &least, sizeof least);
+        has_raised |= size < least;
+    }
+    return has_raised ? influence_of_rule(rule, RULE_REPORT_WORK_GROUP) : 0;
+}
+
+static trace_ref change_limits(void *sizes, size_t count, const struct subject *subject)
+{
+    trace_ref lowering = lower_sizes(sizes, count, subject);
+    trace_ref raising = raise_sizes(sizes, count, subject);
+    return raising ? raising : lowering;
+}
+
+static bool limits_may_change(void)
+{
+    return settings.max_work_group || rules_mention(RULE_MAX_WORK_GROUP) ||
+           rules_mention(RULE_REPORT_WORK_GROUP);
+}
+
 static void hide_names(const struct subject *subject, struct text *answer)
 {
     SCOPED_TEXT(kept);
@@ -75,7 +104,7 @@ static bool may_change(cl_device_info name)
         name == CL_DEVICE_EXTENSIONS || name == CL_DEVICE_EXTENSIONS_WITH_VERSION;
     return rules_mention(RULE_DEVICE_INFO) ||
            (lists_extensions && rules_mention(RULE_HIDE_EXTENSION)) ||
-           (is_size_limit(name) && (settings.max_work_group || rules_mention(RULE_MAX_WORK_GROUP)));
+           (is_size_limit(name) && limits_may_change());
 }
 
 static bool fetch(struct cl_call *call, cl_device_id id, cl_device_info name, struct text *answer)
@@ -104,8 +133,8 @@ static bool ruled_answer(struct cl_call *call, cl_device_id id, cl_device_info n
         return false;
 
     if (is_size_limit(name)) {
-        trace_ref lowering = lower_sizes(answer->data, answer->length / sizeof(size_t), &subject);
-        *cause = lowering ? lowering : *cause;
+        trace_ref change = change_limits(answer->data, answer->length / sizeof(size_t), &subject);
+        *cause = change ? change : *cause;
         return true;
     }
     if (name == CL_DEVICE_EXTENSIONS &&
@@ -146,10 +175,10 @@ cl_int cl_get_device_info(struct cl_call *call, cl_device_id id, cl_device_info 
     return status;
 }
 
-static trace_ref lower_kernel_limit(struct cl_call *call, cl_kernel handle, cl_device_id id,
+static trace_ref change_kernel_limit(struct cl_call *call, cl_kernel handle, cl_device_id id, cl_kernel_work_group_info name,
                                     void *value)
 {
-    if (!settings.max_work_group && !rules_mention(RULE_MAX_WORK_GROUP))
+    if (!limits_may_change())
         return 0;
     /* With no device given, the kernel's context has only one that it was built for. */
     struct device device = {0};
@@ -160,7 +189,7 @@ static trace_ref lower_kernel_limit(struct cl_call *call, cl_kernel handle, cl_d
                                            NULL) == CL_SUCCESS)
         device_of_context(call, context, RULE_MAX_WORK_GROUP, &device);
     struct subject subject = kernel_subject(kernel_find(handle), &device);
-    return lower_sizes(value, 1, &subject);
+    return name == CL_KERNEL_WORK_GROUP_SIZE ? change_limits(value, 1, &subject) : lower_sizes(value, 1, &subject);
 }
 
 cl_int cl_get_kernel_group_info(struct cl_call *call, cl_kernel handle, cl_device_id id,
@@ -175,7 +204,7 @@ cl_int cl_get_kernel_group_info(struct cl_call *call, cl_kernel handle, cl_devic
         return status;
     size_t stated;
     memcpy(&stated, value, sizeof stated);
-    trace_ref cause = lower_kernel_limit(call, handle, id, value);
+    trace_ref cause = change_kernel_limit(call, handle, id, name, value);
     const struct kernel *kernel = kernel_find(handle);
     if (name == CL_KERNEL_WORK_GROUP_SIZE)
         limits_note_kernel(kernel ? kernel->name : NULL, value, stated, cause);

@@ -3,6 +3,7 @@
 
 #include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
+#include "opencl/emulate/in_order.h"
 #include "runtime/settings.h"
 
 static cl_command_queue track(struct cl_call *call, cl_command_queue queue,
@@ -20,11 +21,11 @@ cl_command_queue cl_create_queue(struct cl_call *call, cl_context context, cl_de
 {
     cl_command_queue queue = NULL;
     if (settings.timing && !(flags & CL_QUEUE_PROFILING_ENABLE))
-        queue = CALL_DRIVER(call, clCreateCommandQueue, context, device,
+        queue = in_order_create(call, context, device,
                             flags | CL_QUEUE_PROFILING_ENABLE, status);
     if (queue)
         return track(call, queue, &(struct queue_properties){.count = 0});
-    return track(call, CALL_DRIVER(call, clCreateCommandQueue, context, device, flags, status),
+    return track(call, in_order_create(call, context, device, flags, status),
                  NULL);
 }
 
@@ -68,10 +69,10 @@ cl_command_queue cl_create_queue_with_properties(struct cl_call *call, cl_contex
     cl_command_queue queue = NULL;
     if (settings.timing && add_profiling(asked, &copy, changed))
         queue =
-            CALL_DRIVER(call, clCreateCommandQueueWithProperties, context, device, changed, status);
+            in_order_create_with_properties(call, context, device, changed, status);
     if (queue)
         return track(call, queue, &copy);
-    queue = CALL_DRIVER(call, clCreateCommandQueueWithProperties, context, device, asked, status);
+    queue = in_order_create_with_properties(call, context, device, asked, status);
     /* A device has one default queue. Asking for it again only adds a reference. */
     if (queue && asks_for_default(asked) && ledger_retain(&call->base.origin, queue))
         return queue;
@@ -92,6 +93,8 @@ cl_int cl_get_queue_info(struct cl_call *call, cl_command_queue queue, cl_comman
     if (hides && status == CL_SUCCESS && value && name == CL_QUEUE_PROPERTIES)
         *(cl_command_queue_properties *)value &=
             ~(cl_command_queue_properties)CL_QUEUE_PROFILING_ENABLE;
+    if (status == CL_SUCCESS && value)
+        in_order_hide(queue, name, value, size);
     return object_queried(status, name, size, value);
 }
 

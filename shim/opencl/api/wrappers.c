@@ -12,6 +12,7 @@
  *         cl_call_note_handle(&call, command_queue);              each parameter, by its role
  *         call.event = event;
  *         cl_call_check_released(&call);
+ *         emulate_if_lacked(&call, ID_clEnqueueMarker);           this may change call.real
  *         cl_int result = call.status =                           keep the result, by its shape
  *             CALL_DRIVER(&call, clEnqueueMarker, command_queue, event);     run its handler
  *         DIAGNOSE(clEnqueueMarker);                              its row in diagnoses.h, if any
@@ -21,7 +22,7 @@
  *
  * Invariants:
  * - A wrapper reads nothing through a handle or a pointer before the driver has accepted it, so the
- *   driver gets even garbage untouched.
+ *   driver gets even garbage untouched. Behind an ICD Loader it reads the word that the loader will.
  * - Between entering and leaving, whatever the driver calls passes straight through.
  * - The program sees the errno that the driver left.
  */
@@ -34,6 +35,7 @@
 #include "opencl/api/memory.h"
 #include "opencl/api/objects.h"
 #include "opencl/api/unlisted.h"
+#include "opencl/emulate/emulate.h"
 
 /* clang-format off */
 
@@ -41,10 +43,10 @@
 #define NOTE(role, type, name) NOTE_##role(name)
 #define NOTE_IN(name)
 #define NOTE_OUT(name)
-#define NOTE_ID(name)
-#define NOTE_HANDLE(name) cl_call_note_handle(&call, name);
-#define NOTE_MEMORY(name) cl_call_note_memory(&call, name);
-#define NOTE_RELEASED(name) cl_call_note_handle(&call, name); call.is_release = true;
+#define NOTE_ID(name) call.owner = call.owner ? call.owner : name;
+#define NOTE_HANDLE(name) NOTE_ID(name) cl_call_note_handle(&call, name);
+#define NOTE_MEMORY(name) NOTE_ID(name) cl_call_note_memory(&call, name);
+#define NOTE_RELEASED(name) NOTE_ID(name) cl_call_note_handle(&call, name); call.is_release = true;
 #define NOTE_WAIT_COUNT(name) call.wait_count = name;
 #define NOTE_WAIT_LIST(name) call.wait_list = name;
 #define NOTE_NEW_EVENT(name) call.event = name;
@@ -108,6 +110,7 @@ static void *const wrappers[] = {
             return ((__typeof__(&name))call.real)(ARGUMENTS(__VA_ARGS__)); \
         FOR_PARAMETERS(NOTE, ##__VA_ARGS__) \
         cl_call_check_released(&call); \
+        emulate_if_lacked(&call, ID_##name); \
         KEEP_##shape(type, APPLY(RUN_##handler, name, type, ##__VA_ARGS__)) \
         DIAGNOSE(name); \
         cl_call_leave(&call); \
@@ -121,4 +124,9 @@ static void *const wrappers[] = {
 void *opencl_wrap_symbol(const char *name, void *real)
 {
     return wrap_claimed(name, real, NULL, wrappers);
+}
+
+void *opencl_offer_symbol(const char *name, void *sibling)
+{
+    return emulate_offer(name, sibling, wrappers);
 }

@@ -3,3 +3,5 @@
 
 /* For OpenCL's row of the interceptors, in dlsym.c. */
 void *opencl_wrap_symbol(const char *name, void *real);
+/* What a lookup finds in place of a function that the library of `sibling` lacks. May be NULL. */
+void *opencl_offer_symbol(const char *name, void *sibling);

@@ -16,6 +16,7 @@ struct cl_call {
     uint64_t start_ns; /* 0 unless calls are being logged */
 
     /* Noted from the arguments, by their roles in api.def. */
+    const void *owner; /* the first handle, whose driver a loader passes the call to */
     cl_uint wait_count;
     const cl_event *wait_list;
     cl_event *event;

@@ -1,6 +1,5 @@
 #include "opencl/driver/devices.h"
 
-#include "opencl/driver/empty_slots.h"
 #include "policy/active_rules.h"
 #include "policy/budget.h"
 #include "record/answers.h"
@@ -61,6 +60,13 @@ bool device_has_parent(struct cl_call *call, cl_device_id id)
     return parent != NULL;
 }
 
+void device_record_version(struct cl_call *call, const struct device *device)
+{
+    char version[128] = "";
+    if (ASK(call, device->id, CL_DEVICE_VERSION, version) == CL_SUCCESS)
+        answer_record((struct trace_answer){.kind = ANSWER_VERSION}, version, device->identity.name);
+}
+
 static void record_device(struct cl_call *call, cl_device_id id)
 {
     struct device device;
@@ -81,10 +87,7 @@ static void record_device(struct cl_call *call, cl_device_id id)
         .max_work_group = group,
     };
     trace_intern(&model.head, sizeof model, NULL);
-    char version[128] = "";
-    if (ASK(call, id, CL_DEVICE_VERSION, version) == CL_SUCCESS)
-        answer_record((struct trace_answer){.kind = ANSWER_VERSION}, version, device.identity.name);
-    empty_slots_record(call, id, version);
+    device_record_version(call, &device);
 }
 
 void devices_record(struct cl_call *call, cl_context context)

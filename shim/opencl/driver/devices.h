@@ -18,6 +18,8 @@ bool device_of_context(struct cl_call *call, cl_context context, enum rule_key k
 cl_device_id *context_devices(struct cl_call *call, cl_context context, size_t *count);
 cl_device_id device_of_queue(struct cl_call *call, cl_command_queue queue);
 bool device_has_parent(struct cl_call *call, cl_device_id id);
+/* Puts its name and version in the trace, without saying that the program uses it. */
+void device_record_version(struct cl_call *call, const struct device *device);
 /* Adds a new context's devices to the trace. */
 void devices_record(struct cl_call *call, cl_context context);
 

@@ -15,7 +15,7 @@ static struct library empty_library;
 static void apply_overrides(struct library *library)
 {
     for (int id = 0; id < OPENCL_FUNCTION_COUNT; id++)
-        library->real[id] = override_choose(library->defined, id);
+        library->real[id] = library->defined[id] ? library->defined[id] : override_that_fails(id);
 }
 
 static void fill_empty_library(void)

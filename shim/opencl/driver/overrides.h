@@ -1,9 +1,7 @@
-/* What is called in place of a function that a driver lacks, by the program and the shim alike. */
+/* What is called in place of a function that a driver lacks, unless emulate/ has something better. */
 #pragma once
 
 #include "opencl/driver/functions.h"
 
-/* What to call for function `id`, given all that its library defines. Never NULL. */
-void *override_choose(void *const defined[OPENCL_FUNCTION_COUNT], int id);
-/* A function of the same type that only fails. */
+/* A function of the same type as `id` that only fails. */
 void *override_that_fails(int id);

@@ -6,6 +6,9 @@
  * An object's platform is the one that shares its table. A library whose platforms are not ICDs has
  * handles that may not be pointers, and is judged by its version and its symbols.
  *
+ * That is for the shim's own calls. The program's are changed only where they would be fatal, and some
+ * drivers have working functions of a later version than the one that they state.
+ *
  * Each thread remembers the last platform that it met, so this takes no lock.
  */
 #include "opencl/driver/platforms.h"
@@ -96,4 +99,67 @@ void *platform_function(const struct library *library, const void *handle, int i
     struct platform platform = platform_of(library, handle);
     bool is_there = version <= platform.version && (!platform.dispatch || platform.dispatch[slot]);
     return is_there ? library->real[id] : override_that_fails(id);
+}
+
+static const struct {
+    int version; /* 0 if it has no slot */
+    size_t slot;
+} slots[OPENCL_FUNCTION_COUNT] = {
+#define SINCE(name, version, slot) [ID_##name] = {version, slot},
+#include "opencl/driver/versions.def"
+#undef SINCE
+};
+
+int function_version(int id)
+{
+    return slots[id].version;
+}
+
+/* A vendor's library holds its own table, and does not jump through it. */
+static bool find_if_loader(const struct library *library)
+{
+    cl_platform_id id = NULL;
+    struct module module;
+    CL(library, clGetPlatformIDs)(1, &id, NULL);
+    return id && is_icd(library, id) &&
+           !(module_at((uintptr_t)dispatch_of(id), &module) && module.start == library->start);
+}
+
+static bool is_loader(const struct library *library)
+{
+    static PER_THREAD struct {
+        const struct library *library;
+        unsigned epoch;
+        bool is_loader;
+    } last;
+    if (last.library != library || last.epoch != modules_epoch) {
+        last.library = NULL;
+        last.epoch = modules_epoch;
+        last.is_loader = find_if_loader(library);
+        last.library = library;
+    }
+    return last.is_loader;
+}
+
+/* Past the end of a short table lies whatever the driver's linker put there. */
+static bool holds_code(void *const *slot)
+{
+    struct module module;
+    return memory_is_readable((uintptr_t)slot, sizeof *slot) &&
+           module_at((uintptr_t)*slot, &module) && module_has_code_at(&module, (uintptr_t)*slot);
+}
+
+bool platform_slot_is_empty(const struct library *library, const void *handle, int id)
+{
+    static void *const *_Atomic last_filled[OPENCL_FUNCTION_COUNT];
+    if (!handle || !slots[id].version || !is_loader(library))
+        return false;
+    void *const *slot = dispatch_of(handle) + slots[id].slot;
+    if (slots[id].version == OPENCL_1_0 || slot == last_filled[id])
+        return !*slot;
+    bool is_stated = slots[id].version <= platform_of(library, handle).version;
+    if (is_stated ? !*slot : !holds_code(slot))
+        return true;
+    last_filled[id] = slot;
+    return false;
 }

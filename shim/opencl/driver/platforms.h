@@ -19,3 +19,8 @@ const void *platform_identity(const struct library *library, const void *handle)
 /* Function `id` if the platform of `handle` has it; otherwise one that fails. */
 void *platform_function(const struct library *library, const void *handle, int id, int version,
                         size_t slot);
+
+/* The version of OpenCL that brought a function, as 12 for 1.2. 0 if it has no dispatch slot. */
+int function_version(int id);
+/* Whether the library is a loader that would crash if the program called `id` with this handle. */
+bool platform_slot_is_empty(const struct library *library, const void *handle, int id);

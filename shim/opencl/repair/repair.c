@@ -104,6 +104,18 @@ static bool is_rejected_for_size(struct examined_launch *examined, cl_int status
     return is_about_size(status) || is_over_a_limit(examined, &device);
 }
 
+/* A driver may take such a launch and not run it, and it is the shim that invited this one. */
+static bool exceeds_hidden_limit(struct examined_launch *examined)
+{
+    if (!rules_mention(RULE_REPORT_WORK_GROUP) || !examine(examined))
+        return false;
+    struct device device;
+    device_identify(examined->launch->call, examined->key.device, &device);
+    struct subject subject = kernel_subject(examined->launch->kernel, &device);
+    return rules_last(active_rules(), &subject, RULE_REPORT_WORK_GROUP) &&
+           is_over_a_limit(examined, &device);
+}
+
 static bool fails_early_check(struct examined_launch *examined)
 {
     if (!rules_mention(RULE_CHECK_BEFORE_LAUNCH) || !examine(examined))
@@ -179,7 +191,7 @@ static cl_int follow(struct examined_launch *examined, struct decision *first)
     }
     if (launch->on_repair)
         launch->on_repair(launch, NULL);
-    cl_int status = enqueue_as_asked(launch);
+    cl_int status = exceeds_hidden_limit(examined) ? CL_INVALID_WORK_GROUP_SIZE : enqueue_as_asked(launch);
     if (decision) {
         announce_launch(decision);
         launch->call->is_explained = is_about_size(status) || status == CL_OUT_OF_RESOURCES;
@@ -203,7 +215,7 @@ cl_int repair_enqueue(const struct launch *launch)
         has_decisions(launch->kernel) && examine(&examined) ? known_decision(&examined) : NULL;
     if (known)
         return follow(&examined, known);
-    if (fails_early_check(&examined))
+    if (fails_early_check(&examined) || exceeds_hidden_limit(&examined))
         return follow(&examined, new_decision(&examined, SIZE_MAX));
     cl_int status = enqueue_as_asked(launch);
     return is_rejected_for_size(&examined, status)

@@ -70,25 +70,6 @@ static bool is_crash(const struct process *process)
     return false;
 }
 
-/* NULL unless every device's driver is known to lack the function. */
-static const char *describe_empty_slot(const struct report *report, const char *call)
-{
-    const char *entry = pool_printf(report->pool, " %s=", call);
-    const char *text = NULL;
-    FOR_EACH (struct answer, slots, report->answers) {
-        if (slots->kind != ANSWER_EMPTY_SLOTS)
-            continue;
-        const char *found = strstr(slots->name, entry);
-        if (!found || !slots->subject)
-            return NULL;
-        text = pool_printf(report->pool,
-                           "its slot in the driver's dispatch table is empty. The function is part "
-                           "of OpenCL %.3s, and the device has %s",
-                           found + strlen(entry), slots->subject);
-    }
-    return text;
-}
-
 /* A crash is to be expected of a released handle, or of a program that goes on after failures. */
 static struct finding *reason_for_crash(const struct report *report, const struct process *process,
                                         const struct thread_call *call)
@@ -112,26 +93,19 @@ static struct finding *find_death_in_call(struct report *report, const struct pr
     const char *title = pool_printf(
         pool, "%s %s inside %s", name_of(report, process),
         process->ending == ENDING_UNKNOWN ? "died" : format_ending(pool, process), call->call);
-    const char *slot =
-        is_own_fault && !call->has_exited ? describe_empty_slot(report, call->call) : NULL;
-    struct finding *finding =
-        is_own_fault && !slot ? reason_for_crash(report, process, call) : NULL;
+    struct finding *finding = is_own_fault ? reason_for_crash(report, process, call) : NULL;
     if (finding) {
         finding_add_sequel(report, finding, call->stack, title);
         return finding;
     }
     const char *advice = "The call may have been stuck, or only busy.";
-    if (slot)
-        advice = "The ICD Loader exports every function, whatever the driver has. The program must "
-                 "keep to the device's version of OpenCL, or have a newer driver.";
-    else if (process->ending == ENDING_UNKNOWN)
+    if (process->ending == ENDING_UNKNOWN)
         advice = "A trace does not show what ended its process. Under shimreport run it names the "
                  "signal.";
     else if (is_own_fault)
         advice = "Check the call's arguments. If they are right, the fault is the driver's or "
                  "another thread's.";
-    finding = finding_titled(report, slot ? "empty-dispatch-slot" : "died-in-call", SEVERITY_FAULT,
-                             slot ? pool_printf(pool, "%s: %s", title, slot) : title, advice);
+    finding = finding_titled(report, "died-in-call", SEVERITY_FAULT, title, advice);
     finding->is_error = is_own_fault;
     cite_calls(report, finding, process);
     finding_put_first(report, finding);

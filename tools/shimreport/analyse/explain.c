@@ -1,6 +1,7 @@
 #include "shimreport/analyse/explain.h"
 
 #include "base/base.h"
+#include "formats/opencl_types.h"
 #include "shimreport/format.h"
 
 #define FREE_MEMORY "Release what is no longer needed; the peak below shows who held the memory."
@@ -32,6 +33,25 @@ const struct repair *unrepaired_launch_behind(const struct report *report,
     return NULL;
 }
 
+static bool explain_lacked_function(const struct report *report, struct error *error)
+{
+    FOR_EACH (struct answer, lack, report->answers) {
+        if (lack->kind != ANSWER_LACKED || lack->name != error->call)
+            continue;
+        if (lack->told[0] == LACK_NOT_OFFERED)
+            error->explanation = "The OpenCL library does not have this function.";
+        else if (lack->told[0] == LACK_FAILED)
+            error->explanation = "The driver lacks this function, and the shim cannot make it from others.";
+        else if (error->code == CL_INVALID_OPERATION || error->code == CL_IMAGE_FORMAT_NOT_SUPPORTED)
+            error->explanation = "The driver lacks this function, and its others cannot do what this call asks for.";
+        else
+            continue;
+        error->advice = "Keep to the device's version of OpenCL, or use a newer driver.";
+        return true;
+    }
+    return false;
+}
+
 void explain_error(const struct report *report, struct error *error)
 {
     if (strcmp(error->api, "opencl") != 0) {
@@ -43,6 +63,8 @@ void explain_error(const struct report *report, struct error *error)
         error->advice = error->diagnosis->advice;
         return;
     }
+    if (explain_lacked_function(report, error))
+        return;
     const struct repair *unrepaired = unrepaired_launch_behind(report, error);
     if (unrepaired) {
         error->explanation =

@@ -21,3 +21,6 @@ void find_growing_leaks(struct report *report);
 void find_unfreed_memory(struct report *report);
 void find_hidden_growth(struct report *report);
 void find_other_leaks(struct report *report);
+
+/* emulation_findings.c */
+void find_emulations(struct report *report);

@@ -89,14 +89,26 @@ static void put_programs(const struct writer *writer)
         put_condition(writer, RULE_COMMAND, scripts);
 }
 
+/* Those that the run used, or else those that it asked about. */
+static void add_devices(const struct report *report, GPtrArray *names)
+{
+    FOR_EACH (struct device, device, report->devices)
+        ADD_ROW(names, device->name);
+    FOR_EACH (struct answer, answer, report->answers) {
+        /* The reader has taken off the spaces with which some drivers pad a name. */
+        if (report->devices->len == 0 && answer->kind == ANSWER_VERSION && answer->subject)
+            ADD_ROW(names, pool_printf(report->pool, "%s*", answer->subject));
+    }
+}
+
 static void put_conditions(const struct writer *writer, const struct suggestion *rule)
 {
     g_autoptr(GPtrArray) devices = g_ptr_array_new();
     g_autoptr(GPtrArray) kernels = g_ptr_array_new();
     ADD_ROW(devices, rule->device);
     ADD_ROW(kernels, rule->kernel);
-    FOR_EACH (struct device, device, writer->report->devices)
-        ADD_ROW(devices, rule->device || rule->is_for_any_device ? NULL : device->name);
+    if (!rule->device && !rule->is_for_any_device)
+        add_devices(writer->report, devices);
     put_programs(writer);
     put_condition(writer, RULE_DEVICE, devices);
     put_condition(writer, RULE_KERNEL, kernels);

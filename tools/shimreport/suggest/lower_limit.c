@@ -40,6 +40,8 @@ static void suggest_for(struct suggestions *suggestions, const struct device *de
 
 void suggest_lower_limit(struct suggestions *suggestions)
 {
+    if (suggestions_in_force(suggestions, RULE_REPORT_WORK_GROUP))
+        return;
     FOR_EACH (struct device, device, suggestions->report->devices)
         suggest_for(suggestions, device);
 }

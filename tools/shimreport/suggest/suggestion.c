@@ -41,3 +41,15 @@ struct finding *suggestions_finding(const struct suggestions *suggestions, const
     }
     return NULL;
 }
+
+struct finding *suggestions_giving_up(const struct suggestions *suggestions)
+{
+    static const char *const types[] = {"nothing-launched", "exit-status", "unknown-ending", NULL};
+    FOR_EACH (struct finding, finding, suggestions->report->findings) {
+        /* A signal from outside is no fault. An abort() looks like an unknown ending. */
+        bool is_crash = strcmp(finding->type, "died") == 0 && finding->severity == SEVERITY_FAULT;
+        if (is_crash || g_strv_contains(types, finding->type))
+            return finding;
+    }
+    return NULL;
+}

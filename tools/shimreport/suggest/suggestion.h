@@ -34,6 +34,8 @@ void suggestion_set(struct suggestions *suggestions, struct suggestion *suggesti
 const char *suggestions_in_force(const struct suggestions *suggestions, enum rule_key key);
 /* The first finding of a type, or NULL. */
 struct finding *suggestions_finding(const struct suggestions *suggestions, const char *type);
+/* The finding about a program that failed, or launched nothing, though no call failed. Or NULL. */
+struct finding *suggestions_giving_up(const struct suggestions *suggestions);
 
 #define SUGGESTER(name) void suggest_##name(struct suggestions *suggestions);
 #include "shimreport/suggest/suggesters.def"
