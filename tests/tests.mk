@@ -1,6 +1,6 @@
 # The test drivers, the programs that tests run, and the targets that run the tests.
 
-.PHONY: test-programs test test-unit test-e2e test-extra test-drivers test-generated test-release test-gpu test-wheels test-pythons fuzz bench coverage
+.PHONY: test-programs test test-unit test-e2e test-extra test-clblast test-drivers test-generated test-release test-gpu test-wheels test-pythons fuzz bench coverage
 
 PYTHON ?= /usr/bin/python3
 DRIVERS := $(BUILD)/drivers
@@ -118,6 +118,11 @@ test-extra:
 test-long:
 	scripts/fetch-intel-runtime
 	$(MAKE) test-e2e PYTEST_FLAGS="-m long -rP $(PYTEST_FLAGS)"
+
+# CLBLAST_TESTS is the folder with the programs of Debian's clblast-tests.
+CLBLAST_TESTS ?= /usr/bin
+test-clblast: all $(DRIVERS)/libsimboard.so
+	BUILD=$(abspath $(BUILD)) $(PYTHON) tests/e2e/clblast_suite.py $(CLBLAST_TESTS) $(ONLY)
 
 test-drivers:
 	scripts/fetch-intel-runtime

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from curing import assert_cured
 from harness import PYTHON, SOURCES
 
 BOARD = "pocl,real_limit=32"
@@ -32,3 +33,10 @@ def test_a_lower_limit_is_not_advised_since_the_library_would_give_up(user):
     assert gemm(user, BOARD, GPUSHIM_RULES=rules) == "refused"
     (refusal,) = user.report()["refusals"]
     assert refusal["advice"] and "GPUSHIM_MAX_WORK_GROUP" not in refusal["advice"]
+
+
+def test_a_dot_product_at_a_limit_of_12_with_the_suggested_rules(user):
+    """The board reports its limit, so the library gives up without a failed call."""
+    command = (PYTHON, SOURCES / "other_libraries.py", "clblast", "Sdot")
+    assert "report-work-group" in assert_cured(user, *command, SIMBOARD="videocore")
+    assert {repair["strategy"] for repair in user.report()["repairs"]} == {"fold"}

@@ -1,16 +1,7 @@
-/* Events, as far as emulation shows in them. */
+/* The event of an emulated command tells the type that the program enqueued. */
 #include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
-#include "opencl/emulate/user_events.h"
 #include "opencl/state/disguises.h"
-
-cl_event cl_create_user_event(struct cl_call *call, cl_context context, cl_int *status)
-{
-    cl_event event = CALL_DRIVER(call, clCreateUserEvent, context, status);
-    if (event)
-        user_events_note_made();
-    return object_created(call, event, KIND_EVENT);
-}
 
 cl_int cl_get_event_info(struct cl_call *call, cl_event event, cl_event_info name, size_t size,
                          void *value, size_t *needed)

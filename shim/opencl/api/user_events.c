@@ -1,13 +1,16 @@
-/* User events, which capturing must know of before it waits for anything. */
+/* User events, which capturing must know of before it waits, and which a stricter order can hang on. */
 #include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
+#include "opencl/emulate/user_events.h"
 #include "opencl/features/capture_wait.h"
 
 cl_event cl_create_user_event(struct cl_call *call, cl_context context, cl_int *status)
 {
     cl_event event = CALL_DRIVER(call, clCreateUserEvent, context, status);
-    if (event)
+    if (event) {
         capture_count_user_events(1);
+        user_events_note_made();
+    }
     return object_created(call, event, KIND_EVENT);
 }
 
