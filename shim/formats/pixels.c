@@ -15,9 +15,15 @@ static const struct order {
     size_t count;
     size_t channels[4];
 } orders[] = {
-    {CL_R, 1, {0}},         {CL_A, 1, {3}},             {CL_INTENSITY, 1, {0}},
-    {CL_LUMINANCE, 1, {0}}, {CL_RG, 2, {0, 1}},         {CL_RA, 2, {0, 3}},
-    {CL_RGBA, 4, {0, 1, 2, 3}}, {CL_BGRA, 4, {2, 1, 0, 3}}, {CL_ARGB, 4, {3, 0, 1, 2}},
+    {CL_R, 1, {0}},
+    {CL_A, 1, {3}},
+    {CL_INTENSITY, 1, {0}},
+    {CL_LUMINANCE, 1, {0}},
+    {CL_RG, 2, {0, 1}},
+    {CL_RA, 2, {0, 3}},
+    {CL_RGBA, 4, {0, 1, 2, 3}},
+    {CL_BGRA, 4, {2, 1, 0, 3}},
+    {CL_ARGB, 4, {3, 0, 1, 2}},
 };
 
 struct type {

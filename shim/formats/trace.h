@@ -506,7 +506,8 @@ enum trace_answer_kind {
     ANSWER_KERNEL_LIMIT, /* the same; `subject` is the kernel */
     ANSWER_NO_FUNCTION,  /* a lookup of `name` failed */
     ANSWER_VERSION,      /* the device `subject` has the version `name`. The shim asks this */
-    ANSWER_LACKED,       /* the driver lacks `name`; `told` is a trace_lack, then 1 if it can be emulated */
+    ANSWER_LACKED, /* the driver lacks `name`; `told` is a trace_lack, then 1 if it can be emulated
+                    */
     ANSWER_KINDS,
 };
 

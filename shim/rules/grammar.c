@@ -165,7 +165,8 @@ static void check_rule(struct arena *arena, const struct section *rule)
     }
     for (enum rule_key key = RULE_DEVICE; key <= RULE_DRIVER; key++) {
         if (rule_value(rule, RULE_OFFER_FUNCTIONS) && rule_value(rule, key))
-            arena_fail(arena, "offer-functions acts before a device is known, so it cannot go with %s",
+            arena_fail(arena,
+                       "offer-functions acts before a device is known, so it cannot go with %s",
                        keys[key].name);
     }
     if (!has_action)

@@ -5,11 +5,11 @@
 #include <inttypes.h>
 
 #define SHOW(value) printf("%s = %lld\n", #value, (long long)(value))
-#define ASK(function, handle, name, type)                          \
-    __extension__({                                                \
-        type answer;                                               \
+#define ASK(function, handle, name, type)                            \
+    __extension__({                                                  \
+        type answer;                                                 \
         CHECK(function(handle, name, sizeof answer, &answer, NULL)); \
-        answer;                                                    \
+        answer;                                                      \
     })
 
 static const cl_queue_properties any_order = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
@@ -38,11 +38,11 @@ static void show_gated(cl_command_queue queue, cl_event gate, cl_event event)
     CHECK(clReleaseEvent(gate));
 }
 
-#define GATED(gpu, function, ...)                                        \
-    do {                                                                 \
-        cl_event event, gate = clCreateUserEvent((gpu).context, NULL);   \
-        CHECK(function((gpu).queue, ##__VA_ARGS__, 1, &gate, &event));   \
-        show_gated((gpu).queue, gate, event);                            \
+#define GATED(gpu, function, ...)                                      \
+    do {                                                               \
+        cl_event event, gate = clCreateUserEvent((gpu).context, NULL); \
+        CHECK(function((gpu).queue, ##__VA_ARGS__, 1, &gate, &event)); \
+        show_gated((gpu).queue, gate, event);                          \
     } while (0)
 
 static void fill_buffers(struct gpu gpu)
@@ -69,15 +69,16 @@ static void fill_image(struct gpu gpu, cl_image_format format, const void *colou
     unsigned char pixels[3 * 2 * 2 * 16] = {0};
     cl_image_desc shape = {depth > 1 ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D, 3, 2,
                            .image_depth = depth};
-    cl_mem image = depth > 1 ? clCreateImageWithProperties(gpu.context, NULL, CL_MEM_COPY_HOST_PTR,
-                                                           &format, &shape, pixels, NULL)
-                             : clCreateImage(gpu.context, CL_MEM_COPY_HOST_PTR, &format, &shape,
-                                             pixels, NULL);
+    cl_mem image =
+        depth > 1 ? clCreateImageWithProperties(gpu.context, NULL, CL_MEM_COPY_HOST_PTR, &format,
+                                                &shape, pixels, NULL)
+                  : clCreateImage(gpu.context, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels, NULL);
     REQUIRE(image);
     GATED(gpu, clEnqueueFillImage, image, colour, (size_t[]){1, 1, 0}, (size_t[]){2, 1, depth});
     CHECK(clEnqueueReadImage(gpu.queue, image, CL_TRUE, (size_t[3]){0}, (size_t[]){3, 2, depth}, 0,
                              0, pixels, 0, NULL, NULL));
-    for (size_t i = 0; i < 6 * depth * ASK(clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE, size_t); i++)
+    for (size_t i = 0; i < 6 * depth * ASK(clGetImageInfo, image, CL_IMAGE_ELEMENT_SIZE, size_t);
+         i++)
         printf("%02x", pixels[i]);
     printf(" %x %x\n", format.image_channel_order, format.image_channel_data_type);
     CHECK(clReleaseMemObject(image));
@@ -85,14 +86,17 @@ static void fill_image(struct gpu gpu, cl_image_format format, const void *colou
 
 static void fill_images(struct gpu gpu)
 {
-    const float reals[] = {0.3F, -0.71F, 1.5F, 0.5F};
+    const float reals[] = {0.2F, -0.6F, 1.5F,
+                           0.6F}; /* PoCL does not round all values to the nearest */
     const cl_int integers[] = {7, -300, 70000, 200};
-    for (cl_channel_type type = CL_SNORM_INT8; type <= CL_FLOAT; type++) {
-        bool is_integer = type >= CL_SIGNED_INT8 && type <= CL_UNSIGNED_INT32;
+    for (cl_channel_type type = CL_SNORM_INT8; type <= CL_UNSIGNED_INT32; type++) {
+        bool is_integer = type >= CL_SIGNED_INT8;
         if (type < CL_UNORM_SHORT_565 || type > CL_UNORM_INT_101010)
             fill_image(gpu, (cl_image_format){CL_RGBA, type},
                        is_integer ? (const void *)integers : reals, 1);
     }
+    fill_image(gpu, (cl_image_format){CL_RGBA, CL_FLOAT}, reals, 1);
+    fill_image(gpu, (cl_image_format){CL_RGBA, CL_HALF_FLOAT}, (float[]){0.375F, -2, 1000, 0}, 1);
     fill_image(gpu, (cl_image_format){CL_BGRA, CL_UNORM_INT8}, reals, 2);
 }
 
@@ -124,7 +128,8 @@ DEFINE(everything)
     CHECK(clReleaseCommandQueue(gpu.queue));
 }
 
-/* A command behind the barrier waits for what the barrier waits for. `number` is 1 for the old call. */
+/* A command behind the barrier waits for what the barrier waits for. `number` is 1 for the old
+ * call. */
 DEFINE(barrier)
 {
     if (!number)
@@ -141,12 +146,14 @@ DEFINE(barrier)
 DEFINE(impossible)
 {
     cl_int status;
-    const cl_queue_properties on_device[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | any_order, 0};
+    const cl_queue_properties on_device[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | any_order,
+                                             0};
     const cl_image_desc line = {CL_MEM_OBJECT_IMAGE1D, .image_width = 4};
     REQUIRE(!clSVMAlloc(gpu.context, CL_MEM_READ_WRITE, 64, 0));
     REQUIRE(!clCreatePipe(gpu.context, 0, 4, 4, NULL, &status)); /* at: pipe */
     SHOW(status);
-    REQUIRE(!clCreateImage(gpu.context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &line, NULL, &status));
+    REQUIRE(!clCreateImage(gpu.context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &line, NULL,
+                           &status));
     SHOW(status);
     REQUIRE(!clCreateCommandQueueWithProperties(gpu.context, gpu.device, on_device, &status));
     SHOW(status);
@@ -169,12 +176,14 @@ static void work(struct gpu gpu, cl_command_queue queue, size_t group, bool asks
     cl_kernel kernel = clCreateKernel(program, "reverse", NULL);
     size_t limit = 0;
     if (asks_first)
-        CHECK(clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, NULL));
+        CHECK(clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit,
+                                       &limit, NULL));
     REQUIRE(!asks_first || group <= limit);
     cl_mem out = NEW_BUFFER(gpu, 2 * group * sizeof(int));
     CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &out));
     CHECK(clSetKernelArg(kernel, 1, group * sizeof(int), NULL));
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){2 * group}, &group, 0, NULL, NULL));
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){2 * group}, &group, 0, NULL,
+                                 NULL));
     CHECK(clFinish(queue));
     show_buffer(queue, out);
     CHECK(clReleaseMemObject(out) | clReleaseKernel(kernel) | clReleaseProgram(program));
@@ -226,7 +235,8 @@ DEFINE(asks_first)
     size_t items[3];
     CHECK(clGetDeviceInfo(gpu.device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof items, items, NULL));
     REQUIRE((size_t)number <= items[0]);
-    REQUIRE((size_t)number <= ASK(clGetDeviceInfo, gpu.device, CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t));
+    REQUIRE((size_t)number <=
+            ASK(clGetDeviceInfo, gpu.device, CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t));
     work(gpu, queue_with(gpu, 0), (size_t)number, true);
 }
 

@@ -102,7 +102,7 @@ def test_an_in_order_queue_by_rule(user, call, timing):
     user.run(APP, "out_of_order", call, status=3, **board)
     assert "shimreport rules suggest" in user.report()["findings"][0]["advice"]
     rules = assert_cured(user, APP, "out_of_order", call, **board)
-    assert "device = Vivante OpenCL Device GC7000L.6214.0000\nin-order-queues = yes\n" in rules
+    assert "GC7000L.6214.0000\nprogram = newer_calls\nin-order-queues = yes\n" in rules
 
 
 def test_user_events_make_an_in_order_queue_unsafe(user):
@@ -146,7 +146,7 @@ def test_what_rusticl_really_lacks(user):
     assert user.run(APP, "barrier", 1, **rusticl).stdout.endswith("= 4596\n")
     user.run(APP, "partitions", shim=False, status=-signal.SIGSEGV, **rusticl)
     assert user.run(APP, "partitions", **rusticl).stdout.endswith("= -59\n")
-    for call in (0, 1):
-        reference = unrestricted(user, "out_of_order", call)
-        assert_cured(user, APP, "out_of_order", call, reference=reference, **rusticl)
+    # It refuses the flag only in the older call.
+    reference = unrestricted(user, "out_of_order")
+    assert_cured(user, APP, "out_of_order", reference=reference, **rusticl)
     assert_cured(user, APP, "asks_first", 256, reference=unrestricted_work(user, 256), **rusticl)

@@ -36,5 +36,6 @@ Test(pixels, normalised_channels_saturate)
 
 Test(pixels, an_unknown_format_is_refused)
 {
-    cr_expect_eq(pixel_of_colour((cl_image_format){CL_sRGBA, CL_UNORM_INT8}, (float[4]){0}).size, 0);
+    cr_expect_eq(pixel_of_colour((cl_image_format){CL_sRGBA, CL_UNORM_INT8}, (float[4]){0}).size,
+                 0);
 }

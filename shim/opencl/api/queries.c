@@ -175,8 +175,8 @@ cl_int cl_get_device_info(struct cl_call *call, cl_device_id id, cl_device_info 
     return status;
 }
 
-static trace_ref change_kernel_limit(struct cl_call *call, cl_kernel handle, cl_device_id id, cl_kernel_work_group_info name,
-                                    void *value)
+static trace_ref change_kernel_limit(struct cl_call *call, cl_kernel handle, cl_device_id id,
+                                     cl_kernel_work_group_info name, void *value)
 {
     if (!limits_may_change())
         return 0;
@@ -189,7 +189,8 @@ static trace_ref change_kernel_limit(struct cl_call *call, cl_kernel handle, cl_
                                            NULL) == CL_SUCCESS)
         device_of_context(call, context, RULE_MAX_WORK_GROUP, &device);
     struct subject subject = kernel_subject(kernel_find(handle), &device);
-    return name == CL_KERNEL_WORK_GROUP_SIZE ? change_limits(value, 1, &subject) : lower_sizes(value, 1, &subject);
+    return name == CL_KERNEL_WORK_GROUP_SIZE ? change_limits(value, 1, &subject)
+                                             : lower_sizes(value, 1, &subject);
 }
 
 cl_int cl_get_kernel_group_info(struct cl_call *call, cl_kernel handle, cl_device_id id,

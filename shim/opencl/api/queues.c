@@ -21,12 +21,10 @@ cl_command_queue cl_create_queue(struct cl_call *call, cl_context context, cl_de
 {
     cl_command_queue queue = NULL;
     if (settings.timing && !(flags & CL_QUEUE_PROFILING_ENABLE))
-        queue = in_order_create(call, context, device,
-                            flags | CL_QUEUE_PROFILING_ENABLE, status);
+        queue = in_order_create(call, context, device, flags | CL_QUEUE_PROFILING_ENABLE, status);
     if (queue)
         return track(call, queue, &(struct queue_properties){.count = 0});
-    return track(call, in_order_create(call, context, device, flags, status),
-                 NULL);
+    return track(call, in_order_create(call, context, device, flags, status), NULL);
 }
 
 /* False if the list has profiling already, or is too long. */
@@ -68,8 +66,7 @@ cl_command_queue cl_create_queue_with_properties(struct cl_call *call, cl_contex
     cl_queue_properties changed[MAX_QUEUE_PROPERTIES] = {0};
     cl_command_queue queue = NULL;
     if (settings.timing && add_profiling(asked, &copy, changed))
-        queue =
-            in_order_create_with_properties(call, context, device, changed, status);
+        queue = in_order_create_with_properties(call, context, device, changed, status);
     if (queue)
         return track(call, queue, &copy);
     queue = in_order_create_with_properties(call, context, device, asked, status);

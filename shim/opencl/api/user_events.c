@@ -1,7 +1,8 @@
-/* User events, which capturing must know of before it waits, and which a stricter order can hang on. */
+/* User events, which capturing must know of before it waits, and which a stricter order can hang
+ * on. */
+#include "opencl/emulate/user_events.h"
 #include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
-#include "opencl/emulate/user_events.h"
 #include "opencl/features/capture_wait.h"
 
 cl_event cl_create_user_event(struct cl_call *call, cl_context context, cl_int *status)

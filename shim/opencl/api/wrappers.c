@@ -22,7 +22,8 @@
  *
  * Invariants:
  * - A wrapper reads nothing through a handle or a pointer before the driver has accepted it, so the
- *   driver gets even garbage untouched. Behind an ICD Loader it reads the word that the loader will.
+ *   driver gets even garbage untouched. Behind an ICD Loader it reads the word that the loader
+ * will.
  * - Between entering and leaving, whatever the driver calls passes straight through.
  * - The program sees the errno that the driver left.
  */

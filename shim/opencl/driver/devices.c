@@ -64,7 +64,8 @@ void device_record_version(struct cl_call *call, const struct device *device)
 {
     char version[128] = "";
     if (ASK(call, device->id, CL_DEVICE_VERSION, version) == CL_SUCCESS)
-        answer_record((struct trace_answer){.kind = ANSWER_VERSION}, version, device->identity.name);
+        answer_record((struct trace_answer){.kind = ANSWER_VERSION}, version,
+                      device->identity.name);
 }
 
 static void record_device(struct cl_call *call, cl_device_id id)

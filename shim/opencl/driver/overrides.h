@@ -1,4 +1,5 @@
-/* What is called in place of a function that a driver lacks, unless emulate/ has something better. */
+/* What is called in place of a function that a driver lacks, unless emulate/ has something better.
+ */
 #pragma once
 
 #include "opencl/driver/functions.h"

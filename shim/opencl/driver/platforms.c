@@ -6,8 +6,8 @@
  * An object's platform is the one that shares its table. A library whose platforms are not ICDs has
  * handles that may not be pointers, and is judged by its version and its symbols.
  *
- * That is for the shim's own calls. The program's are changed only where they would be fatal, and some
- * drivers have working functions of a later version than the one that they state.
+ * That is for the shim's own calls. The program's are changed only where they would be fatal, and
+ * some drivers have working functions of a later version than the one that they state.
  *
  * Each thread remembers the last platform that it met, so this takes no lock.
  */

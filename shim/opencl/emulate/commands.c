@@ -2,8 +2,8 @@
  * Commands that only order others.
  *
  * A marker of OpenCL 1.1 has no wait list, but every transfer has one. So a marker with a list is a
- * write of one byte to a buffer that nothing reads. Unlike clEnqueueWaitForEvents(), that holds up no
- * other command of an out-of-order queue.
+ * write of one byte to a buffer that nothing reads. Unlike clEnqueueWaitForEvents(), that holds up
+ * no other command of an out-of-order queue.
  */
 #include "opencl/emulate/emulations.h"
 #include "opencl/emulate/user_events.h"
@@ -12,9 +12,10 @@
 cl_mem command_stage(struct command command, void *data, size_t size, cl_int *status)
 {
     cl_context context = NULL;
-    *status = command.queue ? USING(command.queue, clGetCommandQueueInfo)(
-                                  command.queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL)
-                            : CL_INVALID_COMMAND_QUEUE;
+    *status = command.queue
+                  ? USING(command.queue, clGetCommandQueueInfo)(command.queue, CL_QUEUE_CONTEXT,
+                                                                sizeof(cl_context), &context, NULL)
+                  : CL_INVALID_COMMAND_QUEUE;
     if (*status != CL_SUCCESS)
         return NULL;
     return USING(context, clCreateBuffer)(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, size,
@@ -35,8 +36,8 @@ cl_int command_mark(struct command command)
     cl_mem unread = command_stage(command, &byte, 1, &status);
     if (!unread)
         return status;
-    status = USING(queue, clEnqueueWriteBuffer)(queue, unread, CL_FALSE, 0, 1, &byte,
-                                                command.wait_count, command.wait_list, command.event);
+    status = USING(queue, clEnqueueWriteBuffer)(
+        queue, unread, CL_FALSE, 0, 1, &byte, command.wait_count, command.wait_list, command.event);
     USING(unread, clReleaseMemObject)(unread);
     return status;
 }
@@ -97,7 +98,8 @@ cl_int emulated_clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count
     return command_conclude(command, CL_COMMAND_MIGRATE_MEM_OBJECTS, command_mark(command));
 }
 
-cl_int emulated_clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events)
+cl_int emulated_clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count,
+                                       const cl_event *events)
 {
     if (count == 0 || !events)
         return CL_INVALID_VALUE;

@@ -3,8 +3,8 @@
  *
  * - An ICD Loader exports it, and would jump through the driver's empty slot. No working program
  *   can depend on that, so the call is always emulated, or fails with CL_INVALID_OPERATION.
- * - The library has no such symbol. Programs test for that and take another path, so the function is
- *   offered only by a rule. Until then a lookup finds nothing, and a linked call fails.
+ * - The library has no such symbol. Programs test for that and take another path, so the function
+ * is offered only by a rule. Until then a lookup finds nothing, and a linked call fails.
  *
  * Only the driver's function is replaced. Its handler still runs, so objects and events are tracked
  * as usual. The trace says what became of each function, and rules suggest reads that.

@@ -1,4 +1,5 @@
-/* What the emulations share. Each runs inside the program's call, in place of the driver's function. */
+/* What the emulations share. Each runs inside the program's call, in place of the driver's
+ * function. */
 #pragma once
 
 #include "opencl/driver/call.h"

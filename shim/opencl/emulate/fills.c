@@ -9,7 +9,8 @@
 
 enum {
     LARGEST_PATTERN = 128,
-    /* A larger buffer is filled in parts, since a board has no room for a second one of its size. */
+    /* A larger buffer is filled in parts, since a board has no room for a second one of its size.
+     */
     LARGEST_PART = 4 << 20,
 };
 
@@ -56,7 +57,8 @@ cl_int emulated_clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const
 {
     struct command command = {queue, wait_count, wait_list, event};
     size_t room = 0;
-    if (USING(buffer, clGetMemObjectInfo)(buffer, CL_MEM_SIZE, sizeof room, &room, NULL) != CL_SUCCESS)
+    if (USING(buffer, clGetMemObjectInfo)(buffer, CL_MEM_SIZE, sizeof room, &room, NULL) !=
+        CL_SUCCESS)
         return CL_INVALID_MEM_OBJECT;
     bool is_pattern = pattern && pattern_size > 0 && LARGEST_PATTERN % pattern_size == 0;
     if (!is_pattern || offset % pattern_size != 0 || size % pattern_size != 0 || offset > room ||
@@ -97,7 +99,8 @@ cl_int emulated_clEnqueueFillImage(cl_command_queue queue, cl_mem image, const v
 {
     struct command command = {queue, wait_count, wait_list, event};
     cl_image_format format;
-    if (USING(image, clGetImageInfo)(image, CL_IMAGE_FORMAT, sizeof format, &format, NULL) != CL_SUCCESS)
+    if (USING(image, clGetImageInfo)(image, CL_IMAGE_FORMAT, sizeof format, &format, NULL) !=
+        CL_SUCCESS)
         return CL_INVALID_MEM_OBJECT;
     size_t count = colour && origin && region ? pixels_in(image, region) : 0;
     if (count == 0)

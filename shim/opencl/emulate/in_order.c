@@ -48,7 +48,8 @@ static cl_command_queue replaced(cl_command_queue queue)
 cl_command_queue in_order_create(struct cl_call *call, cl_context context, cl_device_id device,
                                  cl_command_queue_properties flags, cl_int *status)
 {
-    cl_command_queue queue = CALL_DRIVER(call, clCreateCommandQueue, context, device, flags, status);
+    cl_command_queue queue =
+        CALL_DRIVER(call, clCreateCommandQueue, context, device, flags, status);
     if (queue || !is_refusal(*status) || !may_replace(call, device, flags, *status))
         return queue;
     return replaced(

@@ -28,7 +28,8 @@ static bool read_properties(const cl_properties *list, struct property *known, s
     return true;
 }
 
-cl_command_queue emulated_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
+cl_command_queue emulated_clCreateCommandQueueWithProperties(cl_context context,
+                                                             cl_device_id device,
                                                              const cl_queue_properties *list,
                                                              cl_int *status)
 {
@@ -73,10 +74,9 @@ cl_mem emulated_clCreateImage(cl_context context, cl_mem_flags flags, const cl_i
                                                shape->image_height, shape->image_row_pitch, host,
                                                status);
     if (shape->image_type == CL_MEM_OBJECT_IMAGE3D && !shape->buffer)
-        return USING(context, clCreateImage3D)(context, flags, format, shape->image_width,
-                                               shape->image_height, shape->image_depth,
-                                               shape->image_row_pitch, shape->image_slice_pitch, host,
-                                               status);
+        return USING(context, clCreateImage3D)(
+            context, flags, format, shape->image_width, shape->image_height, shape->image_depth,
+            shape->image_row_pitch, shape->image_slice_pitch, host, status);
     return refuse(status, CL_INVALID_OPERATION);
 }
 

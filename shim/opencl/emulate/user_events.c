@@ -15,8 +15,9 @@ static void note(unsigned fact)
     static _Atomic unsigned facts;
     unsigned before = atomic_fetch_or(&facts, fact);
     if (before != HAS_BOTH && (before | fact) == HAS_BOTH)
-        log_line("the program makes user events, and commands of an out-of-order queue run in order "
-                 "here. It will hang if it waits for a later command before it sets such an event.");
+        log_line(
+            "the program makes user events, and commands of an out-of-order queue run in order "
+            "here. It will hang if it waits for a later command before it sets such an event.");
 }
 
 void user_events_note_made(void)

@@ -191,7 +191,8 @@ static cl_int follow(struct examined_launch *examined, struct decision *first)
     }
     if (launch->on_repair)
         launch->on_repair(launch, NULL);
-    cl_int status = exceeds_hidden_limit(examined) ? CL_INVALID_WORK_GROUP_SIZE : enqueue_as_asked(launch);
+    cl_int status =
+        exceeds_hidden_limit(examined) ? CL_INVALID_WORK_GROUP_SIZE : enqueue_as_asked(launch);
     if (decision) {
         announce_launch(decision);
         launch->call->is_explained = is_about_size(status) || status == CL_OUT_OF_RESOURCES;

@@ -41,9 +41,12 @@ static bool explain_lacked_function(const struct report *report, struct error *e
         if (lack->told[0] == LACK_NOT_OFFERED)
             error->explanation = "The OpenCL library does not have this function.";
         else if (lack->told[0] == LACK_FAILED)
-            error->explanation = "The driver lacks this function, and the shim cannot make it from others.";
-        else if (error->code == CL_INVALID_OPERATION || error->code == CL_IMAGE_FORMAT_NOT_SUPPORTED)
-            error->explanation = "The driver lacks this function, and its others cannot do what this call asks for.";
+            error->explanation =
+                "The driver lacks this function, and the shim cannot make it from others.";
+        else if (error->code == CL_INVALID_OPERATION ||
+                 error->code == CL_IMAGE_FORMAT_NOT_SUPPORTED)
+            error->explanation =
+                "The driver lacks this function, and its others cannot do what this call asks for.";
         else
             continue;
         error->advice = "Keep to the device's version of OpenCL, or use a newer driver.";

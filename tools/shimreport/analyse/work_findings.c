@@ -86,14 +86,16 @@ static void cite_limit(struct report *report, struct finding *finding, const str
     finding_cite(report, finding, NULL, text);
 }
 
-/* Returns whether a rule or a setting may have held the program back. Changed limits come first, then the kernels' own. */
+/* Returns whether a rule or a setting may have held the program back. Changed limits come first,
+ * then the kernels' own. */
 static bool cite_limits(struct report *report, struct finding *finding)
 {
     bool is_changed = false;
     FOR_EACH (struct answer, answer, report->answers) {
         if (answer->cause)
             cite_limit(report, finding, answer);
-        is_changed |= answer->cause && !g_str_has_prefix(answer->cause->value, "report-work-group =");
+        is_changed |=
+            answer->cause && !g_str_has_prefix(answer->cause->value, "report-work-group =");
     }
     for (unsigned kind = ANSWER_KERNEL_LIMIT; kind >= ANSWER_DEVICE_LIMIT; kind--) {
         FOR_EACH (struct answer, answer, report->answers) {

@@ -109,8 +109,8 @@ static void put_conditions(const struct writer *writer, const struct suggestion 
     ADD_ROW(kernels, rule->kernel);
     if (!rule->device && !rule->is_for_any_device)
         add_devices(writer->report, devices);
-    put_programs(writer);
     put_condition(writer, RULE_DEVICE, devices);
+    put_programs(writer);
     put_condition(writer, RULE_KERNEL, kernels);
     if (rule->fingerprint)
         put(writer, pool_printf(writer->report->pool, "source = %016" PRIx64, rule->fingerprint));

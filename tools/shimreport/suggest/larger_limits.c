@@ -47,17 +47,18 @@ void suggest_larger_limits(struct suggestions *suggestions)
         return;
     struct suggestion *rule = suggestion_add(
         suggestions,
-        (struct suggestion){
-            .name = "larger groups",
-            .reason = pool_printf(report->pool,
-                                  "The program was told that groups may have %" PRIu64
-                                  " work-items%s it hears of a larger limit, and the shim repairs "
-                                  "what it then launches.",
-                                  least,
-                                  is_needed ? ", and it may have given up over that. With this rule"
-                                            : ". Use this rule if it left out some work for that reason:"),
-            .is_optional = !is_needed,
-            .cures = suggestions_giving_up(suggestions)});
+        (struct suggestion){.name = "larger groups",
+                            .reason = pool_printf(
+                                report->pool,
+                                "The program was told that groups may have %" PRIu64
+                                " work-items%s it hears of a larger limit, and the shim repairs "
+                                "what it then launches.",
+                                least,
+                                is_needed
+                                    ? ", and it may have given up over that. With this rule"
+                                    : ". Use this rule if it left out some work for that reason:"),
+                            .is_optional = !is_needed,
+                            .cures = suggestions_giving_up(suggestions)});
     suggestion_set(suggestions, rule, RULE_REPORT_WORK_GROUP,
                    pool_printf(report->pool, "%" PRIu64, wanted));
 }
