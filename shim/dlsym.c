@@ -1,5 +1,6 @@
 /*
- * The shim's dlsym() and dlclose(). A program that opens a GPU library itself gets our stubs.
+ * The shim's dlsym(), dlopen() and dlclose(). A program that opens a GPU library itself gets our
+ * stubs.
  *
  * RTLD_NEXT and RTLD_DEFAULT are relative to dlsym()'s return address, so a wrapper that called the
  * real one would change what other libraries find, and C cannot promise a tail call. So dlsym() is
@@ -10,7 +11,8 @@
  *   address. Nothing on the way to it allocates, locks or needs a sanitizer to have started.
  * - For a GPU function, the program finds a stub exactly when it would have found the function, and
  *   dlerror() and errno are as they would have been. Only a rule makes a name appear.
- * - dlopen() is not wrapped, since that would break the caller's $ORIGIN.
+ * - dlopen() is a trampoline too, since $ORIGIN, RUNPATH and the namespace are its caller's. Only
+ *   the name that it is given may change, and only by a rule.
  */
 #include "cuda/api/forward.h"
 #include "intercept/bindings.h"
@@ -18,6 +20,7 @@
 #include "intercept/linker.h"
 #include "opencl/api/discovery.h"
 #include "opencl/api/extensions.h"
+#include "opencl/api/library_names.h"
 #include "opencl/api/wrappers.h"
 #include "opencl/emulate/emulate.h"
 #include "runtime/modules.h"
@@ -37,37 +40,53 @@ static const struct interceptor {
     {0},
 };
 
+/* `target` gets the two arguments, the return address, and the place where the first is saved. */
 #if defined(__x86_64__)
-#define TRAMPOLINE                                                \
+#define TRAMPOLINE(target)                                        \
     ".cfi_startproc\n endbr64\n"                                  \
     "sub $24, %rsp\n .cfi_adjust_cfa_offset 24\n"                 \
     "mov %rdi, (%rsp)\n mov %rsi, 8(%rsp)\n mov 24(%rsp), %rdx\n" \
-    "call dlsym_target\n"                                         \
+    "mov %rsp, %rcx\n call " target "\n"                          \
     "mov (%rsp), %rdi\n mov 8(%rsp), %rsi\n"                      \
     "add $24, %rsp\n .cfi_adjust_cfa_offset -24\n"                \
     "jmp *%rax\n .cfi_endproc\n"
 #elif defined(__aarch64__)
-#define TRAMPOLINE                                                           \
+#define TRAMPOLINE(target)                                                   \
     ".cfi_startproc\n hint #34\n"                                            \
     "stp x29, x30, [sp, #-32]!\n"                                            \
     ".cfi_def_cfa_offset 32\n .cfi_offset x29, -32\n .cfi_offset x30, -24\n" \
     "stp x0, x1, [sp, #16]\n mov x2, x30\n"                                  \
-    "bl dlsym_target\n"                                                      \
+    "add x3, sp, #16\n bl " target "\n"                                      \
     "mov x16, x0\n ldp x0, x1, [sp, #16]\n ldp x29, x30, [sp], #32\n"        \
     ".cfi_def_cfa_offset 0\n .cfi_restore x29\n .cfi_restore x30\n"          \
     "br x16\n .cfi_endproc\n"
 #elif defined(__arm__)
-#define TRAMPOLINE                         \
+#define TRAMPOLINE(target)                 \
     "push {r0, r1, r4, lr}\n mov r2, lr\n" \
-    "bl dlsym_target\n"                    \
+    "mov r3, sp\n bl " target "\n"         \
     "mov ip, r0\n pop {r0, r1, r4, lr}\n"  \
     "bx ip\n"
 #else
 #error "gpushim has a dlsym trampoline for x86-64, aarch64 and armhf only; add one here"
 #endif
 
-__asm__(".pushsection .text\n .p2align 4\n .globl dlsym\n .type dlsym, %function\n"
-        "dlsym:\n" TRAMPOLINE ".size dlsym, . - dlsym\n .popsection");
+#define DEFINE_TRAMPOLINE(name)                                                                    \
+    __asm__(".pushsection .text\n .p2align 4\n .globl " name "\n .type " name ", %function\n" name \
+            ":\n" TRAMPOLINE(name "_target") ".size " name ", . - " name "\n .popsection")
+
+DEFINE_TRAMPOLINE("dlsym");
+DEFINE_TRAMPOLINE("dlopen");
+
+__attribute__((used)) dlopen_function *dlopen_target(const char *name, int mode, uintptr_t caller,
+                                                     const char **saved_name);
+
+UNSANITIZED dlopen_function *dlopen_target(const char *name, int mode, uintptr_t caller,
+                                           const char **saved_name)
+{
+    if (name && !(mode & RTLD_NOLOAD) && library_name_is_opencl(name))
+        *saved_name = library_name_to_open(name, caller);
+    return linker_next_dlopen();
+}
 
 /* Before as well as after: other threads go on while the library is being unloaded. */
 EXPORTED int dlclose(void *handle)

@@ -62,6 +62,10 @@ $(APPS)/extensions-linked $(APPS)/extensions-no-plt: tests/apps/extensions.c $(D
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -DLINKED $(LINKING) $< -o $@ $(WITH_NULL)
 
+$(APPS)/library_name: tests/apps/library_name.c
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) $< -o $@ -ldl -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/beside'
+
 $(APPS)/%.so: tests/apps/%.c
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -fPIC -shared $< -o $@
@@ -82,6 +86,7 @@ $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore
 test-programs: all $(DRIVERS)/libsimboard.so $(DRIVERS)/libvendor_setters.so $(APPS)/EventLeak.exe \
     $(addprefix $(APPS)/,leaky outcomes outcomes-null objects lifetimes every_call bystander audit.so failing_malloc.so other_preload.so) \
     $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null hazards-null) \
+    $(addprefix $(APPS)/,dialect library_name) \
     $(addprefix $(APPS)/,odd_stacks-null small_stack-null small_stack fold_host-null old_driver) \
     $(DRIVERS)/libnullicd.so \
     $(addprefix $(APPS)/,captured captured-null growth-null) \

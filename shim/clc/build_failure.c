@@ -201,6 +201,14 @@ static bool is_standard_option(const struct failed_build *build, struct excerpt 
     return false;
 }
 
+/* One as short as -g is part of many words, so it counts only in quotes. */
+static bool names_option(struct excerpt line, struct excerpt option)
+{
+    char quoted[8];
+    snprintf(quoted, sizeof quoted, "'%.2s'", option.start);
+    return holds(line, option.length > 2 ? option : whole(quoted));
+}
+
 static bool is_later_standard(const struct failed_build *build, struct excerpt word)
 {
     if (matches(word, "-cl-std=[cC][lL][cC]++*"))
@@ -221,7 +229,7 @@ static struct lack lack_in_options(const struct failed_build *build)
     for (struct excerpt word; (word = next_option(&at)).length > 0;) {
         if (is_later_standard(build, word) && (is_unexplained || is_about_version))
             return (struct lack){LACK_STANDARD, .name = word};
-        if (word.length > 2 && holds(error, word) && !matches(word, "-W*"))
+        if (names_option(error, word) && !matches(word, "-W*"))
             return (struct lack){LACK_OPTION, .name = word};
         if (!suspect.kind && build->options_were_refused && !is_standard_option(build, word))
             suspect = (struct lack){LACK_OPTION, .name = word};

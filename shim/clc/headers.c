@@ -56,7 +56,7 @@ static const char *read_from_disk(struct arena *arena, const char *path)
     return file_read_into(arena, path, NULL);
 }
 
-const struct header_reader headers_on_disk = {find_on_disk, read_from_disk};
+const struct header_reader headers_on_disk = {.find = find_on_disk, .read = read_from_disk};
 
 static bool kind_of_directive(struct tokens words, enum directive_kind *kind)
 {
@@ -185,6 +185,26 @@ static const struct source_file *open_header(struct reading *work, const char *p
     return file;
 }
 
+/* NULL if there is none of that name. Its identity is its place in the list, on no device. */
+static const struct source_file *open_embedded(struct reading *work, const char *name)
+{
+    struct embedded_texts embedded = work->reader->embedded;
+    size_t at = 0;
+    while (at < embedded.count && strcmp(embedded.names[at], name) != 0)
+        at++;
+    if (at == embedded.count)
+        return NULL;
+    for (size_t i = 1; i < work->tree->files.count; i++) {
+        if (work->tree->files.items[i]->text == embedded.texts[at])
+            return work->tree->files.items[i];
+    }
+    struct source_file *file = add_file(
+        work, (struct source_file){.text = embedded.texts[at], .status.file = {UINT64_MAX, at}});
+    if (!scan(work, file))
+        file->problem = arena_printf(work->arena, "is unclear, as %s", work->scratch.problem);
+    return file;
+}
+
 /* The same text means the same thing in any folder, unless it includes or has #pragma once. */
 static bool are_interchangeable(const struct source_file *a, const struct source_file *b)
 {
@@ -225,6 +245,8 @@ static void resolve(struct reading *work, const struct source_file *includer,
     struct arena *arena = work->arena;
     const char *name = arena_copy(arena, include->operand + 1, strlen(include->operand) - 2);
     const char *beside = include->operand[0] == '"' ? includer->path : NULL;
+    if (work->working_folder && (include->header = open_embedded(work, name)))
+        return;
     if (name[0] == '/' && work->working_folder)
         include->header = open_header(work, name);
     else if (beside)

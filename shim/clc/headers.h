@@ -16,12 +16,20 @@ struct header_status {
     struct timespec changed;
 };
 
+/* Those that clCompileProgram() is given. They come before any file. */
+struct embedded_texts {
+    size_t count;
+    const char *const *names;
+    const char *const *texts;
+};
+
 /* Where headers come from. */
 struct header_reader {
     /* False if there is no regular file at `path`. */
     bool (*find)(struct arena *arena, const char *path, struct header_status *status);
     /* NULL if it cannot be read, or is not text. */
     const char *(*read)(struct arena *arena, const char *path);
+    struct embedded_texts embedded;
 };
 
 extern const struct header_reader headers_on_disk;
@@ -47,7 +55,7 @@ struct directive {
 };
 
 struct source_file {
-    const char *path; /* NULL for the program's own source */
+    const char *path; /* NULL for the program's own source, and for an embedded header */
     const char *text;
     struct header_status status;
     const char *problem; /* why it must not be copied in; completes "its header X ..." */

@@ -508,6 +508,7 @@ enum trace_answer_kind {
     ANSWER_VERSION,      /* the device `subject` has the version `name`. The shim asks this */
     ANSWER_LACKED, /* the driver lacks `name`; `told` is a trace_lack, then 1 if it can be emulated
                     */
+    ANSWER_NO_LIBRARY, /* the program opened `name`, and the machine has only `subject` */
     ANSWER_KINDS,
 };
 

@@ -112,7 +112,9 @@ static void *pin(uintptr_t start)
     if (!module_at(start, &module) || module.start != start)
         return NULL;
     text_add(&path, module.path);
-    return path.failed ? NULL : dlopen(path.length ? path.data : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    return path.failed
+               ? NULL
+               : linker_next_dlopen()(path.length ? path.data : NULL, RTLD_LAZY | RTLD_NOLOAD);
 }
 
 bool imports_visit(struct import_search *search, const char *prefix,

@@ -38,6 +38,14 @@ UNSANITIZED dlsym_function *linker_next_dlsym(void)
     return next;
 }
 
+UNSANITIZED dlopen_function *linker_next_dlopen(void)
+{
+    static dlopen_function *_Atomic next;
+    if (!next)
+        next = (dlopen_function *)find_after_shim("dlopen");
+    return next;
+}
+
 int linker_next_dlclose(void *handle)
 {
     static int (*_Atomic next)(void *);
@@ -52,7 +60,7 @@ static void *find_in_dependencies(const char *name, uintptr_t caller)
     struct module module;
     if (!module_at(caller, &module) || module.position <= module_self()->position)
         return NULL;
-    void *handle = dlopen(module.path, RTLD_LAZY | RTLD_NOLOAD);
+    void *handle = linker_next_dlopen()(module.path, RTLD_LAZY | RTLD_NOLOAD);
     if (!handle)
         return NULL;
     void *found = libc_dlsym()(handle, name);

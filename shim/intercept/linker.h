@@ -4,9 +4,11 @@
 #include "base/base.h"
 
 typedef void *dlsym_function(void *handle, const char *name);
+typedef void *dlopen_function(const char *name, int mode);
 
 /* The C library's functions, or those of another preloaded library which hooks them too. */
 dlsym_function *linker_next_dlsym(void);
+dlopen_function *linker_next_dlopen(void);
 int linker_next_dlclose(void *handle);
 
 /* What dlsym(RTLD_DEFAULT) would give code at `caller`. It sets or clears dlerror() likewise. */

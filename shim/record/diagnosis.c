@@ -35,6 +35,12 @@ void diagnosis_add_advice(struct diagnosis **slot, const char *format, ...)
         ADD_FORMATTED(&(*slot)->advice, format);
 }
 
+void diagnosis_add_facts(struct diagnosis **slot, const char *format, ...)
+{
+    if (prepare(slot))
+        ADD_FORMATTED(&(*slot)->facts, format);
+}
+
 void diagnosis_add_clue(struct diagnosis **slot, trace_ref stack, const char *format, ...)
 {
     if (!prepare(slot) || (*slot)->clue_count == TRACE_MAX_CLUES)
@@ -56,6 +62,7 @@ void diagnosis_free(struct diagnosis *diagnosis)
         return;
     text_free(&diagnosis->cause);
     text_free(&diagnosis->advice);
+    text_free(&diagnosis->facts);
     for (size_t i = 0; i < diagnosis->clue_count; i++)
         text_free(&diagnosis->clues[i].text);
     free(diagnosis);

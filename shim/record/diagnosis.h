@@ -11,6 +11,7 @@
 struct diagnosis {
     struct text cause;
     struct text advice;
+    struct text facts; /* "name=value" lines, for shimreport */
     struct {
         struct text text;
         trace_ref stack;
@@ -22,6 +23,7 @@ struct diagnosis {
 /* These append to the diagnosis in `slot`, and make it if there is none. */
 PRINTF_LIKE(2) void diagnosis_add_cause(struct diagnosis **slot, const char *format, ...);
 PRINTF_LIKE(2) void diagnosis_add_advice(struct diagnosis **slot, const char *format, ...);
+PRINTF_LIKE(2) void diagnosis_add_facts(struct diagnosis **slot, const char *format, ...);
 /* A line of evidence, without a full stop. `stack` may be 0. */
 PRINTF_LIKE(3)
 void diagnosis_add_clue(struct diagnosis **slot, trace_ref stack, const char *format, ...);

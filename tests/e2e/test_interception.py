@@ -22,7 +22,7 @@ def test_the_exports_are_the_loaders_api():
     others = {
         name for name in exported(SHIM) if not re.match("cl[A-Z]|cu[A-Z]|_*cuda|hip|nvrtc", name)
     }
-    assert others == {"dlsym", "dlclose", "__asan_default_options"}
+    assert others == {"dlsym", "dlopen", "dlclose", "__asan_default_options"}
 
 
 def test_every_released_export_is_still_there():

@@ -52,7 +52,7 @@ static long nesting_of(struct tokens tokens)
 static void flatten(void *context)
 {
     struct arena *arena = context;
-    const struct header_reader reader = {find_header, read_header};
+    const struct header_reader reader = {.find = find_header, .read = read_header};
     const struct source_tree *tree =
         source_tree_read(arena, parts[SOURCE], parts[OPTIONS], "/w", &reader);
     struct tokens result = tokens_of(arena, includes_flatten(arena, tree));

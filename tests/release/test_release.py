@@ -44,6 +44,7 @@ def test_the_shim_is_small_and_self_contained(user, name):
     exports = re.findall(r"(?:GLOBAL|WEAK) +\w+ +\d+ (\w+)", listing)
     assert {name for name in exports if not re.match("cl[A-Z]|cu[A-Z]|_*cuda|hip|nvrtc", name)} == {
         "dlsym",
+        "dlopen",
         "dlclose",
         "__asan_default_options",
     }

@@ -33,7 +33,7 @@ struct flattening {
 static void flatten(void *context)
 {
     struct flattening *work = context;
-    const struct header_reader reader = {find_header, read_header};
+    const struct header_reader reader = {.find = find_header, .read = read_header};
     work->text = includes_flatten(
         &work->arena, source_tree_read(&work->arena, work->text, "-I /i", "/w", &reader));
 }

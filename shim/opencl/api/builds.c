@@ -1,4 +1,5 @@
 /* Building and compiling the program's own programs. */
+#include "opencl/api/adapted_builds.h"
 #include "opencl/api/callbacks.h"
 #include "opencl/api/handlers.h"
 #include "opencl/compile/pipeline.h"
@@ -10,7 +11,7 @@ static cl_int run(struct compile_job job)
     job.is_programs = true;
     struct relay *relay = relay_program_callback(&job.callback, &job.data);
     struct build_watch *watch = capture_watch_build(&job);
-    cl_int status = pipeline_run(job, &job.call->detail);
+    cl_int status = adapted_build_run(job);
     capture_end_build(watch, job.handle, status);
     relay_finish(relay, compile_has_begun(status));
     return status;

@@ -64,6 +64,7 @@ static void record_failure(struct cl_call *call)
         .code_name = cl_error_name(code),
         .subject = call->subject,
         .detail = call->detail,
+        .facts = call->diagnosis ? call->diagnosis->facts.data : NULL,
         .diagnosis = call->diagnosis,
         .is_out_of_memory =
             !call->is_explained &&

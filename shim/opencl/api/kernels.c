@@ -3,6 +3,7 @@
 
 #include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
+#include "opencl/api/omissions.h"
 #include "opencl/driver/programs.h"
 #include "opencl/state/linked.h"
 #include "opencl/state/substitutes.h"
@@ -33,12 +34,17 @@ cl_kernel cl_create_kernel(struct cl_call *call, cl_program program, const char 
         track(call, handle, name, program);
     else if (*status == CL_INVALID_KERNEL_NAME || *status == CL_INVALID_PROGRAM_EXECUTABLE)
         call->subject = name;
+    if (*status == CL_INVALID_KERNEL_NAME && name)
+        omissions_explain(call, program, name);
     return handle;
 }
 
 cl_int cl_create_all_kernels(struct cl_call *call, cl_program program, cl_uint room,
                              cl_kernel *handles, cl_uint *count)
 {
+    /* A program that runs them all, or counts its way to one, would not notice a gap. */
+    if (omissions_explain(call, program, NULL))
+        return CL_INVALID_PROGRAM_EXECUTABLE;
     cl_uint own_count = 0;
     if (handles && !count)
         count = &own_count;

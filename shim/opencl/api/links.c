@@ -4,6 +4,7 @@
  */
 #include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
+#include "opencl/api/omissions.h"
 #include "opencl/compile/pipeline.h"
 #include "opencl/driver/programs.h"
 #include "opencl/features/capture_builds.h"
@@ -77,10 +78,10 @@ cl_program cl_link_program(struct cl_call *call, cl_context context, cl_uint dev
         *link = (struct link){callback, data,   *origin->call,  origin_stack(origin),
                               *call,    recipe, .references = 2};
     SCOPED_TEXT(room);
-    inputs = with_substitutes(input_count, inputs, &room);
+    const cl_program *code = with_substitutes(input_count, inputs, &room);
     cl_program handle =
-        CALL_DRIVER(call, clLinkProgram, context, device_count, devices, options, input_count,
-                    inputs, link ? on_linked : callback, link ? link : data, status);
+        CALL_DRIVER(call, clLinkProgram, context, device_count, devices, options, input_count, code,
+                    link ? on_linked : callback, link ? link : data, status);
     if (!handle && !(link && link->is_entered))
         capture_not_linked(call, context, recipe, *status);
     if (link) {
@@ -90,6 +91,8 @@ cl_program cl_link_program(struct cl_call *call, cl_context context, cl_uint dev
         object_created(call, handle, KIND_PROGRAM);
         recipe_give(handle ? program_find(handle) : NULL, recipe);
     }
+    if (*status == CL_SUCCESS)
+        omissions_inherit(handle, input_count, inputs);
     /* A failed link may still give a program, to hold its log. */
     if (handle && *status != CL_SUCCESS && ledger_holds(handle, FAMILY_COUNTED)) {
         call->detail = program_ask_log(call, handle);

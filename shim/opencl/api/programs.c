@@ -131,6 +131,12 @@ cl_int cl_get_program_info(struct cl_call *call, cl_program handle, cl_program_i
 cl_int cl_get_build_info(struct cl_call *call, cl_program handle, cl_device_id device,
                          cl_program_build_info name, size_t size, void *value, size_t *needed)
 {
+    const struct program *adapted = name == CL_PROGRAM_BUILD_OPTIONS ? program_find(handle) : NULL;
+    if (adapted && adapted->asked_options) {
+        SCOPED_TEXT(options);
+        text_append(&options, adapted->asked_options, strlen(adapted->asked_options) + 1);
+        return answer_with(&options, size, value, needed);
+    }
     cl_program asked = substitute_or_own(handle);
     return CALL_DRIVER(call, clGetProgramBuildInfo, asked, device, name, size, value, needed);
 }

@@ -9,7 +9,7 @@
 #define EXCERPT(excerpt) (excerpt).length, (excerpt).start
 #define VERSION(number) (number) / 10, (number) % 10
 
-static bool are_options_refused(cl_int status)
+bool are_options_refused(cl_int status)
 {
     return status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_COMPILER_OPTIONS ||
            status == CL_INVALID_LINKER_OPTIONS;

@@ -41,6 +41,7 @@ void diagnose_device_query(struct cl_call *call, cl_device_id device, cl_uint qu
 /* builds.c. `options` are those that the driver got. `program` and `devices` may be NULL. */
 void diagnose_build(struct cl_call *call, cl_int status, cl_program program,
                     const cl_device_id *devices, const char *options);
+bool are_options_refused(cl_int status);
 
 /* launches.c */
 void diagnose_launch(const struct launch *launch);

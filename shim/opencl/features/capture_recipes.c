@@ -152,7 +152,7 @@ static const char *read_header(struct arena *arena, const char *path)
 
 static void fill_with_source(void *context)
 {
-    static const struct header_reader reader = {find_header, read_header};
+    static const struct header_reader reader = {.find = find_header, .read = read_header};
     struct making *making = context;
     struct arena *arena = &making->recipe.arena;
     struct recipe_unit unit = {.unit = {.text = making->source, .options = making->options}};

@@ -20,6 +20,8 @@ static void discard(struct program *program)
     free(program->binaries.items);
     recipe_free(program->recipe);
     free(program->source);
+    free(program->asked_options);
+    free(program->omissions);
     free(program);
 }
 

@@ -33,6 +33,11 @@ struct program {
     /* See substitutes.h. `release` is set once the record has a reference to `handle`. */
     _Atomic(cl_program) substitute;
     __typeof__(&clReleaseProgram) release;
+
+    /* Set by an adapted build, and otherwise NULL; see api/adapted_builds.h. */
+    char *asked_options;
+    char
+        *omissions; /* a line for each kernel that was left out: its name, a space and the reason */
 };
 
 /* Starts an empty record, unless memory has run out. */

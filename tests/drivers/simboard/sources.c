@@ -49,6 +49,15 @@ static char *joined(cl_uint count, const char **strings, const size_t *lengths)
     return source;
 }
 
+static bool has_attribute_first(const char *source)
+{
+    for (const char *end = source; (end = strstr(end, "))")); end++) {
+        if (starts_with(end + 2 + strspn(end + 2, " \t\n_"), "kernel"))
+            return true;
+    }
+    return false;
+}
+
 static char *with_prelude(const char *source)
 {
     char *whole = NULL;
@@ -58,6 +67,8 @@ static char *with_prelude(const char *source)
     if (!board.doubles)
         remove_doubles(out);
     remove_long_atomics(out, source);
+    if (board.kernel_first && is_strict() && has_attribute_first(source))
+        fputs("#error syntax error at 'kernel'\n", out);
     fputs(END_OF_PRELUDE, out);
     fputs(source + (starts_with(source, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0), out);
     fclose(out);

@@ -66,6 +66,31 @@ static void find_no_call(struct report *report)
         finding_cite(report, finding, NULL, reasons[i]);
 }
 
+/* A program that found the library under another name has asked it for its platforms. */
+static bool lacked_a_library(const struct report *report)
+{
+    bool has_missed = false;
+    FOR_EACH (struct answer, answer, report->answers) {
+        if (answer->kind != ANSWER_NO_LIBRARY)
+            return false;
+        has_missed = true;
+    }
+    return has_missed && report->errors->len == 0 && report->devices->len == 0;
+}
+
+static void find_no_library(struct report *report)
+{
+    struct finding *finding = finding_add(
+        report, "no-library", SEVERITY_FAULT,
+        "The program opened the OpenCL library under a name that this machine does not have", NULL);
+    finding->is_error = true;
+    FOR_EACH (struct answer, answer, report->answers)
+        finding_cite(report, finding, NULL,
+                     pool_printf(report->pool, "There is no %s, but there is %s", answer->name,
+                                 answer->subject ? answer->subject : "another"));
+    finding_put_first(report, finding);
+}
+
 static const char *format_limit(struct pool *pool, const char *name, const uint64_t values[3])
 {
     if (strstr(name, "MEM_") || strstr(name, "BUFFER_SIZE"))
@@ -161,7 +186,9 @@ void find_missing_work(struct report *report)
         has_ended &= process->state != PROCESS_RUNNING && !process_fatal_call(process);
     }
     struct finding *cause = findings_first_cause(report);
-    if (work == WORK_NO_CALL)
+    if (work != WORK_DONE && lacked_a_library(report))
+        find_no_library(report);
+    else if (work == WORK_NO_CALL)
         find_no_call(report);
     else if (run_lacked_a_device(report))
         find_no_device(report, work);
