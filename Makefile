@@ -92,7 +92,8 @@ FOLD_SOURCES := $(wildcard tools/fold/*.c)
 FOLD_FLAGS = -isystem $(LLVM_PREFIX)/include \
     -DCLANG_HEADERS=\"$(lastword $(wildcard $(LLVM_PREFIX)/lib/clang/*/include))\"
 $(call objects,$(FOLD_SOURCES)): PART_FLAGS = $(FOLD_FLAGS)
-$(call objects,tools/fold/fold.c): kernels/folded_ids.cl kernels/compiler_faults.cl
+$(call objects,tools/fold/fold.c): kernels/folded_ids.cl kernels/folded_copies.cl \
+    kernels/compiler_faults.cl
 $(call objects,tools/fold/parse.c): tools/fold/vendor.cl
 
 all: $(FOLD)

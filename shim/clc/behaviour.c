@@ -85,6 +85,8 @@ static enum group_dependence dependence_of(struct analysis *analysis, struct tok
     case BUILTIN_GROUP_SCOPE:
     case BUILTIN_FENCE:
     case BUILTIN_BARRIER:
+    case BUILTIN_COPY:
+    case BUILTIN_COPY_WAIT:
         return DEPENDS_ON_PEERS;
     case BUILTIN_COLLECTIVE: /* work_group_size is a common name for a variable */
         return looks_called(tokens, at) ? DEPENDS_ON_PEERS : DEPENDS_ON_NOTHING;

@@ -56,8 +56,10 @@ static const char *const table[] = {
     [BUILTIN_GROUP_SCOPE] = " memory_scope_work_group memory_scope_sub_group ",
     [BUILTIN_FENCE] = " mem_fence read_mem_fence write_mem_fence atomic_work_item_fence ",
     [BUILTIN_BARRIER] = " barrier work_group_barrier ",
+    [BUILTIN_COPY] = " async_work_group_copy async_work_group_strided_copy ",
+    [BUILTIN_COPY_WAIT] = " wait_group_events ",
     [BUILTIN_COLLECTIVE] =
-        " to_local wait_group_events work_group_* async_work_group_* sub_group_* "
+        " to_local work_group_* async_work_group_* sub_group_* "
         "get_sub_group_* get_max_sub_group_size get_num_sub_groups get_enqueued_num_sub_groups "
         "intel_sub_group_* qcom_sub_group_* ",
     [BUILTIN_RESERVED] = " asm extern pipe typeof __* ",

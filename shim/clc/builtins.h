@@ -17,7 +17,9 @@ enum builtin {
     BUILTIN_GROUP_SCOPE, /* limits an atomic operation or a fence to the group */
     BUILTIN_FENCE,
     BUILTIN_BARRIER,
-    BUILTIN_COLLECTIVE, /* a function that a work-group or sub-group runs together */
+    BUILTIN_COPY,       /* an asynchronous copy between local and global memory */
+    BUILTIN_COPY_WAIT,
+    BUILTIN_COLLECTIVE, /* any other function that a work-group or sub-group runs together */
     BUILTIN_RESERVED,   /* reaches past the language, to the compiler or the machine */
     BUILTIN_ATTRIBUTE,  /* harmless. Attributes have names of their own: see below */
     BUILTIN_COUNT

@@ -16,6 +16,7 @@ struct compiler {
 struct preprocessed {
     struct tokens tokens;
     bool uses_line_numbers; /* some __LINE__ was given the value that clang would give it */
+    bool tests_line_numbers; /* in a condition, so even the choice of code rests on that value */
     /* An id function whose name # or ## was applied to, so that it cannot become a macro. */
     const char *reused_id;
 };

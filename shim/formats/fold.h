@@ -10,6 +10,13 @@
 #define FOLD_SIZES                                                                  \
     "#define GPUSHIM_X %zu\n#define GPUSHIM_Y %zu\n#define GPUSHIM_Z %zu\n#define " \
     "GPUSHIM_PHYSICAL %zu\n"
+/* What may be put there too: how many items the last group lacks in each dimension. */
+#define FOLD_MISSING "#define GPUSHIM_MISSING(d) ((d) == 0 ? %zu : (d) == 1 ? %zu : %zu)\n"
+#define FOLD_NONE_MISSING "#define GPUSHIM_MISSING(d) 0\n"
+/* A folded kernel without these lines runs only even groups. */
+#define FOLD_EVEN_BY_DEFAULT "#ifndef GPUSHIM_MISSING\n" FOLD_NONE_MISSING "#endif\n"
+/* In a folded kernel whose physical items ask their own logical ones whether to go to a barrier. */
+#define FOLD_TEST_OF_ITEMS "gpushim_any_runs(gpushim_state)"
 /* The last line of a whole answer, and the start of a refusal. */
 #define FOLD_ENDING "/* end of the folded kernel */\n"
 #define FOLD_DECLINED "declined: "

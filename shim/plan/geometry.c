@@ -19,6 +19,16 @@ struct ndrange ndrange_of(unsigned dimensions, const size_t *offset, const size_
     return ndrange;
 }
 
+struct launch_extent extent_of(unsigned dimensions, const size_t *offset, const size_t *global)
+{
+    struct launch_extent extent = {.global = {1, 1, 1}};
+    for (unsigned i = 0; i < MIN(dimensions, DIMENSIONS); i++) {
+        extent.offset[i] = offset ? offset[i] : 0;
+        extent.global[i] = global[i];
+    }
+    return extent;
+}
+
 bool ndranges_equal(const struct ndrange *a, const struct ndrange *b)
 {
     return a->dimensions == b->dimensions && memcmp(a->local, b->local, sizeof a->local) == 0 &&

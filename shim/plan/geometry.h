@@ -24,6 +24,12 @@ struct ndrange {
     bool has_offset;
 };
 
+/* Where a launch lies. Only some repairs depend on it. */
+struct launch_extent {
+    size_t offset[DIMENSIONS];
+    size_t global[DIMENSIONS]; /* 1 in unused dimensions */
+};
+
 enum violation {
     VIOLATION_NONE,
     VIOLATION_EMPTY,
@@ -37,11 +43,18 @@ enum violation {
 /* The arrays are as clEnqueueNDRangeKernel() takes them, with one to three dimensions. */
 struct ndrange ndrange_of(unsigned dimensions, const size_t *offset, const size_t *global,
                           const size_t *local);
+struct launch_extent extent_of(unsigned dimensions, const size_t *offset, const size_t *global);
 bool ndranges_equal(const struct ndrange *a, const struct ndrange *b);
 enum violation ndrange_violation(const struct ndrange *ndrange, const struct limits *limits);
 /* Appends a clause that names the limit which is broken, such as "the kernel allows 256". */
 void violation_describe(const struct ndrange *ndrange, const struct limits *limits,
                         struct text *clause);
+
+/* The groups along one dimension. The last may be smaller than the others. */
+static inline size_t group_count(size_t global, size_t local)
+{
+    return global / local + (global % local > 0);
+}
 
 /* The number of items, or SIZE_MAX if that would overflow. */
 size_t group_size(const size_t local[DIMENSIONS]);

@@ -20,7 +20,7 @@ typedef struct fold_answer fold_back_end(struct arena *arena, const char *kernel
 struct plan_context {
     struct arena *arena;
     struct ndrange ndrange;
-    const size_t *global;
+    struct launch_extent extent;
     struct limits limits;
     size_t limit;      /* the largest group to try */
     size_t user_limit; /* the one that rules and settings make the program see; else SIZE_MAX */
@@ -43,6 +43,7 @@ struct plan {
     size_t local[DIMENSIONS];
     bool keeps_groups;    /* the global size shrinks with the group; otherwise it stays */
     bool takes_any_group; /* any other group that divides the global size would do as well */
+    bool needs_extent;    /* it holds only for this global size and offset */
     const char *source;   /* with `options`, the program to build; NULL to use the original */
     const char *prelude;  /* what goes before it, if anything */
     const char *options;

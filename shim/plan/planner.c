@@ -54,6 +54,8 @@ static const char *kept_copy(struct arena *kept, const char *text)
 static void *find_program_facts(struct arena *scratch, struct arena *kept, const void *context)
 {
     struct preprocessed code = strategy_preprocess(scratch, context);
+    if (code.tests_line_numbers)
+        preprocess_check_line_numbers(scratch, ((const struct plan_context *)context)->compiler);
     struct program_facts *facts = arena_alloc(kept, sizeof *facts);
     *facts = (struct program_facts){
         .is_read = code.tokens.count > 0,
@@ -94,12 +96,11 @@ static struct behaviour unknown_behaviour(const struct plan_context *context)
                               .has_state = standard && !starts_with(standard, "-cl-std=CL1.")};
 }
 
-/* A group that the driver is to choose may not divide the global size either. */
 static unsigned violations_of(const struct plan_context *context)
 {
-    bool is_even = context->ndrange.is_even && context->ndrange.has_local;
     return VIOLATION_BIT(ndrange_violation(&context->ndrange, &context->limits)) |
-           (is_even ? 0 : VIOLATION_BIT(VIOLATION_UNEVEN));
+           (context->ndrange.is_even ? 0 : UNEVEN_GROUPS) |
+           (context->ndrange.has_local ? 0 : UNKNOWN_GROUPS);
 }
 
 static void check_can_rebuild(const struct planning *planning)
@@ -111,6 +112,9 @@ static void check_can_rebuild(const struct planning *planning)
         arena_fail(context->arena, "%s", context->why_no_rebuild);
     if (planning->analysis.behaviour.has_state)
         arena_fail(context->arena, "its program has variables that a rebuilt copy would not share");
+    /* The compiler may then take every group for a whole one, so OpenCL defines no result. */
+    if (!context->ndrange.is_even && strstr(context->options, "-cl-uniform-work-group-size"))
+        arena_fail(context->arena, "it was built with -cl-uniform-work-group-size");
 }
 
 static void try_strategy(void *data)

@@ -26,6 +26,9 @@ struct kernel_analysis {
 #define ANY_EXCESS                                                     \
     (VIOLATION_BIT(VIOLATION_NONE) | VIOLATION_BIT(VIOLATION_DEVICE) | \
      VIOLATION_BIT(VIOLATION_ITEM) | VIOLATION_BIT(VIOLATION_KERNEL))
+#define UNEVEN_GROUPS VIOLATION_BIT(VIOLATION_UNEVEN)
+/* The program leaves the size to the driver, so nobody knows which groups the kernel would see. */
+#define UNKNOWN_GROUPS (UNEVEN_GROUPS << 1)
 
 struct strategy {
     unsigned handles; /* the violations that it cures */

@@ -54,6 +54,45 @@ KERNELS = {
         #line 700
         MINE += __LINE__ * 1000000;""",
     ),
+    "line_numbers_in_directives": (
+        "fold",
+        "#line 50\n#define HERE __LINE__\n#define START 300\n",
+        """SYNC; MINE = 0;
+        #if HERE < 55
+        MINE += 1;
+        #elif __LINE__ == 57
+        MINE += 20;
+        #elif HERE == 58
+        MINE += 300;
+        #else
+        MINE += 4000;
+        #endif
+        #line START
+        MINE += __LINE__ * 10000;""",
+    ),
+    "copies": ("fold", "", """
+        __local uint4 v[24]; size_t start = 96 * get_group_id(0); MINE = l * l + start;
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        event_t e[2] = {async_work_group_copy(v, (__global uint4 *)(out + start), 24, 0)};
+        e[1] = async_work_group_strided_copy(t, out + start, 31, 3, 0);
+        e[1] = async_work_group_copy(t + 40, out + start + 5, 7, e[1]);
+        wait_group_events(2, e);
+        uint sum = t[MIRROR] + v[l % 24].z; SYNC; t[l] = sum; SYNC;
+        event_t back = async_work_group_strided_copy(out + 200 + get_group_id(0), t, 96, 2, 0);
+        wait_group_events(1, &back);"""),
+    "copies_in_helpers": (
+        "fold",
+        """event_t fetch(__local uchar to[], __global const uchar *from, int n)
+        { return async_work_group_copy(to, from, n, (event_t)0); }
+        void await(event_t e) { wait_group_events(1, &e); }""",
+        """__global uint *own = out + 96 * get_group_id(0); uint sum = 0; MINE = 7 * l + 1;
+        for (int i = 0; i < 3; i++) {
+            barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+            await(fetch((__local uchar *)t, (__global uchar *)(own + i), 301));
+            sum = 3 * sum + t[MIRROR];
+        }
+        MINE = sum;""",
+    ),
     "line_numbers_and_ids": ("virtualise", "", "@@ MINE = __LINE__ * 1000 + get_local_id(0);"),
     "read_before_a_call": ("fold", "", "MINE = t[l] * 1000 + rotated(t, l);"),
     "effects_round_calls": ("fold", "uint mixed(uint a, uint b) { return a + 7 * b; }", """

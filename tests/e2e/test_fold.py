@@ -31,7 +31,6 @@ def test_the_fewest_turns_that_fit(user, board, used):
     [
         ("switch (o[1]) { case 1: barrier(1); }", "it has a barrier inside a switch"),
         ("if (o[1]) goto end; barrier(1); end: o[0] = 1;", "it uses goto"),
-        ("wait_group_events(0, (event_t *)0);", "it uses wait_group_events"),
         ("o[0] = o[1] && waits();", "it reaches a barrier in the middle of an expression"),
         ("volatile __local uint *v = t; v[0] = 1; atomic_inc(o); o[1] = v[1];",
          "it passes values through volatile memory without a barrier"),

@@ -27,13 +27,19 @@ def launches(user, seed, *arguments, **options):
     return json.loads(result.stdout)
 
 
+def assert_same_result(repaired, expected):
+    """No driver runs uneven groups of OpenCL C 1.2, so test_uneven.py checks their values."""
+    assert repaired["code"] == 0, repaired
+    if repaired["sight"] == "nothing" or repaired["is_even"]:
+        assert repaired["digest"] == expected["digest"], repaired
+
+
 def compare(reference, unaided, repaired):
     cured = 0
     for expected, before, after in zip(reference, unaided, repaired):
-        is_curable = after["sight"] == "nothing" or after["is_even"]
         assert after["is_in_bounds"], after
-        if before["code"] != 0 and is_curable:
-            assert (after["code"], after["digest"]) == (0, expected["digest"]), after
+        if before["code"] != 0:
+            assert_same_result(after, expected)
             cured += 1
         else:
             assert after == before
@@ -66,14 +72,12 @@ def test_right_or_refused_on_each_driver(user, driver):
     reference = launches(user, FIRST_SEED, "reference", "small", **driver.unrestricted())
     repaired = launches(user, FIRST_SEED, "small", **driver.limited(12))
     assert driver.complaints() == ""
-    assert [(it["code"], it["digest"]) for it in repaired] == [
-        (it["code"], it["digest"]) for it in reference
-    ]
-    curable = [it for it in repaired if it["sight"] == "nothing" or it["is_even"]]
+    for after, expected in zip(repaired, reference, strict=True):
+        assert_same_result(after, expected)
     repairs = Counter()
     for repair in user.report()["repairs"]:
         repairs[repair["strategy"]] += repair["count"]
-    assert repairs == Counter(STRATEGIES[it["sight"]] for it in curable)
+    assert repairs == Counter(STRATEGIES[it["sight"]] for it in repaired)
     assert len(repairs) == 3
 
 

@@ -34,10 +34,8 @@ static const char *answer_probe(struct arena *unused, const char *probe, void *d
 
 static void ask_for(size_t global, size_t local)
 {
-    static size_t sizes[DIMENSIONS];
-    sizes[0] = global;
-    context.global = sizes;
-    context.ndrange = ndrange_of(1, NULL, sizes, &local);
+    context.extent = extent_of(1, NULL, &global);
+    context.ndrange = ndrange_of(1, NULL, &global, &local);
 }
 
 /* Groups of 1024, where 200 are allowed. */
@@ -110,11 +108,34 @@ Test(planner, a_required_size_needs_a_rebuilt_kernel)
     cr_expect_str_eq(outcome_for(BLIND), "no device would take this launch");
 }
 
-Test(planner, only_resize_handles_uneven_groups)
+Test(planner, uneven_groups)
 {
     ask_for(2000, 1024);
     cr_expect_str_eq(outcome_for(BLIND), "resize");
     cr_expect_eq(plan.local[0], 200);
+    cr_expect_str_eq(outcome_for(IDS), "virtualise");
+    cr_expect(!plan.needs_extent);
+    cr_expect_str_eq(outcome_for(PEERS),
+                     "gpushim-fold is of an earlier release, which has no uneven groups");
+    context.options = "-cl-uniform-work-group-size";
+    cr_expect_str_eq(outcome_for(IDS), "it was built with -cl-uniform-work-group-size");
+}
+
+Test(planner, each_physical_item_has_a_logical_one_where_a_loop_needs_it)
+{
+    ask_for(1030, 1024);
+    tool_answer = FOLD_EVEN_BY_DEFAULT FOLD_ENDING;
+    cr_expect_str_eq(outcome_for(PEERS), "fold");
+    cr_expect(plan.local[0] == 171 && plan.needs_extent);
+    tool_answer = FOLD_EVEN_BY_DEFAULT FOLD_TEST_OF_ITEMS FOLD_ENDING;
+    cr_expect_str_eq(outcome_for(PEERS), "fold");
+    cr_expect_eq(plan.local[0], 6);
+}
+
+Test(planner, only_resize_handles_groups_that_the_driver_chooses)
+{
+    context.ndrange.has_local = false;
+    cr_expect_str_eq(outcome_for(BLIND), "resize");
     cr_expect_str_eq(outcome_for(IDS), "it can see its groups, and their size is not well defined");
 }
 
@@ -150,11 +171,18 @@ Test(planner, line_numbers_need_a_compiler_that_counts_as_clang_does)
     cr_expect_str_eq(outcome_for(K("barrier(1); *o = __LINE__;")), "fold");
 }
 
-Test(planner, a_condition_on_a_line_number_is_not_trusted)
+Test(planner, a_condition_on_a_position_is_trusted_only_if_the_probe_had_it)
 {
+    const char *on_line = "#define HERE __LINE__\n#if HERE > 1\n#endif\n" BLIND;
+    probe_answer = " gpushim_took_0 gpushim_took_5_6 ";
+    cr_expect_str_eq(outcome_for(on_line), "resize");
+    cr_expect_str_eq(outcome_for("#if A\n#line 9\n#endif\n#if __LINE__\n#endif\n" BLIND),
+                     "a condition depends on __LINE__, and its line is not certain");
+    cr_expect_str_eq(outcome_for("#if 1 + \\\n __LINE__\n#endif\n" BLIND),
+                     "a condition depends on __LINE__, and its line is not certain");
     probe_answer = " gpushim_took_0 ";
-    cr_expect_str_eq(outcome_for("#define HERE __LINE__\n#if HERE > 1\n#endif\n" BLIND),
-                     "its conditions depend on __LINE__");
+    cr_expect_str_eq(outcome_for(on_line),
+                     "it uses __LINE__, and the device's compiler counts lines in its own way");
     cr_expect_str_eq(outcome_for("#if __has_include_next(<a.h>)\n#endif\n" BLIND),
                      "its conditions depend on __has_include_next");
     cr_expect_str_eq(outcome_for("#define HERE __LINE__\n#if OTHER\n#endif\n" BLIND), "resize");

@@ -8,10 +8,16 @@ enum builtin builtin_called(const struct program *program, const struct node *no
                                                     : BUILTIN_NONE;
 }
 
+bool is_barrier(const struct program *program, const struct node *node)
+{
+    enum builtin builtin = builtin_called(program, node);
+    return builtin == BUILTIN_BARRIER || builtin == BUILTIN_COPY_WAIT;
+}
+
 bool takes_item(const struct program *program, const struct node *node)
 {
     enum builtin builtin = builtin_called(program, node);
-    return builtin == BUILTIN_GLOBAL_ID || builtin == BUILTIN_LOCAL_ID ||
+    return builtin == BUILTIN_GLOBAL_ID || builtin == BUILTIN_LOCAL_ID || builtin == BUILTIN_COPY ||
            (node->construct == CALL && node->target && node->target->needs_item);
 }
 
@@ -113,10 +119,10 @@ static void analyse_call(const struct program *program, struct node *call)
         analyse_function(program, callee);
     } else if (builtin != BUILTIN_FUNCTION && builtin != BUILTIN_GLOBAL_ID &&
                builtin != BUILTIN_LOCAL_ID && builtin != BUILTIN_GROUP_ID &&
-               builtin != BUILTIN_FENCE && builtin != BUILTIN_BARRIER) {
+               builtin != BUILTIN_FENCE && builtin != BUILTIN_COPY && !is_barrier(program, call)) {
         decline(program, call->name, "it uses %s", name_of(program, call));
     }
-    call->has_barrier |= callee ? callee->has_barrier : builtin == BUILTIN_BARRIER;
+    call->has_barrier |= callee ? callee->has_barrier : is_barrier(program, call);
     call->assigns_float |= callee && callee->assigns_float;
     call->needs_item |= takes_item(program, call);
 }

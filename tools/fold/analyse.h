@@ -9,6 +9,8 @@ void analyse_kernel(const struct program *program, struct node *kernel);
 
 /* Which built-in function a node calls. BUILTIN_NONE for anything else. */
 enum builtin builtin_called(const struct program *program, const struct node *node);
+/* A barrier, or a wait for copies, which becomes one. */
+bool is_barrier(const struct program *program, const struct node *node);
 /* A call that has to be told which logical item makes it. */
 bool takes_item(const struct program *program, const struct node *node);
 /* An expression with no effect, and one value for all items. It may be evaluated for none. */

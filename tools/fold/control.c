@@ -11,6 +11,7 @@
 #include "fold/declarators.h"
 #include "fold/hoist.h"
 #include "fold/privatise.h"
+#include "formats/fold.h"
 
 static void fold_statement(struct folding *folding, struct node *statement);
 
@@ -90,7 +91,7 @@ static void fold_loop(struct folding *folding, struct node *node)
     /* The loop has one exit, and it is ahead of every barrier in it. */
     if (test_ahead && !test_ahead->has_barrier)
         set_aside_unless(folding, test_ahead, state_after(node));
-    print(&folding->once, "if (!gpushim_any_runs(gpushim_state)) break;");
+    print(&folding->once, "if (!" FOLD_TEST_OF_ITEMS ") break;");
     if (test_ahead && test_ahead->has_barrier)
         set_aside_unless(folding, test_ahead, state_after(node));
     fold_scope(folding, loop.body);
@@ -116,6 +117,19 @@ static void fold_barrier(struct folding *folding, const struct node *call)
     print(&folding->once, ";");
 }
 
+static void fold_effects(struct folding *folding, struct node *expression);
+
+/* Each item has made its share of the copies by now, so it only has to wait for the others. */
+static void fold_wait_for_copies(struct folding *folding, const struct node *call)
+{
+    FOR_EACH_NODE (argument, call->children)
+        fold_effects(folding, argument);
+    region_end_before_barrier(folding, call);
+    print(&folding->once, "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+    folding->program->is_accounted[call->name] = true;
+    consume_own(folding->program, call, " ( , ) ");
+}
+
 /* An expression whose value is not used. */
 static void fold_effects(struct folding *folding, struct node *expression)
 {
@@ -127,6 +141,8 @@ static void fold_effects(struct folding *folding, struct node *expression)
         consume_own(program, expression, " ( , ) ");
     } else if (builtin_called(program, expression) == BUILTIN_BARRIER) {
         fold_barrier(folding, expression);
+    } else if (builtin_called(program, expression) == BUILTIN_COPY_WAIT) {
+        fold_wait_for_copies(folding, expression);
     } else {
         hoist_calls(folding, expression);
         if (!expression->replacement) {

@@ -27,7 +27,7 @@ static bool always_waits(const struct program *program, const struct node *node)
 {
     if (!node || !node->has_barrier)
         return false;
-    if (builtin_called(program, node) == BUILTIN_BARRIER ||
+    if (is_barrier(program, node) ||
         (node->construct == CALL && node->target && always_waits(program, body_of(node->target))))
         return true;
     if (node->construct == IF)

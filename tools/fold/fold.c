@@ -14,6 +14,7 @@
 #include "formats/fold.h"
 
 EMBED_TEXT(compiler_faults, "kernels/compiler_faults.cl");
+EMBED_TEXT(folded_copies, "kernels/folded_copies.cl");
 EMBED_TEXT(folded_ids, "kernels/folded_ids.cl");
 
 struct job {
@@ -211,12 +212,22 @@ static void check_result(struct job *job, const char *text)
 {
     const char *faults = without_faults(&job->arena);
     const size_t one = 1;
-    const char *sized = arena_printf(&job->arena, FOLD_SIZES "%s%s%s", 2 * one, one, one, one,
+    const char *sized = arena_printf(&job->arena, FOLD_SIZES FOLD_NONE_MISSING "%s%s%s", 2 * one, one, one, one,
                                      faults, folded_ids, text);
     struct program result = program_of(&job->arena, read_tokens(&job->arena, sized));
     for (size_t at = 0; at < result.tokens.count; at++)
         result.tokens.items[at].presumed_line = 0; /* its lines are not the program's */
     parser_read(&job->parsers[1], &result, job->standard, "the folded text would not compile");
+}
+
+static bool needs_copies(const struct program *program)
+{
+    for (size_t at = 0; at < program->tokens.count; at++) {
+        if (builtin_of(token_at(program, at)) == BUILTIN_COPY ||
+            tokens_have(program->tokens, at, "event_t"))
+            return true;
+    }
+    return false;
 }
 
 static void run(void *context)
@@ -231,8 +242,10 @@ static void run(void *context)
     analyse_kernel(&program, find_kernel(&program, job->kernel));
     divergence_find(&program);
     const char *text = layout_of(arena, tokens_of(arena, print_program(&program)), LAYOUT_READABLE);
+    if (needs_copies(&program))
+        text = arena_printf(arena, "%s\n%s", folded_copies, text);
     check_result(job, text);
-    job->folded = arena_printf(arena, FOLD_FORMAT "%s\n%s\n%s" FOLD_ENDING, compiler_faults,
+    job->folded = arena_printf(arena, FOLD_FORMAT FOLD_EVEN_BY_DEFAULT "%s\n%s\n%s" FOLD_ENDING, compiler_faults,
                                folded_ids, text);
 }
 

@@ -193,7 +193,7 @@ static bool can_be_hoisted(const struct program *program, const struct node *nod
 {
     if (node->construct == LOGICAL || node->construct == CONDITIONAL || node->construct == COMMA)
         return !child(node, 1)->has_barrier && !last_child(node)->has_barrier;
-    return node->construct != SIZEOF && builtin_called(program, node) != BUILTIN_BARRIER;
+    return node->construct != SIZEOF && !is_barrier(program, node);
 }
 
 void hoist_calls(struct folding *folding, struct node *node)

@@ -70,11 +70,44 @@ static void print_variable(struct printer *printer, const struct node *name)
     consume(printer->program, name->span);
 }
 
+static const char *item_at(const struct node *node)
+{
+    return node->function->is_folded ? "gpushim_item_of(gpushim_turn)" : "gpushim_item";
+}
+
+static void print_argument(struct printer *printer, const char *prefix, const struct node *argument)
+{
+    print(printer, ", %s(", prefix);
+    print_node(printer, argument);
+    print(printer, ")");
+}
+
+/* See folded_copies.cl. The device's compiler gives the element's size, which may be a size_t's. */
+static void print_copy(struct printer *printer, const struct node *call)
+{
+    CXType to = clang_getArgType(clang_getCursorType(clang_getCursorReferenced(call->cursor)), 0);
+    bool is_inward = type_space(clang_getPointeeType(to)) == SPACE_LOCAL;
+    bool has_stride = call->children.count == 5;
+    print(printer, "gpushim_copy_%s(%s", is_inward ? "in" : "out", item_at(call));
+    print_argument(printer, is_inward ? "(__local uchar *)" : "(__global uchar *)", child(call, 0));
+    print_argument(printer, is_inward ? "(const __global uchar *)" : "(const __local uchar *)",
+                   child(call, 1));
+    print_argument(printer, "sizeof *", child(call, 0));
+    print_argument(printer, "", child(call, 2));
+    if (has_stride)
+        print_argument(printer, "", child(call, 3));
+    else
+        print(printer, ", 1");
+    print_argument(printer, "", last_child(call));
+    print(printer, ")");
+    printer->program->is_accounted[call->name] = true;
+    consume_own(printer->program, call, " ( , ) ");
+}
+
 static void print_call_with_item(struct printer *printer, const struct node *call)
 {
     struct program *program = printer->program;
-    print(printer, "%s%s(%s", call->target ? "" : "gpushim_", name_of(program, call),
-          call->function->is_folded ? "gpushim_item_of(gpushim_turn)" : "gpushim_item");
+    print(printer, "%s%s(%s", call->target ? "" : "gpushim_", name_of(program, call), item_at(call));
     FOR_EACH_NODE (argument, call->children) {
         print(printer, ",");
         print_node(printer, argument);
@@ -150,6 +183,8 @@ void print_node(struct printer *printer, const struct node *node)
         print(printer, "%s", node->replacement);
     } else if (node->construct == NAME && node->target) {
         print_variable(printer, node);
+    } else if (builtin_called(printer->program, node) == BUILTIN_COPY) {
+        print_copy(printer, node);
     } else if (takes_item(printer->program, node)) {
         print_call_with_item(printer, node);
     } else if (jumps_out_of_region(node)) {

@@ -1,6 +1,7 @@
 #include "fold/regions.h"
 
 #include "fold/divergence.h"
+#include "formats/fold.h"
 
 struct folding folding_of(struct program *program)
 {
@@ -63,7 +64,7 @@ void region_end_before_barrier(struct folding *folding, const struct node *node)
 {
     region_end(folding);
     if (divergence_needs_test(folding->program, node))
-        print(&folding->once, "if (gpushim_any_runs(gpushim_state))");
+        print(&folding->once, "if (" FOLD_TEST_OF_ITEMS ")");
 }
 
 void region_move_items(struct folding *folding, unsigned from, unsigned to)

@@ -167,7 +167,7 @@ static void make_plan(void *context)
                        "Unset GPUSHIM_REPAIR");
 }
 
-static struct decision *conclude(const struct deciding *work)
+static struct decision *conclude(const struct deciding *work, bool has_extent)
 {
     const struct plan *plan = &work->plan;
     struct decision model = {
@@ -184,12 +184,15 @@ static struct decision *conclude(const struct deciding *work)
         .advice = plan->advice,
         .may_pass = plan->may_pass,
     };
+    if (!has_extent)
+        model.key.extent = (struct launch_extent){0};
     memcpy(model.items, work->context.limits.items, sizeof model.items);
     memcpy(model.local, plan->local, sizeof model.local);
     return decision_copy(&model);
 }
 
-static struct decision *decide_afresh(const struct examined_launch *examined, size_t limit)
+/* A decision that is to replace one with an extent needs that too, or it would never be found. */
+static struct decision *decide_afresh(const struct examined_launch *examined, size_t limit, bool needs_extent)
 {
     const struct launch *launch = examined->launch;
     const struct decision_key *key = &examined->key;
@@ -207,7 +210,7 @@ static struct decision *decide_afresh(const struct examined_launch *examined, si
     work.context = (struct plan_context){
         .arena = &work.arena,
         .ndrange = key->ndrange,
-        .global = launch->global,
+        .extent = key->extent,
         .limits = limits,
         .limit = limit,
         .subject = kernel_subject(launch->kernel, &work.device),
@@ -222,7 +225,7 @@ static struct decision *decide_afresh(const struct examined_launch *examined, si
     if (!work.plan.strategy && work.target.crash.length > 0)
         work.plan = unrepaired(work.target.crash.data, CRASH_MARK_ADVICE);
     announce_rules(&work.context, &work.plan);
-    struct decision *decision = conclude(&work);
+    struct decision *decision = conclude(&work, needs_extent || work.plan.needs_extent);
     target_free(&work.target);
     arena_free(&work.arena);
     return decision;
@@ -249,10 +252,11 @@ struct decision *decide(const struct examined_launch *examined, size_t limit)
     build_lock(build);
     struct decision *decision = decisions_find(&build->decisions, &examined->key);
     if (!decision || (decision->limit > limit && decision->strategy)) {
+        bool needs_extent = decision && decision_has_extent(decision);
         decision_unref(&decision);
         if (!build->decisions.has_any && settings.repair != REPAIR_OFF)
             recovery_save(examined->launch->kernel->program, build);
-        decision = decide_afresh(examined, limit);
+        decision = decide_afresh(examined, limit, needs_extent);
         if (decision && !decision->may_pass)
             decisions_add(&build->decisions, decision);
     }

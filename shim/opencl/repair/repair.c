@@ -54,6 +54,7 @@ static bool examine(struct examined_launch *examined)
         .device = device,
         .ndrange = ndrange_of(launch->dimensions, launch->offset, launch->global,
                               is_size_implied ? required : launch->local),
+        .extent = extent_of(launch->dimensions, launch->offset, launch->global),
         .is_size_implied = is_size_implied,
         .is_outdated = !program_has_build(kernel->program, device, examined->build),
     };
@@ -139,7 +140,7 @@ static void choose_sizes(const struct launch *launch, const struct decision *dec
     for (cl_uint i = 0; i < launch->dimensions; i++) {
         global[i] = launch->global[i];
         if (decision->keeps_groups)
-            global[i] = global[i] / decision->key.ndrange.local[i] * local[i];
+            global[i] = group_count(global[i], decision->key.ndrange.local[i]) * local[i];
         still_divides &= global[i] % local[i] == 0;
     }
     if (decision->takes_any_group && (!still_divides || group_size(local) < decision->limit / 2))

@@ -52,6 +52,7 @@ void decision_unref(struct decision **decision)
 static bool keys_equal(const struct decision_key *a, const struct decision_key *b)
 {
     return a->device == b->device && ndranges_equal(&a->ndrange, &b->ndrange) &&
+           memcmp(&a->extent, &b->extent, sizeof a->extent) == 0 &&
            a->is_size_implied == b->is_size_implied && a->is_outdated == b->is_outdated &&
            a->why_no_rebuild == b->why_no_rebuild && strcmp(a->kernel, b->kernel) == 0;
 }
@@ -67,10 +68,10 @@ static uint64_t hash_of(const struct decision_key *key)
                               range->dimensions << 5 | range->has_local << 4 | range->is_even << 3 |
                                   range->has_offset << 2 | key->is_size_implied << 1 |
                                   key->is_outdated};
-    return hash_bytes(0, words, sizeof words);
+    return hash_bytes(hash_bytes(0, words, sizeof words), &key->extent, sizeof key->extent);
 }
 
-struct decision *decisions_find(struct decisions *decisions, const struct decision_key *key)
+static struct decision *find_exactly(struct decisions *decisions, const struct decision_key *key)
 {
     uint64_t name_hash = hash_string(0, key->kernel);
     uint64_t hash = hash_of(key);
@@ -82,6 +83,14 @@ struct decision *decisions_find(struct decisions *decisions, const struct decisi
     decision->last_use = ++kernel->uses;
     decision->references++;
     return decision;
+}
+
+struct decision *decisions_find(struct decisions *decisions, const struct decision_key *key)
+{
+    struct decision *decision = decisions->has_extents ? find_exactly(decisions, key) : NULL;
+    struct decision_key for_any = *key;
+    for_any.extent = (struct launch_extent){0};
+    return decision ? decision : find_exactly(decisions, &for_any);
 }
 
 static struct kernel_decisions *find_or_add_kernel(struct decisions *decisions, const char *name)
@@ -127,6 +136,8 @@ void decisions_add(struct decisions *decisions, struct decision *decision)
 {
     if (decision->key.why_no_rebuild)
         decisions->has_doubted = true;
+    if (decision_has_extent(decision))
+        decisions->has_extents = true;
     decisions->has_any = true;
     /* Outside the lock, since releasing a variant calls the driver. */
     struct decision *evicted = put(decisions, decision);

@@ -12,6 +12,7 @@ struct decision_key {
     const char *kernel;
     cl_device_id device;
     struct ndrange ndrange;
+    struct launch_extent extent;       /* all zero in a decision that holds for any */
     bool is_size_implied;       /* the program gave no local size, and the kernel requires one */
     bool is_outdated;           /* the program was built again after the kernel was made */
     const char *why_no_rebuild; /* a literal; NULL if a variant could be given the arguments */
@@ -45,10 +46,16 @@ struct decision {
     char texts[];
 };
 
+static inline bool decision_has_extent(const struct decision *decision)
+{
+    return decision->key.extent.global[0] > 0;
+}
+
 /* The decisions of one build. It starts out zeroed. */
 struct decisions {
     struct kernel_decisions *kernels; /* under LOCK_DECISIONS */
     _Atomic bool has_any;
+    _Atomic bool has_extents; /* some decision has held for one extent alone */
     _Atomic bool has_doubted; /* some key has had a `why_no_rebuild` */
 };
 
@@ -59,7 +66,7 @@ void decision_unref(struct decision **decision);
 /* Declares a reference to a decision that is given up when its block ends. */
 #define SCOPED_DECISION(name) ON_SCOPE_EXIT(decision_unref) struct decision *name
 
-/* A new reference to the decision that has this key, or NULL. */
+/* A new reference to the decision for this key's extent, or else for any extent; or NULL. */
 struct decision *decisions_find(struct decisions *decisions, const struct decision_key *key);
 /* Keeps a decision in place of any with its key, if there is memory. The caller's reference stays.
  */

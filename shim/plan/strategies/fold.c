@@ -20,6 +20,11 @@ static bool is_whole(const char *folded)
            strcmp(folded + length - strlen(FOLD_ENDING), FOLD_ENDING) == 0;
 }
 
+static bool serves_launch(const struct plan_context *context, const char *folded)
+{
+    return context->ndrange.is_even || strstr(folded, FOLD_EVEN_BY_DEFAULT);
+}
+
 static char *kept_layout(struct arena *scratch, struct arena *kept, const void *context,
                          enum layout layout)
 {
@@ -62,7 +67,7 @@ static const char *from_rules(const struct plan_context *context, fact_finder *l
                 .reason = arena_printf(arena, "%s could not be read (%s)", path, shortage),
                 .advice = SHORTAGE_ADVICE,
                 .may_pass = true};
-        if (folded && starts_with(folded, heading) && is_whole(folded) &&
+        if (folded && starts_with(folded, heading) && is_whole(folded) && serves_launch(context, folded) &&
             starts_with(folded + strlen(heading), FOLD_FORMAT) == is_current)
             return folded;
     }
@@ -118,11 +123,24 @@ static const char *options_without_macros(struct arena *arena, const char *optio
     return options_join(arena, kept);
 }
 
+/* The size of the group that is last in every dimension. */
+static void find_last_group(const struct plan_context *context, size_t last[DIMENSIONS])
+{
+    for (size_t i = 0; i < DIMENSIONS; i++) {
+        size_t rest = context->extent.global[i] % context->ndrange.local[i];
+        last[i] = rest > 0 ? rest : context->ndrange.local[i];
+    }
+}
+
 /* The fewest turns that fit, shared out evenly. */
-static size_t physical_items(const struct plan_context *context)
+static size_t physical_items(const struct plan_context *context, const char *folded,
+                             size_t smallest_group)
 {
     size_t items = group_size(context->ndrange.local);
     size_t most = MIN(context->limit, context->limits.items[0]);
+    /* A physical item with no logical one would leave a loop alone, and miss its barriers. */
+    if (strstr(folded, FOLD_TEST_OF_ITEMS))
+        most = MIN(most, smallest_group);
     if (items > MOST_FOLDED_ITEMS || most == 0)
         arena_fail(context->arena, "its groups are too large to fold");
     size_t coarsening_factor = (items + most - 1) / most;
@@ -154,12 +172,19 @@ static void plan_fold(const struct plan_context *context, const struct kernel_an
                    folded + strlen(FOLD_DECLINED));
     if (!is_whole(folded))
         arena_fail(arena, FOLD_TOOL " failed, or took too long");
+    if (!serves_launch(context, folded))
+        arena_fail(arena, FOLD_TOOL " is of an earlier release, which has no uneven groups");
     const size_t *asked = context->ndrange.local;
-    *plan = (struct plan){
-        .local = {physical_items(context), 1, 1}, .keeps_groups = true, .options = options};
+    size_t last[DIMENSIONS];
+    find_last_group(context, last);
+    *plan = (struct plan){.local = {physical_items(context, folded, group_size(last)), 1, 1},
+                          .keeps_groups = true,
+                          .needs_extent = !context->ndrange.is_even,
+                          .options = options};
     plan->source =
-        arena_printf(arena, FOLD_SIZES "%s", asked[0], asked[1], asked[2], plan->local[0], folded);
+        arena_printf(arena, FOLD_SIZES FOLD_MISSING "%s", asked[0], asked[1], asked[2], plan->local[0],
+                     asked[0] - last[0], asked[1] - last[1], asked[2] - last[2], folded);
 }
 
-const struct strategy strategy_fold = {ANY_EXCESS, .rebuilds = true, .applies = applies,
+const struct strategy strategy_fold = {ANY_EXCESS | UNEVEN_GROUPS, .rebuilds = true, .applies = applies,
                                        .plan = plan_fold};

@@ -12,9 +12,9 @@ static void plan_resize(const struct plan_context *context, const struct kernel_
 {
     (void)analysis;
     plan->takes_any_group = true;
-    group_divide(context->ndrange.dimensions, context->global, context->limits.items,
+    group_divide(context->ndrange.dimensions, context->extent.global, context->limits.items,
                  context->limit, plan->local);
 }
 
-const struct strategy strategy_resize = {ANY_EXCESS | VIOLATION_BIT(VIOLATION_UNEVEN),
+const struct strategy strategy_resize = {ANY_EXCESS | UNEVEN_GROUPS | UNKNOWN_GROUPS,
                                          .applies = applies, .plan = plan_resize};

@@ -84,15 +84,15 @@ static void plan_virtualise(const struct plan_context *context,
     if (analysis->code.uses_line_numbers)
         preprocess_check_line_numbers(arena, context->compiler);
     plan->takes_any_group = true;
-    group_divide(context->ndrange.dimensions, context->global, context->limits.items,
+    group_divide(context->ndrange.dimensions, context->extent.global, context->limits.items,
                  context->limit, plan->local);
     plan->options = context->options;
     plan->source = context->source;
     plan->prelude = arena_printf(arena,
                                  "#define GPUSHIM_X %zu\n#define GPUSHIM_Y %zu\n"
-                                 "#define GPUSHIM_Z %zu\n%s#line 1\n",
-                                 asked[0], asked[1], asked[2], prelude);
+                                 "#define GPUSHIM_Z %zu\n#define GPUSHIM_IS_EVEN %d\n%s#line 1\n",
+                                 asked[0], asked[1], asked[2], context->ndrange.is_even, prelude);
 }
 
-const struct strategy strategy_virtualise = {ANY_EXCESS, .rebuilds = true, .applies = applies,
+const struct strategy strategy_virtualise = {ANY_EXCESS | UNEVEN_GROUPS, .rebuilds = true, .applies = applies,
                                              .plan = plan_virtualise};
