@@ -53,6 +53,7 @@ $(call objects,$(SHIM_SOURCES)): PART_FLAGS = $(SHIM_FLAGS)
 
 $(call objects,shim/rules/load.c): shim/rules/opencv.rules
 $(call objects,shim/plan/strategies/virtualise.c): kernels/virtual_ids.cl
+$(call objects,shim/plan/strategies/split.c): kernels/whole_ids.cl
 
 # nodelete: drivers keep pointers to our callbacks. The unwinder is a private, static copy.
 UNWINDER ?= -static-libgcc -Wl,--exclude-libs,ALL

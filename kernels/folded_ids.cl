@@ -28,8 +28,8 @@ uint gpushim_item_of(uint turn)
 void gpushim_start(__private uint *state)
 {
     for (uint turn = 0; turn < GPUSHIM_FOLD; turn++)
-        state[turn] = (turn + 1) * GPUSHIM_PHYSICAL <= GPUSHIM_ITEMS ||
-                      gpushim_item_of(turn) < GPUSHIM_ITEMS;
+        state[turn] =
+            (turn + 1) * GPUSHIM_PHYSICAL <= GPUSHIM_ITEMS || gpushim_item_of(turn) < GPUSHIM_ITEMS;
 }
 
 void gpushim_move(__private uint *state, uint from, uint to)

@@ -13,6 +13,9 @@ struct traits {
     bool uses_volatile;
     bool writes_volatile;
     bool uses_atomics;
+    bool sees_whole_launch;
+    bool polls_an_atomic;
+    bool has_empty_loop;
     const char *problem; /* why it could not be analysed */
 };
 
@@ -97,11 +100,29 @@ static enum group_dependence dependence_of(struct analysis *analysis, struct tok
     }
 }
 
+/* A loop on an exchange only tries again, or takes a lock that a running item holds. */
+static void analyse_while(struct analysis *analysis, struct tokens tokens, size_t at)
+{
+    size_t end = closing_bracket(analysis->arena, tokens, at + 1);
+    for (size_t i = at + 2; i < end; i++) {
+        const char *word = tokens.items[i].text;
+        analysis->traits.polls_an_atomic |= starts_with(word, "atom") && looks_called(tokens, i) &&
+                                            !strstr(word, "xchg") && !strstr(word, "exchange");
+    }
+    analysis->traits.has_empty_loop |=
+        (tokens_have(tokens, end + 1, ";") && !tokens_have(tokens, at - 1, "}")) ||
+        (tokens_have(tokens, end + 1, "{") && tokens_have(tokens, end + 2, "}"));
+}
+
 static void analyse_word(struct analysis *analysis, struct tokens tokens, size_t at)
 {
     const char *word = tokens.items[at].text;
     note(&analysis->traits, dependence_of(analysis, tokens, at), word);
     analysis->traits.uses_atomics |= starts_with(word, "atom") && looks_called(tokens, at);
+    analysis->traits.sees_whole_launch |=
+        starts_with(word, "get_") && word_is_among(word, BUILTINS_OF_THE_WHOLE_LAUNCH);
+    if (strcmp(word, "while") == 0 && tokens_have(tokens, at + 1, "("))
+        analyse_while(analysis, tokens, at);
     if (strcmp(word, "volatile") == 0) {
         analysis->traits.uses_volatile = true;
         analysis->traits.writes_volatile |= volatile_may_be_assigned(analysis->arena, tokens, at);
@@ -180,6 +201,9 @@ struct behaviour behaviour_of(struct arena *arena, struct program_behaviour *pro
         all.uses_volatile |= each->uses_volatile;
         all.writes_volatile |= each->writes_volatile;
         all.uses_atomics |= each->uses_atomics;
+        all.sees_whole_launch |= each->sees_whole_launch;
+        all.polls_an_atomic |= each->polls_an_atomic;
+        all.has_empty_loop |= each->has_empty_loop;
     }
     /* Items that run in lockstep can pass values through volatile memory with no barrier. But
      * atomic functions take volatile pointers too, and that use is harmless. */
@@ -188,5 +212,6 @@ struct behaviour behaviour_of(struct arena *arena, struct program_behaviour *pro
     const char *doubt = all.dependence == DEPENDENCE_UNKNOWN ? ", whose effect is not known" : "";
     return (struct behaviour){
         all.dependence, all.cause ? arena_printf(arena, "it uses %s%s", all.cause, doubt) : NULL,
-        program->has_state};
+        program->has_state, all.sees_whole_launch,
+        all.polls_an_atomic || (all.has_empty_loop && all.uses_volatile)};
 }

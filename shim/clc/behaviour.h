@@ -13,8 +13,10 @@ enum group_dependence {
 
 struct behaviour {
     enum group_dependence dependence;
-    const char *evidence; /* a clause such as "it uses barrier" */
-    bool has_state;       /* the program has variables that a rebuilt one would not share */
+    const char *evidence;   /* a clause such as "it uses barrier" */
+    bool has_state;         /* the program has variables that a rebuilt one would not share */
+    bool sees_whole_launch; /* it uses one of BUILTINS_OF_THE_WHOLE_LAUNCH */
+    bool polls;             /* it has a loop that may wait for another group */
 };
 
 /* What each declaration of a program does, from which any kernel's behaviour follows. */

@@ -17,13 +17,17 @@ enum builtin {
     BUILTIN_GROUP_SCOPE, /* limits an atomic operation or a fence to the group */
     BUILTIN_FENCE,
     BUILTIN_BARRIER,
-    BUILTIN_COPY,       /* an asynchronous copy between local and global memory */
+    BUILTIN_COPY, /* an asynchronous copy between local and global memory */
     BUILTIN_COPY_WAIT,
     BUILTIN_COLLECTIVE, /* any other function that a work-group or sub-group runs together */
     BUILTIN_RESERVED,   /* reaches past the language, to the compiler or the machine */
     BUILTIN_ATTRIBUTE,  /* harmless. Attributes have names of their own: see below */
     BUILTIN_COUNT
 };
+
+/* The functions that would answer differently in a part of a launch. */
+#define BUILTINS_OF_THE_WHOLE_LAUNCH \
+    " get_global_offset get_global_size get_global_linear_id get_group_id get_num_groups "
 
 enum builtin builtin_of(const char *word);
 /* The words of one kind, with a space before and after each. A family of words ends in a star. */

@@ -160,6 +160,8 @@ static void note_reused_ids(struct macros *macros, struct tokens operand)
         enum builtin kind = token->was_scanned ? builtin_of(token->text) : BUILTIN_NONE;
         if (kind == BUILTIN_LOCAL_ID || kind == BUILTIN_GROUP_ID)
             macros->reused_id = token->text;
+        if (token->was_scanned && word_is_among(token->text, BUILTINS_OF_THE_WHOLE_LAUNCH))
+            macros->reused_launch_id = token->text;
     }
 }
 

@@ -9,7 +9,8 @@ struct macros {
     struct word_table by_name;
     unsigned depth;
     bool has_expanded_line;
-    const char *reused_id; /* see struct preprocessed */
+    const char *reused_id; /* for these two, see struct preprocessed */
+    const char *reused_launch_id;
 };
 
 /* `directive` starts with the word "define" or "undef". */

@@ -9,8 +9,7 @@
 #define OPENS " if ifdef ifndef "
 #define CONTINUES " elif else "
 /* The probe has other code and files than the program, so these would differ there. */
-#define POSITIONS \
-    " __COUNTER__ __INCLUDE_LEVEL__ __has_include __has_include_next __has_embed "
+#define POSITIONS " __COUNTER__ __INCLUDE_LEVEL__ __has_include __has_include_next __has_embed "
 #define PROBE_PREFIX "gpushim_took_"
 #define PROBE_KERNEL \
     "__kernel void " PROBE_PREFIX "%zu(__global int *gpushim_p) { *gpushim_p = 0; }\n"
@@ -118,7 +117,8 @@ static bool *branches_taken(struct probe *probe, struct compiler compiler)
 struct preprocessor {
     struct macros macros;
     const bool *taken;
-    const uint32_t *probed_lines; /* for each branch, the line that its condition had in the probe */
+    const uint32_t
+        *probed_lines; /* for each branch, the line that its condition had in the probe */
     size_t branches_met;
     struct {
         bool *items;
@@ -264,7 +264,8 @@ struct preprocessed preprocess(struct arena *arena, const char *source, const ch
     if (state->macros.has_expanded_line && state->has_unread_line_directive)
         arena_fail(arena, "it uses __LINE__, and a #line whose number is not known");
     return (struct preprocessed){pragma_operators_settled(arena, state->output),
-                                 state->macros.has_expanded_line, state->tests_line_numbers, state->macros.reused_id};
+                                 state->macros.has_expanded_line, state->tests_line_numbers,
+                                 state->macros.reused_id, state->macros.reused_launch_id};
 }
 
 /* A driver may put text before the source, and C does not say which line a macro's use is on. */

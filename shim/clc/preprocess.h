@@ -15,10 +15,11 @@ struct compiler {
 
 struct preprocessed {
     struct tokens tokens;
-    bool uses_line_numbers; /* some __LINE__ was given the value that clang would give it */
+    bool uses_line_numbers;  /* some __LINE__ was given the value that clang would give it */
     bool tests_line_numbers; /* in a condition, so even the choice of code rests on that value */
     /* An id function whose name # or ## was applied to, so that it cannot become a macro. */
     const char *reused_id;
+    const char *reused_launch_id; /* the same among BUILTINS_OF_THE_WHOLE_LAUNCH */
 };
 
 /* `source` has had its headers copied in. */

@@ -110,6 +110,7 @@ struct capture_repair {
     uint64_t global[3];
     uint64_t local[3];
     uint64_t planned_local[3]; /* as the trace has it; `local` may be fitted to the global size */
+    uint64_t parts;            /* it ran as cut_of() cuts it for this number; 0 if it ran whole */
 };
 
 enum capture_memory_kind {

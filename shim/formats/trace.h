@@ -98,6 +98,7 @@ enum trace_type {
     TRACE_OVERSIZE,
     TRACE_CLOCKS,
     TRACE_HISTORY,
+    TRACE_SUSPECT,
     TRACE_TYPE_COUNT /* not a type; new ones go before it */
 };
 
@@ -281,6 +282,17 @@ struct trace_oversize {
 _Static_assert(sizeof(struct trace_diagnosis) == 88 && sizeof(struct trace_oversize) == 32,
                "the layout is the same on every machine");
 
+/* An OpenCL launch that broke no limit, and was in flight when its queue failed. */
+struct trace_suspect {
+    struct trace_record head;
+    trace_ref kernel;
+    trace_ref stack;
+
+    uint64_t groups; /* the most that one had; its work-items, if the driver chose the groups */
+};
+
+_Static_assert(sizeof(struct trace_suspect) == 24, "the layout is the same on every machine");
+
 enum trace_misuse_kind {
     MISUSE_DOUBLE_RELEASE,
     MISUSE_USE_AFTER_RELEASE,
@@ -329,6 +341,9 @@ struct trace_kernel {
     uint64_t device_ns;
     uint64_t spacing[5]; /* keeps the next shard's counters off this cache line */
 };
+
+/* In a problem, before the number of parts. It comes first if the groups broke no limit. */
+#define TRACE_SPLIT_PROBLEM "a rule splits it into "
 
 /* What became of the launches of one kernel at one size that the driver would not take. */
 struct trace_repair {

@@ -22,6 +22,8 @@ struct plan_context {
     struct ndrange ndrange;
     struct launch_extent extent;
     struct limits limits;
+    size_t parts;      /* how many launches a rule wants in place of this one; else 0 */
+    bool has_offsets;  /* the device takes a global offset */
     size_t limit;      /* the largest group to try */
     size_t user_limit; /* the one that rules and settings make the program see; else SIZE_MAX */
     const struct sections *rules;

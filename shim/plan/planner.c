@@ -13,6 +13,7 @@
 #include "plan/planner.h"
 
 #include "clc/names.h"
+#include "formats/trace.h"
 #include "plan/strategy.h"
 
 #include <inttypes.h>
@@ -61,6 +62,7 @@ static void *find_program_facts(struct arena *scratch, struct arena *kept, const
         .is_read = code.tokens.count > 0,
         .uses_line_numbers = code.uses_line_numbers,
         .reused_id = kept_copy(kept, code.reused_id),
+        .reused_launch_id = kept_copy(kept, code.reused_launch_id),
         .misused_name = kept_copy(kept, name_misused_for_required_size(code.tokens)),
     };
     /* A strategy that a rule forces needs the rest, even if the declarations are not understood. */
@@ -103,20 +105,6 @@ static unsigned violations_of(const struct plan_context *context)
            (context->ndrange.has_local ? 0 : UNKNOWN_GROUPS);
 }
 
-static void check_can_rebuild(const struct planning *planning)
-{
-    const struct plan_context *context = planning->context;
-    if (!context->source)
-        arena_fail(context->arena, "%s", context->why_no_source);
-    if (context->why_no_rebuild)
-        arena_fail(context->arena, "%s", context->why_no_rebuild);
-    if (planning->analysis.behaviour.has_state)
-        arena_fail(context->arena, "its program has variables that a rebuilt copy would not share");
-    /* The compiler may then take every group for a whole one, so OpenCL defines no result. */
-    if (!context->ndrange.is_even && strstr(context->options, "-cl-uniform-work-group-size"))
-        arena_fail(context->arena, "it was built with -cl-uniform-work-group-size");
-}
-
 static void try_strategy(void *data)
 {
     struct planning *planning = data;
@@ -126,12 +114,14 @@ static void try_strategy(void *data)
         rules_list(context->rules, &context->subject, RULE_FORBID, "all"))
         arena_fail(context->arena, "a rule forbids %s", planning->row->name);
     if (strategy->rebuilds)
-        check_can_rebuild(planning);
+        strategy_check_can_rebuild(context, &planning->analysis);
     if (violations_of(context) & ~strategy->handles)
         arena_fail(context->arena, "it can see its groups, and their size is not well defined");
     strategy->plan(context, &planning->analysis, &planning->plan);
     if (planning->plan.source && !strategy->rebuilds)
         arena_fail(context->arena, "%s does not declare that it rebuilds", planning->row->name);
+    if (context->parts > 0 && !planning->plan.reason)
+        strategy_split_plan(context, &planning->analysis, &planning->plan);
 }
 
 /*
@@ -150,6 +140,9 @@ static const char *advice_for(const struct plan_context *context)
     if (!context->ndrange.is_even)
         return "The global size must be a multiple of the group's";
     const char *advice = context->source_advice;
+    if (!advice && context->parts > 0)
+        return context->ndrange.has_local ? "Make smaller launches in the program"
+                                          : "Give it a local size, or make smaller launches";
     if (!advice && context->subject.fingerprint == 0)
         advice = "A rule can force resize, if the kernel cannot see its group";
     else if (!advice)
@@ -163,6 +156,17 @@ static const char *advice_for(const struct plan_context *context)
                         advice, context->limit);
 }
 
+/* A rule that forces split is for launches that only need splitting, and any other for the rest. */
+static const struct section *forcing_rule(const struct plan_context *context)
+{
+    const struct section *last = NULL;
+    FOR_EACH_RULE (rule, context->rules, &context->subject, RULE_FORCE) {
+        if (same_word(rule_value(rule, RULE_FORCE), "split") == strategy_only_splits(context))
+            last = rule;
+    }
+    return last;
+}
+
 struct plan planner_choose(const struct plan_context *context)
 {
     struct arena *arena = context->arena;
@@ -174,7 +178,7 @@ struct plan planner_choose(const struct plan_context *context)
         return (struct plan){.reason = "the driver refuses every size",
                              .advice = "Check the kernel's use of local memory"};
 
-    const struct section *forcing = rules_last(context->rules, &context->subject, RULE_FORCE);
+    const struct section *forcing = forcing_rule(context);
     struct planning planning = {context, .analysis.is_forced = forcing != NULL};
     if (!arena_try(arena, analyse_kernel, &planning))
         planning.analysis.behaviour = unknown_behaviour(context);
@@ -201,14 +205,27 @@ struct plan planner_choose(const struct plan_context *context)
                                                     forcing->name, forcing->file, forcing->line);
             return planning.plan;
         }
+        if (row->strategy == &strategy_split)
+            break; /* the others cure the size of the groups, which is right */
     }
     return unrepaired;
 }
 
-const char *planner_describe_violation(const struct plan_context *context)
+static const char *describe_groups(const struct plan_context *context)
 {
     struct text clause = {0};
     violation_describe(&context->ndrange, &context->limits, &clause);
     const char *kept = arena_adopt(context->arena, &clause);
     return kept ? kept : "it was refused";
+}
+
+const char *planner_describe_violation(const struct plan_context *context)
+{
+    if (context->parts == 0)
+        return describe_groups(context);
+    const char *split =
+        arena_printf(context->arena, TRACE_SPLIT_PROBLEM "%zu parts", context->parts);
+    bool groups_fit = !context->ndrange.has_local || strategy_only_splits(context);
+    return groups_fit ? split
+                      : arena_printf(context->arena, "%s, and %s", describe_groups(context), split);
 }

@@ -7,8 +7,9 @@
 /* What holds for all the kernels of a program. It is all zero if the source could not be read. */
 struct program_facts {
     bool is_read;
-    bool uses_line_numbers; /* for these two, see struct preprocessed */
+    bool uses_line_numbers; /* for these three, see struct preprocessed */
     const char *reused_id;
+    const char *reused_launch_id;
     const char *misused_name; /* see name_misused_for_required_size() */
     struct program_behaviour *behaviour;
     const char *why_no_behaviour;
@@ -49,6 +50,15 @@ struct preprocessed strategy_preprocess(struct arena *scratch, const struct plan
 /* For a strategy that turns reqd_work_group_size into a hint. Fails the arena if it cannot. */
 void strategy_check_required_size(const struct plan_context *context,
                                   const struct kernel_analysis *analysis);
+/* Fails the arena unless a variant kernel could stand in for the program's. */
+void strategy_check_can_rebuild(const struct plan_context *context,
+                                const struct kernel_analysis *analysis);
+
+/* Whether the launch is to be split, and its groups can stay as they are. */
+bool strategy_only_splits(const struct plan_context *context);
+/* Makes any strategy's plan right for a launch in parts, or fails the arena. See split.c. */
+void strategy_split_plan(const struct plan_context *context, const struct kernel_analysis *analysis,
+                         struct plan *plan);
 
 #define STRATEGY(name) extern const struct strategy strategy_##name;
 #include "rules/strategies.def"

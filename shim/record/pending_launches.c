@@ -172,6 +172,20 @@ static bool take_suspect(struct launch_scope scope, struct entry *suspect, bool 
     return true;
 }
 
+static void record_suspect(const struct entry *suspect)
+{
+    const struct pending_launch *launch = &suspect->launch;
+    size_t groups[DIMENSIONS] = {1, 1, 1};
+    for (unsigned i = 0; i < MIN(launch->dimensions, DIMENSIONS); i++)
+        groups[i] = group_count(launch->global[i], MAX(launch->local[i], 1));
+    struct trace_suspect model = {TRACE_HEAD(TRACE_SUSPECT, trace_suspect), launch->kernel->name,
+                                  .stack = suspect->stack};
+    struct trace_suspect *record =
+        trace_intern(&model.head, offsetof(struct trace_suspect, groups), NULL);
+    if (group_size(groups) > LOAD(record->groups))
+        STORE(record->groups, group_size(groups));
+}
+
 static void add_suspect(struct blame *blame, const struct entry *suspect,
                         struct diagnosis **diagnosis)
 {
@@ -215,6 +229,8 @@ struct blame pending_blame(struct launch_scope scope, struct diagnosis **diagnos
             blame.stack = suspect.stack;
             blame.oversize = trace_at(suspect.launch.oversize);
         }
+        if (suspect.launch.api == LAUNCH_BY_OPENCL && !blame.oversize)
+            record_suspect(&suspect);
         if (++count < TRACE_MAX_CLUES)
             add_suspect(&blame, &suspect, diagnosis);
     }

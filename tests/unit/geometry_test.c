@@ -1,4 +1,5 @@
 #include "plan/geometry.h"
+#include "plan/parts.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>
@@ -68,4 +69,24 @@ Test(geometry, a_fixed_dimension_may_not_fit)
     cr_assert(group_fit(ranges, 224, local));
     cr_expect_arr_eq(local, SIZES(32, 4, 1), sizeof local);
     cr_expect_not(group_fit(ranges, 12, local));
+}
+
+Test(geometry, parts_are_short_and_follow_each_other_without_gaps)
+{
+    const size_t local[] = {4, 2, 3};
+    const struct launch_extent whole = {{5, 0, 7}, {4 * 7, 2 * 5, 3 * 3}};
+    for (size_t parts = 1; parts < 120; parts++) {
+        struct cut cut = cut_of(whole, local, parts);
+        size_t done = 0;
+        for (size_t i = 0; i < cut.count; i++) {
+            struct launch_extent part = cut_part(&cut, i);
+            size_t groups = group_size(part.global) / group_size(local);
+            cr_assert_leq(groups, group_count(105, parts));
+            cr_assert_eq(part.offset[0], 5 + done % 7 * 4);
+            cr_assert_eq(part.offset[1], done / 7 % 5 * 2);
+            cr_assert_eq(part.offset[2], 7 + done / 35 * 3);
+            done += groups;
+        }
+        cr_assert_eq(done, 105);
+    }
 }

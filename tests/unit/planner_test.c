@@ -240,3 +240,44 @@ Test(planner, a_built_in_rule_does_not_vouch_for_edited_source)
     context.source_was_edited = true;
     cr_expect_str_eq(outcome_for(source), "fold");
 }
+
+static void ask_to_split(size_t local)
+{
+    ask_for(2048, local);
+    context.parts = 8;
+    context.has_offsets = true;
+}
+
+Test(planner, a_split_rebuilds_only_a_kernel_that_sees_the_whole_launch)
+{
+    ask_to_split(64);
+    cr_expect_str_eq(outcome_for(IDS), "split");
+    cr_expect(plan.local[0] == 64 && !plan.source && !plan.needs_extent);
+    cr_expect_str_eq(outcome_for(K("*o = get_num_groups(0);")), "split");
+    cr_expect(plan.source && plan.needs_extent);
+    ask_to_split(1024);
+    cr_expect_str_eq(outcome_for(K("*o = get_global_size(0);")), "resize");
+    cr_expect(plan.source && plan.needs_extent);
+}
+
+Test(planner, a_split_is_exact_or_refused)
+{
+    const char *waits = "it has a loop that may wait for other groups";
+    ask_to_split(64);
+    cr_expect_str_eq(outcome_for(K("*o = lane();")), "it uses lane, whose effect is not known");
+    cr_expect_str_eq(outcome_for(K("while (atomic_or(o, 0) < 9) {}")), waits);
+    cr_expect_str_eq(outcome_for(K("while (*(volatile __global int *)o);")), waits);
+    cr_expect_str_eq(outcome_for(K("do {} while (atomic_cmpxchg(o, 0, 1));")), "split");
+    cr_expect_str_eq(outcome_for("__global int n;" K("n = get_group_id(0);")),
+                     "its program has variables that a rebuilt copy would not share");
+    cr_expect_str_eq(outcome_for("#define S(x) #x\n#define T(x) S(x)\n" K(
+                         "*o = get_global_size(0) + sizeof T(get_global_size);")),
+                     "a macro makes a string or another name of get_global_size");
+    context.why_no_source = "no source";
+    cr_expect_str_eq(outcome_for(NULL), "no source");
+    add_rules("[a]\nforce = split\n");
+    cr_expect_str_eq(outcome_for(NULL), "split");
+    cr_expect(plan.reason);
+    context.has_offsets = false;
+    cr_expect_str_eq(outcome_for(IDS), "OpenCL 1.0 has no global offsets, which its parts need");
+}

@@ -212,8 +212,8 @@ static void check_result(struct job *job, const char *text)
 {
     const char *faults = without_faults(&job->arena);
     const size_t one = 1;
-    const char *sized = arena_printf(&job->arena, FOLD_SIZES FOLD_NONE_MISSING "%s%s%s", 2 * one, one, one, one,
-                                     faults, folded_ids, text);
+    const char *sized = arena_printf(&job->arena, FOLD_SIZES FOLD_NONE_MISSING "%s%s%s", 2 * one,
+                                     one, one, one, faults, folded_ids, text);
     struct program result = program_of(&job->arena, read_tokens(&job->arena, sized));
     for (size_t at = 0; at < result.tokens.count; at++)
         result.tokens.items[at].presumed_line = 0; /* its lines are not the program's */
@@ -245,8 +245,8 @@ static void run(void *context)
     if (needs_copies(&program))
         text = arena_printf(arena, "%s\n%s", folded_copies, text);
     check_result(job, text);
-    job->folded = arena_printf(arena, FOLD_FORMAT FOLD_EVEN_BY_DEFAULT "%s\n%s\n%s" FOLD_ENDING, compiler_faults,
-                               folded_ids, text);
+    job->folded = arena_printf(arena, FOLD_FORMAT FOLD_EVEN_BY_DEFAULT "%s\n%s\n%s" FOLD_ENDING,
+                               compiler_faults, folded_ids, text);
 }
 
 bool fold(const char *source, const char *kernel, const char *standard, struct text *answer)

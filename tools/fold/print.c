@@ -107,7 +107,8 @@ static void print_copy(struct printer *printer, const struct node *call)
 static void print_call_with_item(struct printer *printer, const struct node *call)
 {
     struct program *program = printer->program;
-    print(printer, "%s%s(%s", call->target ? "" : "gpushim_", name_of(program, call), item_at(call));
+    print(printer, "%s%s(%s", call->target ? "" : "gpushim_", name_of(program, call),
+          item_at(call));
     FOR_EACH_NODE (argument, call->children) {
         print(printer, ",");
         print_node(printer, argument);

@@ -177,6 +177,13 @@ struct diagnosed {
     GPtrArray *clues; /* evidence */
 };
 
+/* A kernel that was in flight when its queue failed; see struct trace_suspect. */
+struct suspect {
+    const char *kernel;
+    const struct stack *stack;
+    uint64_t groups;
+};
+
 /* Launches that the driver took, although they broke one of its limits. */
 struct oversize {
     const char *kernel;
@@ -343,6 +350,7 @@ struct report {
     GPtrArray *builds;
     GPtrArray *repairs;
     GPtrArray *oversizes;
+    GPtrArray *suspects;
     GPtrArray *kernels;
     GPtrArray *unfolded;
     GPtrArray *answers;

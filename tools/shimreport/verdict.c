@@ -70,3 +70,8 @@ bool repair_is_forced(const struct repair *repair)
 {
     return repair->strategy && repair->reason;
 }
+
+bool repair_is_only_split(const struct repair *repair)
+{
+    return repair->problem && g_str_has_prefix(repair->problem, TRACE_SPLIT_PROBLEM);
+}

@@ -2,6 +2,7 @@
 
 #include "opencl/api/handlers.h"
 #include "opencl/features/capture_wait.h"
+#include "opencl/state/split_events.h"
 
 #include <stdlib.h>
 
@@ -49,6 +50,7 @@ static void on_event(cl_event event, cl_int status, void *data)
     released_forget(event); /* it is valid during its callback, even if released */
     capture_count_callbacks(1);
     BACK_IN_THE_PROGRAM(((event_callback)relay->callback)(event, status, relay->data));
+    split_event_unref(event);
     capture_count_callbacks(-1);
     relay_unref(relay);
 }
@@ -108,8 +110,12 @@ cl_int cl_set_event_callback(struct cl_call *call, cl_event event, cl_int when,
                              event_callback callback, void *data)
 {
     struct relay *relay = make_relay(callback, &data);
+    if (relay)
+        split_event_ref(event);
     cl_int status =
         CALL_DRIVER(call, clSetEventCallback, event, when, relay ? on_event : callback, data);
+    if (relay && status != CL_SUCCESS)
+        split_event_unref(event);
     relay_finish(relay, status == CL_SUCCESS);
     return status;
 }

@@ -2,6 +2,7 @@
 #include "opencl/api/handlers.h"
 #include "opencl/features/observer.h"
 #include "opencl/repair/repair.h"
+#include "opencl/state/split_events.h"
 
 static const struct launch_observer *const observers[] = {
 #define OBSERVER(name) &name,
@@ -26,8 +27,10 @@ static cl_int run(struct launch *launch, cl_int (*enqueue)(const struct launch *
             observers[i]->after(launch);
     }
 
-    if (launch->own_event)
+    if (launch->own_event) {
+        split_event_unref(launch->own_event);
         DRIVER(call, clReleaseEvent)(launch->own_event);
+    }
     return launch->status;
 }
 

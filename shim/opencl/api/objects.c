@@ -7,6 +7,7 @@
 #include "opencl/state/disguises.h"
 #include "opencl/state/kernels.h"
 #include "opencl/state/programs.h"
+#include "opencl/state/split_events.h"
 #include "policy/budget.h"
 
 /* Every retain and release function has this type, but for which handle it points to. */
@@ -36,6 +37,8 @@ void *object_created(struct cl_call *call, void *handle, enum trace_kind kind)
 cl_int object_retain(struct cl_call *call, void *handle, enum trace_kind kind)
 {
     cl_int status = call_with_handle(call, handle);
+    if (status == CL_SUCCESS && kind == KIND_EVENT)
+        split_event_ref(handle);
     if (status != CL_SUCCESS || ledger_retain(&call->base.origin, handle))
         return status;
     if (kind == KIND_BUFFER)
@@ -56,6 +59,8 @@ cl_int object_release(struct cl_call *call, void *handle, enum trace_kind kind)
         diagnose_event_release(call, handle);
     if (is_last && kind == KIND_PROGRAM)
         program_released(handle);
+    if (kind == KIND_EVENT)
+        split_event_unref(handle);
     if (is_last && kind == KIND_COMMAND_BUFFER)
         command_buffer_released(handle);
     if (is_last && (kind == KIND_EVENT || kind == KIND_QUEUE))

@@ -94,20 +94,3 @@ cl_int cl_get_queue_info(struct cl_call *call, cl_command_queue queue, cl_comman
         in_order_hide(queue, name, value, size);
     return object_queried(status, name, size, value);
 }
-
-static cl_command_queue queue_of_event(struct cl_call *call, cl_event event)
-{
-    cl_command_queue queue = NULL;
-    DRIVER(call, clGetEventInfo)
-    (event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, NULL);
-    return queue;
-}
-
-cl_int cl_get_profiling_info(struct cl_call *call, cl_event event, cl_profiling_info name,
-                             size_t size, void *value, size_t *needed)
-{
-    struct queue_properties asked;
-    if (settings.timing && queue_hides_profiling(queue_of_event(call, event), &asked))
-        return CL_PROFILING_INFO_NOT_AVAILABLE;
-    return CALL_DRIVER(call, clGetEventProfilingInfo, event, name, size, value, needed);
-}

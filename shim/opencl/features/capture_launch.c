@@ -94,6 +94,7 @@ void capture_add_repair(struct capture_output *output, const struct launch *laun
         .problem = decision->problem,
         .is_forced = decision->reason != NULL,
         .limit = decision->limit,
+        .parts = decision->key.parts,
         .text = variant ? text_string(&variant->source) : NULL,
         .options = variant ? text_string(&variant->options) : NULL,
     };

@@ -1,5 +1,6 @@
 /* GPUSHIM_TIMING: adds each launch's time on the device to its kernel's record, once it has run. */
 #include "opencl/features/observer.h"
+#include "opencl/state/split_events.h"
 #include "runtime/settings.h"
 
 #include <stdlib.h>
@@ -16,12 +17,14 @@ static void on_complete(cl_event event, cl_int status, void *context)
     cl_ulong start;
     cl_ulong end;
     if (status == CL_COMPLETE &&
-        watch->ask(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL) == CL_SUCCESS &&
+        watch->ask(split_event_first(event), CL_PROFILING_COMMAND_START, sizeof start, &start,
+                   NULL) == CL_SUCCESS &&
         watch->ask(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL) == CL_SUCCESS &&
         end >= start) {
         ADD(watch->record->device_ns, end - start);
         ADD(watch->record->timed_launches, 1);
     }
+    split_event_unref(event);
     free(watch);
 }
 
@@ -41,9 +44,12 @@ static void watch_event(struct launch *launch)
     *watch =
         (struct watch){DRIVER(call, clGetEventProfilingInfo), LOAD(launch->kernel->entry.record)};
     cl_event event = *launch->event;
+    split_event_ref(event);
     if (DRIVER_OF(call, event, clSetEventCallback)(event, CL_COMPLETE, on_complete, watch) !=
-        CL_SUCCESS)
+        CL_SUCCESS) {
+        split_event_unref(event);
         free(watch);
+    }
 }
 
 const struct launch_observer timing_observer = {ask_for_event, watch_event};

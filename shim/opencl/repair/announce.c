@@ -64,6 +64,8 @@ void announce_rules(const struct plan_context *context, const struct plan *plan)
     const struct subject *subject = &context->subject;
     rules_note_last(subject, RULE_FORCE);
     rules_note_last(subject, RULE_FORBID);
+    if (context->parts > 0)
+        rules_note_last(subject, RULE_SPLIT);
     if (context->limit == context->user_limit)
         rules_note_group_limit(subject);
     if (plan->strategy && strcmp(plan->strategy, "rebuild") == 0)

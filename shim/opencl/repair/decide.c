@@ -191,8 +191,16 @@ static struct decision *conclude(const struct deciding *work, bool has_extent)
     return decision_copy(&model);
 }
 
+static bool takes_offsets(struct cl_call *call, cl_device_id device)
+{
+    char version[256] = "";
+    DRIVER(call, clGetDeviceInfo)(device, CL_DEVICE_VERSION, sizeof version - 1, version, NULL);
+    return !starts_with(version, "OpenCL 1.0");
+}
+
 /* A decision that is to replace one with an extent needs that too, or it would never be found. */
-static struct decision *decide_afresh(const struct examined_launch *examined, size_t limit, bool needs_extent)
+static struct decision *decide_afresh(const struct examined_launch *examined, size_t limit,
+                                      bool needs_extent)
 {
     const struct launch *launch = examined->launch;
     const struct decision_key *key = &examined->key;
@@ -203,7 +211,8 @@ static struct decision *decide_afresh(const struct examined_launch *examined, si
     struct limits limits = decide_limits(examined, &work.device);
     limit = MIN(limit, MIN(limits.device, limits.kernel));
     /* A driver that rejects what it says it allows gives no hint of what it would take. */
-    if (launch->local && ndrange_violation(&key->ndrange, &limits) == VIOLATION_NONE)
+    if (launch->local && key->parts == 0 &&
+        ndrange_violation(&key->ndrange, &limits) == VIOLATION_NONE)
         limit = MIN(limit, group_size(key->ndrange.local) / 2);
     if (key->is_size_implied)
         limit = MIN(limit, group_size(key->ndrange.local));
@@ -212,6 +221,8 @@ static struct decision *decide_afresh(const struct examined_launch *examined, si
         .ndrange = key->ndrange,
         .extent = key->extent,
         .limits = limits,
+        .parts = key->parts,
+        .has_offsets = key->parts > 0 && takes_offsets(launch->call, key->device),
         .limit = limit,
         .subject = kernel_subject(launch->kernel, &work.device),
         .why_no_rebuild = key->why_no_rebuild,

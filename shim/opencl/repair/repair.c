@@ -1,7 +1,8 @@
 /*
  * The driver is asked first, since some take launches that break their own limits. Only if it
  * rejects the size is a decision made. Later launches of the same kind follow that decision at
- * once. A rule can ask for the limits to be checked first, for drivers that fail late.
+ * once. A rule can ask for the limits to be checked first, for drivers that fail late. A
+ * launch that a rule splits is decided first too.
  *
  * A variant's kernel is given all the arguments of the program's kernel before every launch, and
  * the program's kernel is never changed.
@@ -11,6 +12,7 @@
 #include "opencl/compile/crash_marks.h"
 #include "opencl/repair/announce.h"
 #include "opencl/repair/decide.h"
+#include "opencl/repair/splitting.h"
 #include "opencl/state/setters.h"
 #include "policy/active_rules.h"
 
@@ -58,6 +60,7 @@ static bool examine(struct examined_launch *examined)
         .is_size_implied = is_size_implied,
         .is_outdated = !program_has_build(kernel->program, device, examined->build),
     };
+    examined->key.parts = splitting_parts(launch, &examined->key);
     return true;
 }
 
@@ -131,6 +134,11 @@ static bool fails_early_check(struct examined_launch *examined)
     return fails;
 }
 
+static bool is_to_be_split(struct examined_launch *examined)
+{
+    return rules_mention(RULE_SPLIT) && examine(examined) && examined->key.parts > 0;
+}
+
 /* Some plans work with any group that divides the global size, which can change. */
 static void choose_sizes(const struct launch *launch, const struct decision *decision,
                          size_t global[DIMENSIONS], size_t local[DIMENSIONS])
@@ -147,9 +155,21 @@ static void choose_sizes(const struct launch *launch, const struct decision *dec
         group_divide(launch->dimensions, global, decision->items, decision->limit, local);
 }
 
-static cl_int enqueue_variant(const struct launch *launch, const struct decision *decision,
-                              const size_t *global, const size_t *local)
+static cl_int enqueue_repair(const struct launch *launch, cl_kernel kernel,
+                             const struct repaired_launch *repair, bool *has_begun)
 {
+    size_t parts = repair->decision->key.parts;
+    if (parts == 0)
+        return enqueue(launch, kernel, repair->global, repair->local);
+    struct cut cut =
+        cut_of(extent_of(launch->dimensions, launch->offset, repair->global), repair->local, parts);
+    return splitting_enqueue(launch, kernel, &cut, repair->local, has_begun);
+}
+
+static cl_int enqueue_variant(const struct launch *launch, const struct repaired_launch *repair,
+                              bool *has_begun)
+{
+    const struct decision *decision = repair->decision;
     /* Some drivers compile only now. A decision has a record once one launch has been taken. */
     SCOPED_CRASH_MARK(mark);
     if (!decision->record)
@@ -162,7 +182,7 @@ static cl_int enqueue_variant(const struct launch *launch, const struct decision
     if (status == CL_SUCCESS)
         status = arguments_replay(&launch->kernel->execution_info, kernel->handle);
     if (status == CL_SUCCESS)
-        status = enqueue(launch, kernel->handle, global, local);
+        status = enqueue_repair(launch, kernel->handle, repair, has_begun);
     variant_kernel_return(launch->call, launch->kernel, kernel);
     return status;
 }
@@ -177,14 +197,17 @@ static cl_int follow(struct examined_launch *examined, struct decision *first)
         size_t global[DIMENSIONS];
         size_t local[DIMENSIONS];
         choose_sizes(launch, decision, global, local);
+        struct repaired_launch repair = {decision, global, local};
         if (launch->on_repair)
-            launch->on_repair(launch, &(struct repaired_launch){decision, global, local});
-        cl_int status = decision->variant ? enqueue_variant(launch, decision, global, local)
-                                          : enqueue(launch, launch->handle, global, local);
-        if (status == CL_SUCCESS) {
+            launch->on_repair(launch, &repair);
+        bool has_begun = false;
+        cl_int status = decision->variant
+                            ? enqueue_variant(launch, &repair, &has_begun)
+                            : enqueue_repair(launch, launch->handle, &repair, &has_begun);
+        if (status == CL_SUCCESS)
             announce_launch(decision);
+        if (status == CL_SUCCESS || has_begun)
             return status;
-        }
         struct decision *next =
             is_about_size(status) ? new_decision(examined, group_size(local) / 2) : NULL;
         decision_unref(&decision);
@@ -217,7 +240,8 @@ cl_int repair_enqueue(const struct launch *launch)
         has_decisions(launch->kernel) && examine(&examined) ? known_decision(&examined) : NULL;
     if (known)
         return follow(&examined, known);
-    if (fails_early_check(&examined) || exceeds_hidden_limit(&examined))
+    if (is_to_be_split(&examined) || fails_early_check(&examined) ||
+        exceeds_hidden_limit(&examined))
         return follow(&examined, new_decision(&examined, SIZE_MAX));
     cl_int status = enqueue_as_asked(launch);
     return is_rejected_for_size(&examined, status)

@@ -52,7 +52,7 @@ void decision_unref(struct decision **decision)
 static bool keys_equal(const struct decision_key *a, const struct decision_key *b)
 {
     return a->device == b->device && ndranges_equal(&a->ndrange, &b->ndrange) &&
-           memcmp(&a->extent, &b->extent, sizeof a->extent) == 0 &&
+           memcmp(&a->extent, &b->extent, sizeof a->extent) == 0 && a->parts == b->parts &&
            a->is_size_implied == b->is_size_implied && a->is_outdated == b->is_outdated &&
            a->why_no_rebuild == b->why_no_rebuild && strcmp(a->kernel, b->kernel) == 0;
 }
@@ -65,6 +65,7 @@ static uint64_t hash_of(const struct decision_key *key)
                               range->local[0],
                               range->local[1],
                               range->local[2],
+                              key->parts,
                               range->dimensions << 5 | range->has_local << 4 | range->is_even << 3 |
                                   range->has_offset << 2 | key->is_size_implied << 1 |
                                   key->is_outdated};

@@ -12,10 +12,11 @@ struct decision_key {
     const char *kernel;
     cl_device_id device;
     struct ndrange ndrange;
-    struct launch_extent extent;       /* all zero in a decision that holds for any */
-    bool is_size_implied;       /* the program gave no local size, and the kernel requires one */
-    bool is_outdated;           /* the program was built again after the kernel was made */
-    const char *why_no_rebuild; /* a literal; NULL if a variant could be given the arguments */
+    struct launch_extent extent; /* all zero in a decision that holds for any */
+    size_t parts;                /* see struct plan_context */
+    bool is_size_implied;        /* the program gave no local size, and the kernel requires one */
+    bool is_outdated;            /* the program was built again after the kernel was made */
+    const char *why_no_rebuild;  /* a literal; NULL if a variant could be given the arguments */
 };
 
 struct decision {

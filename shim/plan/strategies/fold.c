@@ -67,7 +67,8 @@ static const char *from_rules(const struct plan_context *context, fact_finder *l
                 .reason = arena_printf(arena, "%s could not be read (%s)", path, shortage),
                 .advice = SHORTAGE_ADVICE,
                 .may_pass = true};
-        if (folded && starts_with(folded, heading) && is_whole(folded) && serves_launch(context, folded) &&
+        if (folded && starts_with(folded, heading) && is_whole(folded) &&
+            serves_launch(context, folded) &&
             starts_with(folded + strlen(heading), FOLD_FORMAT) == is_current)
             return folded;
     }
@@ -181,10 +182,10 @@ static void plan_fold(const struct plan_context *context, const struct kernel_an
                           .keeps_groups = true,
                           .needs_extent = !context->ndrange.is_even,
                           .options = options};
-    plan->source =
-        arena_printf(arena, FOLD_SIZES FOLD_MISSING "%s", asked[0], asked[1], asked[2], plan->local[0],
-                     asked[0] - last[0], asked[1] - last[1], asked[2] - last[2], folded);
+    plan->source = arena_printf(arena, FOLD_SIZES FOLD_MISSING "%s", asked[0], asked[1], asked[2],
+                                plan->local[0], asked[0] - last[0], asked[1] - last[1],
+                                asked[2] - last[2], folded);
 }
 
-const struct strategy strategy_fold = {ANY_EXCESS | UNEVEN_GROUPS, .rebuilds = true, .applies = applies,
-                                       .plan = plan_fold};
+const struct strategy strategy_fold = {ANY_EXCESS | UNEVEN_GROUPS, .rebuilds = true,
+                                       .applies = applies, .plan = plan_fold};

@@ -47,12 +47,26 @@ static const struct stack *stack_of_unrepaired_launch(const struct report *repor
     return NULL;
 }
 
+/* The driver got it whole, and may well have run it. */
+static void report_unsplit(struct report *report, const struct repair *launch)
+{
+    struct pool *pool = report->pool;
+    finding_add(report, "unsplit-launch", SEVERITY_WASTE,
+                pool_printf(pool, "%s was not split as a rule asks, because %s", launch->kernel,
+                            launch->reason ? launch->reason : "?"),
+                launch->advice ? pool_printf(pool, "%s.", launch->advice) : NULL);
+}
+
 void find_unrepaired_launches(struct report *report)
 {
     struct pool *pool = report->pool;
     FOR_EACH (struct repair, unrepaired, report->repairs) {
         if (unrepaired->strategy)
             continue;
+        if (repair_is_only_split(unrepaired)) {
+            report_unsplit(report, unrepaired);
+            continue;
+        }
         struct finding *finding = finding_add(
             report, "refused-launch", SEVERITY_FAULT,
             pool_printf(pool, "%s does not run on the GPU: it asks for groups of %s, but %s",
@@ -218,13 +232,19 @@ static void find_forced_repairs(struct report *report)
     }
 }
 
+/* A split launch is reported as the work of its rule. */
+static bool was_made_to_fit(const struct repair *repair)
+{
+    return repair->strategy && !repair_is_forced(repair) && !repair_is_only_split(repair);
+}
+
 void find_repairs(struct report *report)
 {
     struct pool *pool = report->pool;
     uint64_t launches = 0;
     find_forced_repairs(report);
     FOR_EACH (struct repair, repair, report->repairs)
-        launches += repair->strategy && !repair_is_forced(repair) ? repair->count : 0;
+        launches += was_made_to_fit(repair) ? repair->count : 0;
     if (launches == 0)
         return;
     struct finding *finding = finding_add(
@@ -233,7 +253,7 @@ void find_repairs(struct report *report)
                     format_count(pool, launches, "launch", "launches")),
         "Keep the shim loaded. Without it the driver refuses them.");
     FOR_EACH (struct repair, repair, report->repairs) {
-        if (repair->strategy && !repair_is_forced(repair))
+        if (was_made_to_fit(repair))
             finding_cite(report, finding, NULL,
                          pool_printf(pool, "%s asks for groups of %s, but %s", repair->kernel,
                                      format_sizes(pool, repair->requested), repair->problem));

@@ -241,6 +241,15 @@ static void read_oversize(struct reader *reader, const void *raw)
     oversize->count += record->count;
 }
 
+static void read_suspect(struct reader *reader, const void *raw)
+{
+    const struct trace_suspect *record = raw;
+    struct suspect model = {name(reader, record->kernel),
+                            .stack = stacks_get(reader->stacks, record->stack)};
+    struct suspect *suspect = MERGE(reader, suspects, model, "%p", (void *)model.kernel);
+    suspect->groups = MAX(suspect->groups, record->groups);
+}
+
 static void read_misuse(struct reader *reader, const void *raw)
 {
     const struct trace_misuse *record = raw;
@@ -479,6 +488,7 @@ void reader_add(struct reader *reader, const struct trace *trace)
         {TRACE_LIMIT, read_limit},         {TRACE_RETRY, read_retry},
         {TRACE_DIAGNOSIS, read_diagnosis}, {TRACE_OVERSIZE, read_oversize},
         {TRACE_CLOCKS, read_clocks},       {TRACE_HISTORY, read_history},
+        {TRACE_SUSPECT, read_suspect},
     };
     struct report *report = reader->report;
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);

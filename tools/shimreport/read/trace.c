@@ -26,6 +26,7 @@ static size_t least_size(unsigned type)
         [TRACE_CALL_LOG] = sizeof(struct trace_call_log),
         [TRACE_DIAGNOSIS] = sizeof(struct trace_diagnosis),
         [TRACE_OVERSIZE] = sizeof(struct trace_oversize),
+        [TRACE_SUSPECT] = sizeof(struct trace_suspect),
         [TRACE_LIMIT] = sizeof(struct trace_limit),
         [TRACE_CLOCKS] = sizeof(struct trace_clocks),
         [TRACE_HISTORY] = sizeof(struct trace_history),

@@ -89,6 +89,7 @@ struct version_parts version_parts(struct pool *pool, const struct capture *capt
     struct version_parts parts = {
         .units = pool_keep(pool, g_new0(struct capture_unit, capture->units.count + 1), g_free)};
     if (launch) {
+        parts.split = repair ? repair->parts : 0;
         parts.global = repair ? repair->global : launch->global;
         parts.local = repair ? repair->local : launch->has_local ? launch->local : NULL;
     }

@@ -15,6 +15,7 @@ struct version_parts {
     const char *link_options; /* NULL if the only unit is just built */
     const uint64_t *global;
     const uint64_t *local; /* NULL for the driver's choice */
+    uint64_t split;        /* see `parts` in struct capture_repair */
 };
 
 struct version_parts version_parts(struct pool *pool, const struct capture *capture,

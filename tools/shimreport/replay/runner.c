@@ -5,6 +5,7 @@
  */
 #include "shimreport/replay/runner.h"
 
+#include "plan/parts.h"
 #include "shimreport/format.h"
 #include "shimreport/replay/stage.h"
 
@@ -131,26 +132,49 @@ static const size_t *narrowed(size_t sizes[3], const uint64_t *captured)
     return captured ? sizes : NULL;
 }
 
+static void run_to_end(const struct stage *stage, const size_t *offset, const size_t *global,
+                       const size_t *local)
+{
+    cl_event event = NULL;
+    cl_int ending = CL_COMPLETE;
+    stage_require(CL(clEnqueueNDRangeKernel)(stage->queue, stage->kernel,
+                                             (cl_uint)stage->capture->launch->dimensions, offset,
+                                             global, local, 0, NULL, &event),
+                  "clEnqueueNDRangeKernel");
+    cl_int status = CL(clFinish)(stage->queue);
+    CL(clGetEventInfo)(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof ending, &ending, NULL);
+    stage_require(MIN(ending, CL_SUCCESS), "the launch's event");
+    stage_require(status, "clFinish");
+}
+
+static void run_in_parts(const struct job *job, const struct stage *stage, const size_t *offset,
+                         const size_t *global, const size_t *local)
+{
+    unsigned dimensions = (unsigned)job->capture->launch->dimensions;
+    struct ndrange ndrange = ndrange_of(dimensions, offset, global, local);
+    stage_require(ndrange.is_even ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE, "splitting it");
+    struct cut cut = cut_of(extent_of(dimensions, offset, global), ndrange.local,
+                            (size_t)MIN(job->parts.split, UINT32_MAX));
+    for (size_t i = 0; i < cut.count; i++) {
+        struct launch_extent part = cut_part(&cut, i);
+        run_to_end(stage, part.offset, part.global, local);
+    }
+}
+
 static double launch_once(const struct job *job, const struct stage *stage)
 {
     const struct capture_launch *launch = job->capture->launch;
     size_t sizes[3][3];
-    cl_event event = NULL;
-    cl_int ending = CL_COMPLETE;
+    const size_t *offset = narrowed(sizes[0], launch->has_offset ? launch->offset : NULL);
+    const size_t *global = narrowed(sizes[1], job->parts.global);
+    const size_t *local = narrowed(sizes[2], job->parts.local);
     begin(RUN_FAILED, "launching it");
     uint64_t start = clock_ns();
-    stage_require(
-        CL(clEnqueueNDRangeKernel)(stage->queue, stage->kernel, (cl_uint)launch->dimensions,
-                                   narrowed(sizes[0], launch->has_offset ? launch->offset : NULL),
-                                   narrowed(sizes[1], job->parts.global),
-                                   narrowed(sizes[2], job->parts.local), 0, NULL, &event),
-        "clEnqueueNDRangeKernel");
-    cl_int status = CL(clFinish)(stage->queue);
-    double seconds = (double)(clock_ns() - start) / 1e9;
-    CL(clGetEventInfo)(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof ending, &ending, NULL);
-    stage_require(MIN(ending, CL_SUCCESS), "the launch's event");
-    stage_require(status, "clFinish");
-    return seconds;
+    if (job->parts.split > 0)
+        run_in_parts(job, stage, offset, global, local);
+    else
+        run_to_end(stage, offset, global, local);
+    return (double)(clock_ns() - start) / 1e9;
 }
 
 /* True if any of it differs from the first launch's. */

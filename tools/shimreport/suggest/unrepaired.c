@@ -2,6 +2,7 @@
  */
 #include "shimreport/format.h"
 #include "shimreport/suggest/suggestion.h"
+#include "shimreport/verdict.h"
 
 static void suggest_for(struct suggestions *suggestions, const struct repair *launch)
 {
@@ -33,7 +34,7 @@ static void suggest_for(struct suggestions *suggestions, const struct repair *la
 void suggest_unrepaired(struct suggestions *suggestions)
 {
     FOR_EACH (struct repair, repair, suggestions->report->repairs) {
-        if (!repair->strategy)
+        if (!repair->strategy && !repair_is_only_split(repair))
             suggest_for(suggestions, repair);
     }
 }

@@ -1,0 +1,98 @@
+/*
+ * The first part gets the program's wait list, and each later one waits for the one before. So the
+ * last part's event ends when the launch does, on any kind of queue, and it is the one that the
+ * program gets. What it cannot tell about the start comes from state/split_events.h.
+ */
+#include "opencl/repair/splitting.h"
+
+#include "opencl/state/split_events.h"
+#include "policy/active_rules.h"
+#include "runtime/log.h"
+
+static bool has_several_groups(const struct decision_key *key)
+{
+    size_t groups[DIMENSIONS] = {0};
+    for (size_t i = 0; i < DIMENSIONS && key->ndrange.local[i] > 0; i++)
+        groups[i] = group_count(key->extent.global[i], key->ndrange.local[i]);
+    return group_size(groups) > 1;
+}
+
+size_t splitting_parts(const struct launch *launch, const struct decision_key *key)
+{
+    if (!rules_mention(RULE_SPLIT) || !has_several_groups(key))
+        return 0;
+    struct device device;
+    device_identify(launch->call, key->device, &device);
+    struct subject subject = kernel_subject(launch->kernel, &device);
+    const struct section *rule = rules_last(active_rules(), &subject, RULE_SPLIT);
+    size_t parts = rule ? rule_number(rule_value(rule, RULE_SPLIT)) : 0;
+    bool is_forbidden = rules_list(active_rules(), &subject, RULE_FORBID, "split");
+    return parts > 1 && !is_forbidden ? parts : 0;
+}
+
+static bool has_failed(struct cl_call *call, cl_event event)
+{
+    cl_int status = CL_QUEUED;
+    DRIVER(call, clGetEventInfo)
+    (event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    return status < 0;
+}
+
+/* The events of the parts so far. Each is a reference of its own, or NULL. */
+struct chain {
+    cl_event first;
+    cl_event last;
+};
+
+static void release(struct cl_call *call, cl_event event)
+{
+    if (event)
+        DRIVER(call, clReleaseEvent)(event);
+}
+
+static cl_int add_part(const struct launch *launch, cl_kernel kernel, struct launch_extent part,
+                       const size_t *local, struct chain *chain)
+{
+    struct cl_call *call = launch->call;
+    cl_event event = NULL;
+    cl_int status =
+        CALL_DRIVER(call, clEnqueueNDRangeKernel, launch->queue, kernel, launch->dimensions,
+                    part.offset, part.global, local, chain->last ? 1 : launch->wait_count,
+                    chain->last ? &chain->last : launch->wait_list, &event);
+    if (status != CL_SUCCESS)
+        return status;
+    /* A driver may submit all that it holds as one job, and the watchdog times the job. */
+    DRIVER(call, clFlush)(launch->queue);
+    if (!chain->first && DRIVER(call, clRetainEvent)(event) == CL_SUCCESS)
+        chain->first = event;
+    release(call, chain->last);
+    chain->last = event;
+    return status;
+}
+
+cl_int splitting_enqueue(const struct launch *launch, cl_kernel kernel, const struct cut *cut,
+                         const size_t *local, bool *has_begun)
+{
+    struct cl_call *call = launch->call;
+    struct chain chain = {0};
+    cl_int status = CL_SUCCESS;
+    for (size_t i = 0; i < cut->count && status == CL_SUCCESS; i++) {
+        /* Its event then stands for the launch. Some drivers never end a wait for a failed one. */
+        if (chain.last && has_failed(call, chain.last))
+            break;
+        status = add_part(launch, kernel, cut_part(cut, i), local, &chain);
+    }
+    *has_begun = chain.last != NULL;
+    if (status != CL_SUCCESS && *has_begun)
+        log_line("the driver took only some parts of %.200s, so its output is incomplete.",
+                 launch->kernel->name);
+    if (status != CL_SUCCESS || !launch->event) {
+        release(call, chain.first);
+        release(call, chain.last);
+        return status;
+    }
+    *launch->event = chain.last;
+    if (chain.first == chain.last || !split_event_add(call, chain.last, chain.first))
+        release(call, chain.first);
+    return status;
+}
