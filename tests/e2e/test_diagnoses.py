@@ -37,7 +37,8 @@ class Outcome:
         assert self.status == 1
         assert cause in self.title
         assert cause in self.stderr
-        assert self.advice is None or self.advice in self.stderr
+        pointer = " shimreport rules suggest prints a rule for this."  # only the report has it
+        assert self.advice is None or self.advice.removesuffix(pointer) in self.stderr
         assert place is None or at("limits.c", place) in self.evidence.values()
 
     def assert_cured(self, printed):
