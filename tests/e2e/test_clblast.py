@@ -38,5 +38,12 @@ def test_a_lower_limit_is_not_advised_since_the_library_would_give_up(user):
 def test_a_dot_product_at_a_limit_of_12_with_the_suggested_rules(user):
     """The board reports its limit, so the library gives up without a failed call."""
     command = (PYTHON, SOURCES / "other_libraries.py", "clblast", "Sdot")
-    assert "report-work-group" in assert_cured(user, *command, SIMBOARD="videocore")
+    # It picks its sizes, and so its order of adding, by the vendor. So the reference is this board.
+    told = "CL_DEVICE_MAX_WORK_GROUP_SIZE=1024, CL_DEVICE_MAX_WORK_ITEM_SIZES=1024 1024 1024"
+    rules = user.write("told.rules", f"[told]\ndevice-info = {told}\n")
+    reference = user.run(*command, SIMBOARD="videocore,unrestricted=1", GPUSHIM_RULES=rules).stdout
+    assert user.report()["repairs"] == [] and "refused" not in reference
+
+    suggested = assert_cured(user, *command, reference=reference, SIMBOARD="videocore")
+    assert "report-work-group" in suggested
     assert {repair["strategy"] for repair in user.report()["repairs"]} == {"fold"}

@@ -2,6 +2,7 @@
 #include "opencl/api/callbacks.h"
 #include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
+#include "opencl/driver/overrides.h"
 #include "policy/budget.h"
 #include "runtime/settings.h"
 
@@ -76,6 +77,8 @@ void *cl_allocate_svm(struct cl_call *call, cl_context context, cl_svm_mem_flags
     budget_commit(reservation, address);
     if (address)
         ledger_add(&call->base.origin, (struct new_object){address, KIND_SVM, .bytes = size});
+    else if (call->real == override_that_fails(ID_clSVMAlloc))
+        call->status = CL_INVALID_OPERATION;
     else /* it gives no code; diagnose_svm() looks for a better one */
         call->status = size > 0 ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_INVALID_VALUE;
     return address;

@@ -116,6 +116,8 @@ static bool explain_svm_arguments(struct cl_call *call, const struct svm_request
 
 void diagnose_svm(struct cl_call *call, const struct svm_request *asked)
 {
+    if (call->status == CL_INVALID_OPERATION) /* the driver lacks the function */
+        return;
     if (!context_has_devices(call, asked->context))
         call->status = CL_INVALID_CONTEXT;
     else if (explain_svm_arguments(call, asked))
