@@ -52,6 +52,7 @@ SHIM_FLAGS := -fPIC -fvisibility=hidden -fno-lto -fasynchronous-unwind-tables
 $(call objects,$(SHIM_SOURCES)): PART_FLAGS = $(SHIM_FLAGS)
 
 $(call objects,shim/rules/load.c): shim/rules/opencv.rules
+$(call objects,shim/opencl/compile/recovery_tinygrad.c): shim/opencl/compile/tinygrad_reader.py
 $(call objects,shim/plan/strategies/virtualise.c): kernels/virtual_ids.cl
 $(call objects,shim/plan/strategies/split.c): kernels/whole_ids.cl
 

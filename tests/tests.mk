@@ -97,6 +97,8 @@ test-programs: all $(DRIVERS)/libsimboard.so $(DRIVERS)/libvendor_setters.so $(A
     $(CUDA)/runtime/libcudart.so.11 $(CUDA)/runtime/libcudart.so.12
 test-programs: $(APPS)/long_run-null
 
+test-programs: $(APPS)/builds
+
 test: test-unit test-e2e
 
 test-unit: $(BUILD)/unit-tests
@@ -155,7 +157,7 @@ $(BUILD)/bench/%: tests/bench/%.c
 	$(CC) $(PLAIN) $< -o $@ -Wl,--as-needed -lOpenCL -ldl -pthread
 
 # PEER=/path/to/libOpenCL.so also measures Intel's OpenCL Intercept Layer. ONLY picks a table.
-bench: test-programs $(DRIVERS)/libnullicd.so $(BUILD)/bench/calls
+bench: test-programs $(DRIVERS)/libnullicd.so $(BUILD)/bench/calls $(BUILD)/bench/builds
 	BUILD=$(abspath $(BUILD)) PEER=$(PEER) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/run.py $(ONLY)
 
 # Each fuzzer starts from the samples, and keeps what it finds in build/fuzz.

@@ -99,6 +99,7 @@ enum trace_type {
     TRACE_CLOCKS,
     TRACE_HISTORY,
     TRACE_SUSPECT,
+    TRACE_BUILD_TIMES,
     TRACE_TYPE_COUNT /* not a type; new ones go before it */
 };
 
@@ -320,6 +321,26 @@ struct trace_build {
     uint64_t count;
     uint64_t failures;
 };
+
+/* The time that one program has cost, with one set of options, built from one stack. */
+struct trace_build_times {
+    struct trace_record head;
+    uint64_t code_hash; /* of its source or its binary; 0 if neither is known */
+    trace_ref stack;
+    trace_ref options;
+
+    trace_ref kernel;           /* the first that was made of it */
+    trace_ref why_not_cached;   /* although the build cache is on */
+    uint32_t cache_would_serve; /* the cache is off, and the program takes no binary itself */
+    uint32_t unused;
+    uint64_t builds;
+    uint64_t cached_builds; /* those of `builds` that came from the cache */
+    uint64_t build_ns;
+    uint64_t fold_ns;
+    uint64_t repair_ns; /* analysing it, and building its variants */
+};
+
+_Static_assert(sizeof(struct trace_build_times) == 80, "the layout is the same on every machine");
 
 struct trace_device {
     struct trace_record head;

@@ -38,6 +38,7 @@ struct plan_context {
     const char *why_no_rebuild; /* NULL if a rebuilt kernel could be given the arguments */
     struct compiler compiler;
     fold_back_end *fold;
+    uint64_t *fold_ns; /* if it is set, the time that `fold` takes is added to it */
 };
 
 struct plan {

@@ -31,9 +31,9 @@ static void make_folders(char *path)
     mkdir(path, 0700);
 }
 
-bool cache_path(struct text *path, const char *kind, const struct text *key, bool create)
+static bool find_folder(struct text *path, bool create)
 {
-    if (key->failed || !file_user_folder(path, "XDG_CACHE_HOME", ".cache"))
+    if (!file_user_folder(path, "XDG_CACHE_HOME", ".cache"))
         return false;
     text_add(path, "/gpushim");
     if (path->failed)
@@ -41,7 +41,12 @@ bool cache_path(struct text *path, const char *kind, const struct text *key, boo
     if (create)
         make_folders(path->data);
     struct stat status;
-    if (stat(path->data, &status) != 0 || !is_ours_alone(&status))
+    return stat(path->data, &status) == 0 && is_ours_alone(&status);
+}
+
+bool cache_path(struct text *path, const char *kind, const struct text *key, bool create)
+{
+    if (key->failed || !find_folder(path, create))
         return false;
     text_printf(path, "/%s-%016" PRIx64, kind, hash_bytes(0, key->data, key->length));
     return !path->failed;
@@ -68,23 +73,31 @@ bool cache_load(const char *kind, const struct text *key, struct text *value)
     return !value->failed;
 }
 
-void cache_store(const char *kind, const struct text *key, const struct text *value)
+bool cache_is_writable(void)
+{
+    SCOPED_TEXT(folder);
+    return find_folder(&folder, true) && access(folder.data, W_OK) == 0;
+}
+
+bool cache_store(const char *kind, const struct text *key, const struct text *value)
 {
     SCOPED_TEXT(path);
     SCOPED_TEXT(temporary);
     uint64_t size = (uint64_t)sizeof(struct entry_header) + key->length + value->length;
     if (value->failed || !cache_can_hold(size) || !cache_path(&path, kind, key, true))
-        return;
+        return false;
     text_printf(&temporary, "%s.XXXXXX", path.data);
     int descriptor = temporary.failed ? -1 : mkostemp(temporary.data, O_CLOEXEC);
     if (descriptor < 0)
-        return;
+        return false;
     struct entry_header header = {key->length, hash_bytes(0, value->data, value->length)};
     bool written = file_write(descriptor, &header, sizeof header) &&
                    file_write(descriptor, key->data, key->length) &&
                    file_write(descriptor, value->data, value->length);
-    if (close(descriptor) != 0 || !written || rename(temporary.data, path.data) != 0)
-        unlink(temporary.data);
-    else
+    bool is_stored = close(descriptor) == 0 && written && rename(temporary.data, path.data) == 0;
+    if (is_stored)
         cache_note_store(path.data, size);
+    else
+        unlink(temporary.data);
+    return is_stored;
 }

@@ -71,6 +71,15 @@ static void merge_build(union mergeable_record *record, enum merge_step step, tr
         record->build.stack = 0;
 }
 
+static void merge_build_times(union mergeable_record *record, enum merge_step step,
+                              trace_ref others)
+{
+    record->build_times.code_hash = 0;
+    record->build_times.options = record->build_times.kernel = others;
+    if (step == MERGE_PLACES)
+        record->build_times.stack = 0;
+}
+
 static void merge_kernel(union mergeable_record *record, enum merge_step step, trace_ref others)
 {
     (void)step;
@@ -111,6 +120,7 @@ static const struct limit {
     [TRACE_FAILURE] = {10000, 2 * MIB, merge_failure},
     [TRACE_MISUSE] = {10000, .merge = merge_misuse},
     [TRACE_BUILD] = {10000, 2 * MIB, merge_build},
+    [TRACE_BUILD_TIMES] = {10000, 2 * MIB, merge_build_times},
     [TRACE_KERNEL] = {10000, 4 * MIB, merge_kernel},
     [TRACE_REPAIR] = {10000, 2 * MIB, merge_repair},
     [TRACE_HISTORY] = {BY_SETTING}, /* ledger/histories.c makes ever fewer */

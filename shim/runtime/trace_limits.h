@@ -24,6 +24,7 @@ union mergeable_record {
     struct trace_failure failure;
     struct trace_misuse misuse;
     struct trace_build build;
+    struct trace_build_times build_times;
     struct trace_kernel kernel;
     struct trace_repair repair;
     struct trace_answer answer;

@@ -226,7 +226,31 @@ def scale(user):
             row(*cells)
 
 
-TABLES = {table.__name__: table for table in (calls, programs, bystander, folds, reports, scale)}
+def builds(user):
+    def seconds(**options):
+        start = time.perf_counter()
+        user.run(BUILD / "bench/builds", **options)
+        return time.perf_counter() - start
+
+    heading("Twenty builds and launches, on PoCL", "Seconds", "Times as fast")
+    user.env.update(
+        OCL_ICD_VENDORS="libpocl.so.2",
+        POCL_KERNEL_CACHE="0",
+        POCL_CACHE_DIR=str(user.home / "pocl"),
+        POCL_WORK_GROUP_SPECIALIZATION="1",
+    )
+    times = {
+        "Without the shim": seconds(shim=False),
+        "Build cache, cold": seconds(GPUSHIM_BUILD_CACHE="on"),
+        "Build cache, warm": seconds(GPUSHIM_BUILD_CACHE="on"),
+    }
+    for name, taken in times.items():
+        row(name, f"{taken:.2f}", f"{times['Without the shim'] / taken:.1f}")
+
+
+TABLES = {
+    table.__name__: table for table in (calls, programs, bystander, folds, builds, reports, scale)
+}
 for chosen in sys.argv[1:] or TABLES:
     with tempfile.TemporaryDirectory() as home:
         TABLES[chosen](User(Path(home)))

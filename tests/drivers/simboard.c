@@ -32,6 +32,7 @@ static void take_over_pocl(void)
     take_over_queries(table);
     take_over_memory(table);
     take_over_sources(table);
+    take_over_binaries(table);
     take_over_compiler(table);
     take_over_queues(table);
     take_over_launches(table);

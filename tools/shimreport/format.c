@@ -112,3 +112,13 @@ const char *format_influence(struct pool *pool, const struct influence *influenc
     return pool_printf(pool, "the rule [%s] at %s:%u (%.200s)", influence->name, influence->file,
                        influence->line, influence->value);
 }
+
+const char *format_cache_advice(const struct report *report)
+{
+    if (report->cacheable_seconds <= 0)
+        return NULL;
+    return pool_printf(report->pool,
+                       "Builds that the build cache can keep took %s. Set GPUSHIM_BUILD_CACHE=on "
+                       "to compile each program only once.",
+                       format_duration(report->pool, report->cacheable_seconds));
+}

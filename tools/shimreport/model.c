@@ -7,14 +7,28 @@ struct report *report_new(void)
     struct pool *pool = pool_new();
     struct report *report = POOL_NEW(pool, struct report);
     report->pool = pool;
-    GPtrArray **lists[] = {
-        &report->processes,         &report->devices,      &report->sites,
-        &report->unfreed,           &report->errors,       &report->misuses,
-        &report->unfollowed,        &report->builds,       &report->repairs,
-        &report->oversizes,         &report->suspects,     &report->kernels,
-        &report->unfolded,          &report->answers,      &report->influences,
-        &report->warnings,          &report->leaks,        &report->suppressed_leaks,
-        &report->suppressed_errors, &report->peak_holders, &report->findings};
+    GPtrArray **lists[] = {&report->processes,
+                           &report->devices,
+                           &report->sites,
+                           &report->unfreed,
+                           &report->errors,
+                           &report->misuses,
+                           &report->unfollowed,
+                           &report->builds,
+                           &report->programs,
+                           &report->repairs,
+                           &report->oversizes,
+                           &report->suspects,
+                           &report->kernels,
+                           &report->unfolded,
+                           &report->answers,
+                           &report->influences,
+                           &report->warnings,
+                           &report->leaks,
+                           &report->suppressed_leaks,
+                           &report->suppressed_errors,
+                           &report->peak_holders,
+                           &report->findings};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         *lists[i] = pool_list(pool);
     return report;

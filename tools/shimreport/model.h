@@ -242,6 +242,20 @@ struct build {
     uint64_t failures;
 };
 
+/* The time that one OpenCL program has cost; see struct trace_build_times. */
+struct program {
+    const char *kernel;
+    const struct stack *stack;
+    const char *options;
+    const char *why_not_cached;
+    bool cache_would_serve;
+    uint64_t builds;
+    uint64_t cached_builds;
+    double build_seconds;
+    double fold_seconds;
+    double repair_seconds;
+};
+
 /* The launches of one kernel, at one size, that the driver would not take. */
 struct repair {
     const char *kernel;
@@ -348,6 +362,7 @@ struct report {
     GPtrArray *misuses;
     GPtrArray *unfollowed;
     GPtrArray *builds;
+    GPtrArray *programs;
     GPtrArray *repairs;
     GPtrArray *oversizes;
     GPtrArray *suspects;
@@ -370,6 +385,8 @@ struct report {
     GPtrArray *peak_holders;
     GPtrArray *findings;
     struct kind_total totals[KIND_COUNT];
+    double
+        cacheable_seconds; /* in builds that the build cache could keep; 0 unless that would pay */
 };
 
 struct report *report_new(void);

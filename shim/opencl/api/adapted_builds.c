@@ -237,6 +237,10 @@ static void put_in_force(struct adapting *work)
     free(program->asked_options);
     program->asked_options = strdup(work->job.options ? work->job.options : "");
     if (work->build) {
+        struct build_set *builds = program_ref_builds(program);
+        const struct build *rejected = build_set_newest(builds);
+        work->build->times = rejected ? rejected->times : NULL;
+        build_set_unref(builds);
         work->build->options_were_edited = true;
         build_settle(work->build);
     }

@@ -2,11 +2,13 @@
 #include "opencl/state/kernels.h"
 
 #include "opencl/api/handlers.h"
+#include "opencl/api/kept_queries.h"
 #include "opencl/api/objects.h"
 #include "opencl/api/omissions.h"
 #include "opencl/driver/programs.h"
 #include "opencl/state/linked.h"
 #include "opencl/state/substitutes.h"
+#include "record/build_times.h"
 
 #include <stdlib.h>
 
@@ -25,15 +27,27 @@ static void track_unnamed(struct cl_call *call, cl_kernel handle, cl_program pro
     free(name);
 }
 
+static void count_time(cl_kernel handle, uint64_t duration_ns)
+{
+    const struct kernel *kernel = kernel_find(handle);
+    const struct build *build = kernel ? build_set_newest(kernel->builds) : NULL;
+    if (build)
+        build_times_add_kernel(build->times, kernel->name, duration_ns);
+}
+
 cl_kernel cl_create_kernel(struct cl_call *call, cl_program program, const char *name,
                            cl_int *status)
 {
     cl_program code = substitute_or_own(program);
+    uint64_t start_ns = clock_ns();
     cl_kernel handle = CALL_DRIVER(call, clCreateKernel, code, name, status);
-    if (handle)
+    uint64_t duration_ns = clock_ns() - start_ns;
+    if (handle) {
         track(call, handle, name, program);
-    else if (*status == CL_INVALID_KERNEL_NAME || *status == CL_INVALID_PROGRAM_EXECUTABLE)
+        count_time(handle, duration_ns);
+    } else if (*status == CL_INVALID_KERNEL_NAME || *status == CL_INVALID_PROGRAM_EXECUTABLE) {
         call->subject = name;
+    }
     if (*status == CL_INVALID_KERNEL_NAME && name)
         omissions_explain(call, program, name);
     return handle;
@@ -49,9 +63,15 @@ cl_int cl_create_all_kernels(struct cl_call *call, cl_program program, cl_uint r
     if (handles && !count)
         count = &own_count;
     cl_program code = substitute_or_own(program);
+    uint64_t start_ns = clock_ns();
     cl_int status = CALL_DRIVER(call, clCreateKernelsInProgram, code, room, handles, count);
-    for (cl_uint i = 0; status == CL_SUCCESS && handles && i < MIN(room, *count); i++)
+    uint64_t duration_ns = clock_ns() - start_ns;
+    cl_uint made = status == CL_SUCCESS && handles ? MIN(room, *count) : 0;
+    for (cl_uint i = 0; i < made; i++)
         track_unnamed(call, handles[i], program);
+    kept_order_restore(handles, made);
+    if (made > 0)
+        count_time(handles[0], duration_ns);
     return status;
 }
 
@@ -71,12 +91,25 @@ cl_kernel cl_clone_kernel(struct cl_call *call, cl_kernel source, cl_int *status
 cl_int cl_get_kernel_info(struct cl_call *call, cl_kernel handle, cl_kernel_info name, size_t size,
                           void *value, size_t *needed)
 {
+    struct reply reply = {size, value, .needed = needed};
+    if (kept_reply_for_kernel(handle, (struct question){ABOUT_KERNEL, .name = name}, &reply))
+        return reply.status;
     cl_int status = CALL_DRIVER(call, clGetKernelInfo, handle, name, size, value, needed);
     bool gives_program = status == CL_SUCCESS && value && name == CL_KERNEL_PROGRAM;
     const struct kernel *kernel = gives_program ? kernel_find(handle) : NULL;
-    if (kernel && kernel->program && kernel->program->substitute)
+    /* The kernel may be from a substitute that a later build has dropped. */
+    if (kernel && kernel->program && kernel->program->release)
         memcpy(value, &kernel->program->handle, sizeof(cl_program));
     return object_queried(status, name, size, value);
+}
+
+cl_int cl_get_argument_info(struct cl_call *call, cl_kernel handle, cl_uint index,
+                            cl_kernel_arg_info name, size_t size, void *value, size_t *needed)
+{
+    struct reply reply = {size, value, .needed = needed};
+    if (kept_reply_for_kernel(handle, (struct question){ABOUT_ARGUMENT, name, NULL, index}, &reply))
+        return reply.status;
+    return CALL_DRIVER(call, clGetKernelArgInfo, handle, index, name, size, value, needed);
 }
 
 /* The record to note an argument in, if the driver took it. */

@@ -41,6 +41,8 @@ cl_int object_retain(struct cl_call *call, void *handle, enum trace_kind kind)
         split_event_ref(handle);
     if (status != CL_SUCCESS || ledger_retain(&call->base.origin, handle))
         return status;
+    if (kind == KIND_PROGRAM)
+        program_held_again(handle);
     if (kind == KIND_BUFFER)
         ledger_adopt(&call->base.origin, memory_describe(call, handle, NULL));
     else if (kind != KIND_SUB_DEVICE || device_has_parent(call, handle))

@@ -1,13 +1,17 @@
 /* Making programs, and asking about them. */
 #include "opencl/state/programs.h"
 
+#include "base/hash.h"
 #include "opencl/api/handlers.h"
+#include "opencl/api/kept_queries.h"
 #include "opencl/api/objects.h"
 #include "opencl/compile/edits.h"
 #include "opencl/compile/recovery.h"
+#include "opencl/driver/identity.h"
 #include "opencl/driver/programs.h"
 #include "opencl/features/capture_recipes.h"
 #include "opencl/state/substitutes.h"
+#include "record/build_times.h"
 
 static void join_strings(struct text *source, cl_uint count, const char **strings,
                          const size_t *lengths)
@@ -54,6 +58,13 @@ cl_program cl_create_program_from_source(struct cl_call *call, cl_context contex
     return handle;
 }
 
+static struct binary_identity identify(struct cl_call *call, cl_device_id device,
+                                       const unsigned char *binary, size_t size)
+{
+    return (struct binary_identity){device, hash_bytes(0, binary, size), size,
+                                    driver_hash_compiler(call, device)};
+}
+
 cl_program cl_create_program_from_binary(struct cl_call *call, cl_context context, cl_uint count,
                                          const cl_device_id *devices, const size_t *sizes,
                                          const unsigned char **binaries, cl_int *statuses,
@@ -68,7 +79,7 @@ cl_program cl_create_program_from_binary(struct cl_call *call, cl_context contex
     program->is_from_pyopencl_cache =
         stack_is_in_python_file(origin_stack(&call->base.origin), "/pyopencl/cache.py");
     for (cl_uint i = 0; i < count; i++)
-        binaries_put(&program->binaries, devices[i], binaries[i], sizes[i]);
+        binaries_put(&program->binaries, identify(call, devices[i], binaries[i], sizes[i]));
     recipe_keep_binaries(handle, count, devices, sizes, binaries);
     if (program->binaries.count > 0)
         edits_warn_of_binary(call, context, program->binaries.items);
@@ -88,7 +99,7 @@ static void note_binaries_taken(struct cl_call *call, cl_program handle,
                                 const unsigned char *const *binaries, size_t room)
 {
     struct program *program = program_find(handle);
-    if (!program || !program->source)
+    if (!program || program->form == PROGRAM_OTHER)
         return;
     cl_device_id devices[MAX_PROGRAM_DEVICES];
     size_t sizes[MAX_PROGRAM_DEVICES];
@@ -98,11 +109,9 @@ static void note_binaries_taken(struct cl_call *call, cl_program handle,
         struct build *build = build_set_find(builds, devices[i]);
         if (!build || !binaries[i] || sizes[i] == 0)
             continue;
-        build_lock(build);
-        binaries_put(&build->taken, devices[i], binaries[i], sizes[i]);
-        if (program->source_was_edited || build->options_were_edited || build->decisions.has_any)
-            recovery_save(program, build);
-        build_unlock(build);
+        struct binary_identity binary = identify(call, devices[i], binaries[i], sizes[i]);
+        recovery_save(program, build, &binary);
+        build_times_note_cache_would_serve(build->times, false);
     }
     build_set_unref(builds);
 }
@@ -114,10 +123,13 @@ static void hide_own_reference(cl_program handle, cl_uint *count)
         --*count;
 }
 
-/* A program that takes a binary is likely to bring it back on its next run, without the source. */
+/* A program that takes a binary may bring it back without the source, now or later. */
 cl_int cl_get_program_info(struct cl_call *call, cl_program handle, cl_program_info name,
                            size_t size, void *value, size_t *needed)
 {
+    struct reply reply = {size, value, .needed = needed};
+    if (kept_reply_for_program(handle, (struct question){ABOUT_PROGRAM, .name = name}, &reply))
+        return reply.status;
     bool is_own = name == CL_PROGRAM_SOURCE || name == CL_PROGRAM_REFERENCE_COUNT;
     cl_program asked = is_own ? handle : substitute_or_own(handle);
     cl_int status = CALL_DRIVER(call, clGetProgramInfo, asked, name, size, value, needed);
@@ -126,6 +138,13 @@ cl_int cl_get_program_info(struct cl_call *call, cl_program handle, cl_program_i
     if (status == CL_SUCCESS && value && name == CL_PROGRAM_BINARIES)
         note_binaries_taken(call, handle, value, size / sizeof(void *));
     return object_queried(status, name, size, value);
+}
+
+static bool is_device_of(struct cl_call *call, cl_program handle, cl_device_id device)
+{
+    cl_build_status status;
+    return DRIVER(call, clGetProgramBuildInfo)(handle, device, CL_PROGRAM_BUILD_STATUS,
+                                               sizeof status, &status, NULL) == CL_SUCCESS;
 }
 
 cl_int cl_get_build_info(struct cl_call *call, cl_program handle, cl_device_id device,
@@ -138,5 +157,9 @@ cl_int cl_get_build_info(struct cl_call *call, cl_program handle, cl_device_id d
         return answer_with(&options, size, value, needed);
     }
     cl_program asked = substitute_or_own(handle);
+    struct reply reply = {size, value, .needed = needed};
+    if (asked != handle && is_device_of(call, asked, device) &&
+        kept_reply_for_program(handle, (struct question){ABOUT_BUILD, .name = name}, &reply))
+        return reply.status;
     return CALL_DRIVER(call, clGetProgramBuildInfo, asked, device, name, size, value, needed);
 }

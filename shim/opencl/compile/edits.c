@@ -65,9 +65,10 @@ void edits_warn_of_binary(struct cl_call *call, cl_context context,
     for (size_t i = 0; i < COUNT_OF(need_source); i++) {
         if (rules_mention(need_source[i]) &&
             device_of_context(call, context, need_source[i], &device) &&
-            !recovery_is_saved(binary) && trace_is_first("rules miss a binary"))
-            log_line("a program came as a cached binary, which rules that change source or options "
-                     "cannot reach. Empty the program's cache, or set OPENCV_OPENCL_CACHE_ENABLE=0 "
-                     "or PYOPENCL_NO_CACHE=1.");
+            !recovery_follows_rules(binary) && trace_is_first("rules miss a binary"))
+            log_line(
+                "a program came as a cached binary, which rules that change source or options "
+                "cannot reach. Empty the program's cache, or set OPENCV_OPENCL_CACHE_ENABLE=0, "
+                "PYOPENCL_NO_CACHE=1 or, for tinygrad, CCACHE=0.");
     }
 }

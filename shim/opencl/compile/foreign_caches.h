@@ -8,3 +8,6 @@ const struct source_tree *recover_from_opencv(struct arena *arena, const struct 
                                               const struct binary_identity *binary);
 const struct source_tree *recover_from_pyopencl(struct arena *arena, const struct build *build,
                                                 const struct binary_identity *binary);
+/* tinygrad compiles with no options. */
+const struct source_tree *recover_from_tinygrad(struct arena *arena,
+                                                const struct binary_identity *binary);

@@ -3,7 +3,7 @@
  *
  *   1. Rules edit its options.
  *   2. A record of the build is made, with the headers as they are now.
- *   3. The driver compiles.
+ *   3. The driver compiles, unless the job is the program's and the build cache has it.
  *   4. The record is put in force, and the headers are read again. If they differ, nobody knows
  *      which the compiler saw, and the record is in doubt.
  *   5. The log of a failure is fetched.
@@ -15,10 +15,12 @@
  */
 #include "opencl/compile/pipeline.h"
 
+#include "opencl/compile/build_cache.h"
 #include "opencl/compile/built_source.h"
 #include "opencl/compile/edits.h"
 #include "opencl/driver/programs.h"
 #include "opencl/state/substitutes.h"
+#include "record/build_times.h"
 #include "record/counters.h"
 #include "record/retries.h"
 
@@ -48,6 +50,13 @@ bool compile_left_program_alone(cl_int status)
            status == CL_INVALID_DEVICE || status == CL_INVALID_PROGRAM;
 }
 
+static uint64_t hash_code(const struct program *program)
+{
+    if (program->source)
+        return hash_string(0, program->source);
+    return program->binaries.count > 0 ? program->binaries.items[0].hash : 0;
+}
+
 static struct build *record_build(const struct compile_job *job, const struct program *program)
 {
     const char *options = job->options ? job->options : "";
@@ -59,6 +68,7 @@ static struct build *record_build(const struct compile_job *job, const struct pr
     if (program->is_from_pyopencl_cache || (build->source && source_may_include(build->source)))
         build->folder = getcwd(NULL, 0);
     build_read_headers(build);
+    build->times = build_times_of(&job->call->base.origin, hash_code(program), options);
     return build;
 }
 
@@ -111,7 +121,7 @@ static cl_int submit_and_record(struct compile_job *job, struct program *program
                                 struct build *build)
 {
     struct completion *completion = await_callback(job, program, build);
-    cl_int status = job->submit(job);
+    cl_int status = build_cache_submit(job, program, build);
     bool has_fired = completion && completion->has_fired;
     if (build && status != CL_SUCCESS)
         build->doubt = BUILD_FAILED;
@@ -126,7 +136,7 @@ static cl_int submit_and_record(struct compile_job *job, struct program *program
 cl_int pipeline_run(struct compile_job job, char **log)
 {
     struct program *program = job.is_programs ? program_ref(job.handle) : NULL;
-    if (program && !substitute_drop(program)) {
+    if (program && !substitute_drop(job.call, program)) {
         program_unref(program);
         return CL_INVALID_OPERATION;
     }
@@ -141,15 +151,19 @@ cl_int pipeline_run(struct compile_job job, char **log)
 
     uint64_t start_ns = clock_ns();
     cl_int status = program ? submit_and_record(&job, program, build) : job.submit(&job);
+    uint64_t duration_ns = clock_ns() - start_ns;
     if (job.is_programs)
-        counter_add(COUNTER_BUILDING, clock_ns() - start_ns);
+        counter_add(COUNTER_BUILDING, duration_ns);
+    if (build)
+        build_times_add_build(build->times, duration_ns);
 
     if (job.is_programs)
         retries_note_source(program ? program->source : NULL);
     bool has_failed = status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE;
     if (has_failed)
         *log = program_ask_log(job.call, job.handle);
-    if (program && (status == CL_SUCCESS || has_failed))
+    bool is_cached = build && build->kept_answers.length > 0;
+    if (program && !is_cached && (status == CL_SUCCESS || has_failed))
         counter_add_build(&job.call->base.origin,
                           program->source ? hash_string(0, program->source) : 0,
                           job.options ? job.options : "", has_failed);

@@ -1,102 +1,131 @@
+/*
+ * A source is paired with a binary only by the binary's own bytes, and only on the word of whoever
+ * saw it compiled: the shim, or a library whose cache holds both. If two sources give the same
+ * bytes, either stands for them.
+ *
+ * The shim's own record comes first. It alone knows the headers, the rules and the compiler of the
+ * time, so what it doubts is not looked for elsewhere.
+ */
 #include "opencl/compile/recovery.h"
 
 #include "clc/includes.h"
+#include "clc/options.h"
 #include "clc/tokens.h"
 #include "opencl/compile/foreign_caches.h"
-#include "runtime/cache.h"
+#include "opencl/compile/saved_sources.h"
+#include "runtime/settings.h"
 #include "stack/room.h"
-
-#include <inttypes.h>
-
-/* A cache entry is this, then the options and the text with its headers, each with its NUL. */
-struct saved {
-    uint64_t fingerprint;
-    uint64_t was_edited;
-};
 
 struct saving {
     struct arena arena;
     struct program *program;
     struct build *build;
-    struct built_source source;
+    const struct binary_identity *binary;
 };
 
-static void write_key(struct text *key, const struct binary_identity *binary)
+static bool acts_only_on_source(const char *option)
 {
-    text_printf(key, "with headers %016" PRIx64 " %zu", binary->hash, binary->size);
-}
-
-static void find_source_to_save(void *context)
-{
-    struct saving *work = context;
-    work->source = built_source_of(&work->arena, work->program, work->build);
-}
-
-void recovery_save(struct program *program, struct build *build)
-{
-    struct saving work = {.program = program, .build = build};
-    if (build->source && build->taken.count > 0 &&
-        arena_try_with_room(&work.arena, find_source_to_save, &work)) {
-        SCOPED_TEXT(entry);
-        struct saved head = {work.source.fingerprint, work.source.was_edited};
-        text_append(&entry, &head, sizeof head);
-        text_append(&entry, work.source.options, strlen(work.source.options) + 1);
-        text_append(&entry, work.source.text, strlen(work.source.text) + 1);
-        for (size_t i = 0; i < build->taken.count; i++) {
-            SCOPED_TEXT(key);
-            write_key(&key, &build->taken.items[i]);
-            cache_store("source", &key, &entry);
-        }
+    static const char *const starts[] = {"-D", "-U", "-I",       "-W",
+                                         "-w", "-g", "-cl-std=", "-cl-kernel-arg-info"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (starts_with(option, starts[i]))
+            return true;
     }
-    arena_free(&work.arena);
+    return false;
 }
 
-static bool load_entry(const struct binary_identity *binary, struct text *entry)
+/* A binary may be only half compiled, so an option such as -cl-mad-enable may still act on it. */
+static void check_later_options(struct arena *arena, const char *at_first, const char *later)
 {
-    SCOPED_TEXT(key);
-    write_key(&key, binary);
-    size_t head = sizeof(struct saved);
-    return cache_load("source", &key, entry) && entry->length > head &&
-           head + strlen(entry->data + head) + 1 < entry->length;
+    struct strings known = options_split(arena, at_first);
+    struct strings given = options_split(arena, later ? later : "");
+    for (size_t i = 0; i < given.count; i++) {
+        bool is_harmless = acts_only_on_source(given.items[i]);
+        for (size_t j = 0; j < known.count; j++)
+            is_harmless |= strcmp(given.items[i], known.items[j]) == 0;
+        if (!is_harmless)
+            arena_fail(arena, "its binary was built with %.80s, and its source without",
+                       given.items[i]);
+    }
 }
 
-bool recovery_is_saved(const struct binary_identity *binary)
+static bool find_in_foreign_caches(struct arena *arena, const struct program *program,
+                                   const struct build *build, const struct binary_identity *binary,
+                                   struct built_source *found)
 {
-    SCOPED_TEXT(entry);
-    return load_entry(binary, &entry);
+    const struct source_tree *tree = NULL;
+    const char *options = build->options;
+    /* pyopencl's files do not record the options, so only its own lookup vouches for them. */
+    if (options && program->is_from_pyopencl_cache) {
+        tree = recover_from_pyopencl(arena, build, binary);
+    } else if (options && !(tree = recover_from_opencv(arena, build, binary))) {
+        tree = recover_from_tinygrad(arena, binary);
+        options = "";
+    }
+    if (tree)
+        *found = (struct built_source){includes_flatten(arena, tree), options,
+                                       source_fingerprint(tree->files.items[0]->text), false};
+    return tree != NULL;
 }
 
-static bool load_saved(struct arena *arena, const struct binary_identity *binary,
-                       struct built_source *found)
+static bool find(struct arena *arena, const struct program *program, const struct build *build,
+                 cl_device_id device, struct saved_source *found)
 {
-    SCOPED_TEXT(loaded);
-    const char *entry = load_entry(binary, &loaded) ? arena_adopt(arena, &loaded) : NULL;
-    if (!entry)
+    const struct binary_identity *binary = binaries_find(&program->binaries, device);
+    if (!binary)
         return false;
-    struct saved head;
-    memcpy(&head, entry, sizeof head);
-    const char *options = entry + sizeof head;
-    *found = (struct built_source){options + strlen(options) + 1, options, head.fingerprint,
-                                   head.was_edited};
+    *found = (struct saved_source){.compiler = binary->compiler};
+    if (!saved_source_load(arena, binary, found) &&
+        !find_in_foreign_caches(arena, program, build, binary, &found->built))
+        return false;
+    if (found->compiler != binary->compiler)
+        arena_fail(arena, "its binary was compiled for another device, or with other settings of "
+                          "the driver");
+    check_later_options(arena, found->built.options, build->options);
     return true;
 }
 
 bool recovery_find(struct arena *arena, const struct program *program, const struct build *build,
                    cl_device_id device, struct built_source *found)
 {
-    const struct binary_identity *binary = binaries_find(&program->binaries, device);
-    if (!binary)
+    struct saved_source source;
+    if (!find(arena, program, build, device, &source))
         return false;
-    if (load_saved(arena, binary, found))
-        return true;
-    if (!build->options)
-        return false;
-    /* pyopencl's files do not record the options, so only its own lookup vouches for them. */
-    const struct source_tree *tree = program->is_from_pyopencl_cache
-                                         ? recover_from_pyopencl(arena, build, binary)
-                                         : recover_from_opencv(arena, build, binary);
-    if (tree)
-        *found = (struct built_source){includes_flatten(arena, tree), build->options,
-                                       source_fingerprint(tree->files.items[0]->text), false};
-    return tree != NULL;
+    *found = source.built;
+    return true;
+}
+
+/* A program that came as a binary may give other bytes when it is asked for its own. */
+static void save(void *context)
+{
+    struct saving *work = context;
+    struct program *program = work->program;
+    struct saved_source source = {
+        .compiler = work->binary->compiler,
+        .follows_rules = program->source_was_edited || work->build->options_were_edited,
+    };
+    if (settings.repair == REPAIR_OFF && !source.follows_rules)
+        return;
+    if (work->build->source)
+        source.built = built_source_of(&work->arena, program, work->build);
+    else if (!find(&work->arena, program, work->build, work->binary->device, &source))
+        return;
+    saved_source_store(work->binary, &source);
+}
+
+void recovery_save(struct program *program, struct build *build,
+                   const struct binary_identity *binary)
+{
+    struct saving work = {.program = program, .build = build, .binary = binary};
+    arena_try_with_room(&work.arena, save, &work);
+    arena_free(&work.arena);
+}
+
+bool recovery_follows_rules(const struct binary_identity *binary)
+{
+    struct arena arena = {0};
+    struct saved_source source;
+    bool follows = saved_source_load(&arena, binary, &source) && source.follows_rules;
+    arena_free(&arena);
+    return follows;
 }

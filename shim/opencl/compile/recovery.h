@@ -3,11 +3,12 @@
 
 #include "opencl/compile/built_source.h"
 
-/* False if it is not found. Fails the arena if it is found, and cannot be read. */
+/* False if it is not found. Fails the arena if it is found, and is in any doubt. */
 bool recovery_find(struct arena *arena, const struct program *program, const struct build *build,
                    cl_device_id device, struct built_source *found);
 
-/* Keeps the source of each binary that the program has taken, for when it brings one back. The
- * build must be locked. */
-void recovery_save(struct program *program, struct build *build);
-bool recovery_is_saved(const struct binary_identity *binary);
+/* The program has taken this binary of one of its builds, and may bring it back. */
+void recovery_save(struct program *program, struct build *build,
+                   const struct binary_identity *binary);
+/* Whether the binary is known to come from a source or options that a rule had changed. */
+bool recovery_follows_rules(const struct binary_identity *binary);

@@ -4,6 +4,7 @@
  */
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/readable.h"
 #include "opencl/compile/foreign_caches.h"
 #include "runtime/modules.h"
 
@@ -53,10 +54,31 @@ static void note_entry(const struct module *module, struct entry entry, struct t
 }
 
 /* It reads across other people's variables, which is no error of theirs. */
-UNSANITIZED static bool scan_module(const struct module *module, void *candidates)
+UNSANITIZED static void scan_range(const struct module *module, uintptr_t start, uintptr_t end,
+                                   struct text *candidates)
 {
-    if (module->path[0] && !strstr(base_name(module->path), "cv"))
-        return false;
+    for (uintptr_t at = ROUND_UP(start, sizeof at); at + sizeof(struct entry) <= end;
+         at += sizeof at) {
+        const volatile struct entry *entry = (const volatile struct entry *)at;
+        if (module_holds(module, entry->hash) && entry->in_use &&
+            !module_holds(module, entry->in_use))
+            note_entry(module,
+                       (struct entry){entry->module, entry->name, entry->source, entry->hash, 0},
+                       candidates);
+    }
+}
+
+/* Programs put guard pages among their variables. Returns the first such address, or `end`. */
+static uintptr_t end_of_readable(uintptr_t start, uintptr_t end)
+{
+    while (start < end && memory_is_readable(start, 1))
+        start = ROUND_UP(start + 1, SMALLEST_PAGE);
+    return MIN(start, end);
+}
+
+/* Every module is searched, since bindings link OpenCV into libraries of any name. */
+static bool scan_module(const struct module *module, void *candidates)
+{
     for (size_t i = 0; i < module->header_count; i++) {
         const ElfW(Phdr) *header = &module->headers[i];
         if (header->p_type != PT_LOAD || !(header->p_flags & PF_W))
@@ -64,15 +86,10 @@ UNSANITIZED static bool scan_module(const struct module *module, void *candidate
         uintptr_t start = module->bias + header->p_vaddr;
         /* Older versions fill their entries at start-up, so the zeroed part counts too. */
         uintptr_t end = start + MIN(header->p_memsz, header->p_filesz + (4U << 20));
-        for (uintptr_t at = ROUND_UP(start, sizeof at); at + sizeof(struct entry) <= end;
-             at += sizeof at) {
-            const volatile struct entry *entry = (const volatile struct entry *)at;
-            if (module_holds(module, entry->hash) && entry->in_use &&
-                !module_holds(module, entry->in_use))
-                note_entry(
-                    module,
-                    (struct entry){entry->module, entry->name, entry->source, entry->hash, 0},
-                    candidates);
+        while (start < end) {
+            uintptr_t stop = end_of_readable(start, end);
+            scan_range(module, start, stop, candidates);
+            start = ROUND_UP(stop + 1, SMALLEST_PAGE);
         }
     }
     return false;

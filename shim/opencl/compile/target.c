@@ -77,25 +77,9 @@ static cl_program from_cache(const struct build_target *target, const struct tex
 static void store_binary(const struct build_target *target, cl_program program,
                          const struct text *key)
 {
-    cl_device_id devices[MAX_PROGRAM_DEVICES];
-    size_t sizes[MAX_PROGRAM_DEVICES];
-    char *binaries[MAX_PROGRAM_DEVICES];
-    struct text rooms[MAX_PROGRAM_DEVICES] = {0};
-    size_t count = program_binary_sizes(target->call, program, devices, sizes);
-    bool is_read = count > 0;
-    /* Room for all of them, since older drivers do not skip a null. */
-    for (size_t i = 0; i < count; i++) {
-        binaries[i] = text_extend(&rooms[i], sizes[i]);
-        is_read &= binaries[i] != NULL;
-    }
-    is_read = is_read && DRIVER(target->call, clGetProgramInfo)(program, CL_PROGRAM_BINARIES,
-                                                                count * sizeof *binaries, binaries,
-                                                                NULL) == CL_SUCCESS;
-    for (size_t i = 0; i < count; i++) {
-        if (is_read && devices[i] == target->device->id && sizes[i] > 0)
-            cache_store("binary", key, &rooms[i]);
-        text_free(&rooms[i]);
-    }
+    SCOPED_TEXT(binary);
+    if (program_ask_binary(target->call, program, target->device->id, &binary))
+        cache_store("binary", key, &binary);
 }
 
 static void write_variant_key(struct text *key, const struct build_target *target,
@@ -186,12 +170,10 @@ void target_build_variant(struct arena *arena, struct build_target *target, stru
 
 static bool list_kernels(struct cl_call *call, cl_program program, struct text *names)
 {
-    cl_uint count = 0;
-    DRIVER(call, clCreateKernelsInProgram)(program, 0, NULL, &count);
-    cl_kernel *kernels = count > 0 ? calloc(count, sizeof(cl_kernel)) : NULL;
-    bool is_whole = kernels && DRIVER(call, clCreateKernelsInProgram)(program, count, kernels,
-                                                                      NULL) == CL_SUCCESS;
-    for (cl_uint i = 0, made = is_whole ? count : 0; i < made; i++) {
+    cl_uint count;
+    cl_kernel *kernels = program_make_kernels(call, program, &count);
+    bool is_whole = count > 0;
+    for (cl_uint i = 0; i < count; i++) {
         char name[64] = "";
         is_whole &= DRIVER(call, clGetKernelInfo)(kernels[i], CL_KERNEL_FUNCTION_NAME, sizeof name,
                                                   name, NULL) == CL_SUCCESS;

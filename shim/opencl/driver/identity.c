@@ -1,6 +1,7 @@
 #include "opencl/driver/identity.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "runtime/modules.h"
 
 #include <unistd.h>
@@ -102,6 +103,23 @@ const char *driver_variable_that_edits_source(void)
     return NULL;
 }
 
+static void describe_device(struct cl_call *call, cl_device_id device, struct text *text)
+{
+    for (size_t i = 0; i < COUNT_OF(device_queries); i++)
+        add_answer((info_function *)DRIVER(call, clGetDeviceInfo), device, device_queries[i], text);
+}
+
+uint64_t driver_hash_compiler(struct cl_call *call, cl_device_id device)
+{
+    SCOPED_TEXT(description);
+    describe_device(call, device, &description);
+    uint64_t hash = hash_string(0, text_string(&description));
+    /* A sum, since shells pass on the same variables in different orders. */
+    for (char **variable = environ; variable && *variable; variable++)
+        hash += is_compiler_variable(*variable) ? hash_string(0, *variable) : 0;
+    return hash;
+}
+
 void driver_describe(struct cl_call *call, cl_device_id device, struct text *description)
 {
     cl_platform_id platform = NULL;
@@ -112,9 +130,7 @@ void driver_describe(struct cl_call *call, cl_device_id device, struct text *des
         add_answer((info_function *)DRIVER(call, clGetPlatformInfo), platform, platform_queries[i],
                    description);
     bool is_icd = strstr(text_string(description) + start, "cl_khr_icd") != NULL;
-    for (size_t i = 0; i < COUNT_OF(device_queries); i++)
-        add_answer((info_function *)DRIVER(call, clGetDeviceInfo), device, device_queries[i],
-                   description);
+    describe_device(call, device, description);
 
     /* The library that we call may be only a loader. The vendor's is behind the dispatch table. */
     describe_module_at((const void *)DRIVER(call, clBuildProgram), description);

@@ -69,6 +69,45 @@ cl_uint program_context_references(struct cl_call *call, cl_context context)
     return after > before;
 }
 
+bool program_ask_binary(struct cl_call *call, cl_program handle, cl_device_id device,
+                        struct text *binary)
+{
+    cl_device_id devices[MAX_PROGRAM_DEVICES];
+    size_t sizes[MAX_PROGRAM_DEVICES];
+    char *binaries[MAX_PROGRAM_DEVICES];
+    struct text rooms[MAX_PROGRAM_DEVICES] = {0};
+    size_t count = program_binary_sizes(call, handle, devices, sizes);
+    bool is_read = false;
+    for (size_t i = 0; i < count; i++)
+        is_read |= devices[i] == device && sizes[i] > 0;
+    /* Room for all of them, since older drivers do not skip a null. */
+    for (size_t i = 0; i < count; i++) {
+        binaries[i] = text_extend(&rooms[i], sizes[i]);
+        is_read &= binaries[i] != NULL;
+    }
+    is_read = is_read &&
+              DRIVER(call, clGetProgramInfo)(handle, CL_PROGRAM_BINARIES, count * sizeof *binaries,
+                                             binaries, NULL) == CL_SUCCESS;
+    size_t start = binary->length;
+    for (size_t i = 0; i < count; i++) {
+        if (is_read && devices[i] == device)
+            text_append(binary, binaries[i], sizes[i]);
+        text_free(&rooms[i]);
+    }
+    return binary->length > start && !binary->failed;
+}
+
+cl_kernel *program_make_kernels(struct cl_call *call, cl_program handle, cl_uint *count)
+{
+    *count = 0;
+    DRIVER(call, clCreateKernelsInProgram)(handle, 0, NULL, count);
+    cl_kernel *kernels = *count > 0 ? calloc(*count, sizeof(cl_kernel)) : NULL;
+    if (!kernels ||
+        DRIVER(call, clCreateKernelsInProgram)(handle, *count, kernels, NULL) != CL_SUCCESS)
+        *count = 0;
+    return kernels;
+}
+
 char *kernel_ask_name(struct cl_call *call, cl_kernel handle)
 {
     size_t size = 0;

@@ -19,6 +19,11 @@ size_t program_binary_sizes(struct cl_call *call, cl_program handle, cl_device_i
                             size_t *sizes);
 /* Some drivers count a program among its context's references, and some do not. */
 cl_uint program_context_references(struct cl_call *call, cl_context context);
+/* Appends its binary for one device. Some drivers compile a second time for that. */
+bool program_ask_binary(struct cl_call *call, cl_program handle, cl_device_id device,
+                        struct text *binary);
+/* All its kernels, for the caller to release and free. If that fails, `count` is 0. */
+cl_kernel *program_make_kernels(struct cl_call *call, cl_program handle, cl_uint *count);
 
 /* To be freed by the caller. NULL when out of memory. */
 char *kernel_ask_name(struct cl_call *call, cl_kernel handle);

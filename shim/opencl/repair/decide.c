@@ -17,6 +17,7 @@
 #include "opencl/state/substitutes.h"
 #include "plan/planner.h"
 #include "policy/active_rules.h"
+#include "record/build_times.h"
 #include "runtime/settings.h"
 #include "stack/room.h"
 
@@ -30,6 +31,7 @@ struct deciding {
     struct plan_context context;
     struct plan plan;
     const char *problem;
+    uint64_t fold_ns;
 };
 
 struct limits decide_limits(const struct examined_launch *examined, const struct device *device)
@@ -228,13 +230,16 @@ static struct decision *decide_afresh(const struct examined_launch *examined, si
         .why_no_rebuild = key->why_no_rebuild,
         .compiler = {target_probe, &work.target},
         .fold = fold_with_tool,
+        .fold_ns = &work.fold_ns,
         .rules = active_rules(),
     };
     work.context.user_limit = rules_group_limit(&work.context.subject);
+    uint64_t start_ns = clock_ns();
     if (!arena_try_with_room(&work.arena, make_plan, &work))
         work.plan = unrepaired(work.arena.problem, "GPUSHIM_LOG=verbose shows the compiler's log");
     if (!work.plan.strategy && work.target.crash.length > 0)
         work.plan = unrepaired(work.target.crash.data, CRASH_MARK_ADVICE);
+    build_times_add_repair(examined->build->times, clock_ns() - start_ns, work.fold_ns);
     announce_rules(&work.context, &work.plan);
     struct decision *decision = conclude(&work, needs_extent || work.plan.needs_extent);
     target_free(&work.target);
@@ -265,8 +270,6 @@ struct decision *decide(const struct examined_launch *examined, size_t limit)
     if (!decision || (decision->limit > limit && decision->strategy)) {
         bool needs_extent = decision && decision_has_extent(decision);
         decision_unref(&decision);
-        if (!build->decisions.has_any && settings.repair != REPAIR_OFF)
-            recovery_save(examined->launch->kernel->program, build);
         decision = decide_afresh(examined, limit, needs_extent);
         if (decision && !decision->may_pass)
             decisions_add(&build->decisions, decision);

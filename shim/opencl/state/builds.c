@@ -1,7 +1,5 @@
 #include "opencl/state/builds.h"
 
-#include "base/hash.h"
-
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,7 +9,7 @@ static void discard(struct build *build)
     decisions_free(&build->decisions);
     analyses_free(build->analyses);
     arena_free(&build->headers.arena);
-    free(build->taken.items);
+    text_free(&build->kept_answers);
     free(build->devices);
     free(build->folder);
     free(build->options);
@@ -112,6 +110,11 @@ struct build *build_set_find(const struct build_set *set, cl_device_id device)
     return NULL;
 }
 
+struct build *build_set_newest(const struct build_set *set)
+{
+    return set ? set->items[0] : NULL;
+}
+
 struct build_set *build_set_ref(struct build_set *set)
 {
     if (set)
@@ -137,9 +140,9 @@ const struct binary_identity *binaries_find(const struct binaries *binaries, cl_
     return NULL;
 }
 
-bool binaries_put(struct binaries *binaries, cl_device_id device, const void *data, size_t size)
+bool binaries_put(struct binaries *binaries, struct binary_identity binary)
 {
-    const struct binary_identity *known = binaries_find(binaries, device);
+    const struct binary_identity *known = binaries_find(binaries, binary.device);
     size_t position = known ? (size_t)(known - binaries->items) : binaries->count;
     if (!known) {
         struct binary_identity *items = realloc(binaries->items, (position + 1) * sizeof *items);
@@ -147,6 +150,6 @@ bool binaries_put(struct binaries *binaries, cl_device_id device, const void *da
             return false;
         *binaries = (struct binaries){items, position + 1};
     }
-    binaries->items[position] = (struct binary_identity){device, hash_bytes(0, data, size), size};
+    binaries->items[position] = binary;
     return true;
 }

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "clc/headers.h"
+#include "formats/trace.h"
 #include "opencl/state/analyses.h"
 #include "opencl/state/decisions.h"
 
@@ -19,6 +20,7 @@ struct binary_identity {
     cl_device_id device;
     uint64_t hash;
     size_t size;
+    uint64_t compiler; /* driver_hash_compiler(), when the program took or brought the binary */
 };
 
 struct binaries {
@@ -41,7 +43,9 @@ struct build {
     struct snapshot headers;  /* taken only if there are both a source and a folder */
     bool options_were_edited; /* by a rule */
     cl_device_id *devices;
-    size_t device_count; /* 0 stands for every device */
+    size_t device_count;             /* 0 stands for every device */
+    struct trace_build_times *times; /* NULL unless the program asked for this build */
+    struct text kept_answers;        /* empty unless it came from the build cache */
 
     /* What is learnt when the driver has finished. */
     bool was_added; /* to its program; under LOCK_PROGRAMS */
@@ -51,7 +55,6 @@ struct build {
     /* Changed under build_lock(). Decisions may be read without it. */
     struct decisions decisions;
     struct device_analysis *analyses;
-    struct binaries taken; /* those that the program has asked for */
     _Atomic int locked_by;
 };
 
@@ -68,18 +71,19 @@ struct build *build_new(const char *source, const char *options, size_t device_c
 struct build *build_ref(struct build *build);
 void build_unref(struct build *build);
 
-/* Waits until no other thread is adding analyses, decisions or binaries. */
+/* Waits until no other thread is adding analyses or decisions. */
 void build_lock(struct build *build);
 void build_unlock(struct build *build);
 
 /* A set of `build`, and those of `older` that it does not replace. NULL when out of memory. */
 struct build_set *build_set_with(const struct build_set *older, struct build *build);
-/* The build that counts for a device. These three take NULL as the empty set. */
+/* The build that counts for a device. These four take NULL as the empty set. */
 struct build *build_set_find(const struct build_set *set, cl_device_id device);
+struct build *build_set_newest(const struct build_set *set);
 struct build_set *build_set_ref(struct build_set *set);
 void build_set_unref(struct build_set *set);
 
 /* NULL if there is none for this device. */
 const struct binary_identity *binaries_find(const struct binaries *binaries, cl_device_id device);
 /* Adds one, or replaces the one for its device. False when out of memory. */
-bool binaries_put(struct binaries *binaries, cl_device_id device, const void *data, size_t size);
+bool binaries_put(struct binaries *binaries, struct binary_identity binary);

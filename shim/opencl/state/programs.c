@@ -68,6 +68,16 @@ void program_released(cl_program handle)
     program_unref(take_own_reference(handle));
 }
 
+void program_held_again(cl_program handle)
+{
+    SCOPED_LOCK(LOCK_PROGRAMS);
+    struct program *program = TABLE_FIND(programs, handle, handle);
+    if (program && !program->is_held) {
+        program->is_held = true;
+        program->references++;
+    }
+}
+
 struct program *program_find(cl_program handle)
 {
     SCOPED_LOCK(LOCK_PROGRAMS);

@@ -44,6 +44,8 @@ struct program {
 void program_made(cl_program handle);
 /* The program has released its last reference. */
 void program_released(cl_program handle);
+/* It has taken a reference again, to a handle that one of its kernels gave it. */
+void program_held_again(cl_program handle);
 
 /* The record, which lasts as long as the caller's handle is valid; or NULL. */
 struct program *program_find(cl_program handle);

@@ -11,8 +11,8 @@
 
 /* Takes over `substitute`, for a program that has none. */
 void substitute_set(struct cl_call *call, struct program *program, cl_program substitute);
-/* Before another build. False if it has kernels, in which case OpenCL forbids the build. */
-bool substitute_drop(struct program *program);
+/* Before another build. False if it has kernels, and the driver forbids the build for that. */
+bool substitute_drop(struct cl_call *call, struct program *program);
 
 /* The handle that has a program's code: its substitute, or else `handle` itself. */
 cl_program substitute_or_own(cl_program handle);

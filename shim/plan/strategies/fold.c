@@ -85,7 +85,10 @@ static const char *find_folded(const struct plan_context *context, const char *s
     if (folded || (folded = from_rules(context, find_first_layout, true, plan)))
         return folded;
     const char *excerpt = excerpt_for(arena, strategy_recall(context, find_excerpts), kernel);
+    uint64_t start_ns = clock_ns();
     struct fold_answer answer = context->fold(arena, kernel, excerpt, standard);
+    if (context->fold_ns)
+        *context->fold_ns += clock_ns() - start_ns;
     if (answer.text)
         return answer.text;
     folded = from_rules(context, find_first_layout, false, plan);

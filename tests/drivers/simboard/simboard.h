@@ -18,6 +18,7 @@ extern cl_icd_dispatch pocl;
 void take_over_queries(cl_icd_dispatch *table);
 void take_over_memory(cl_icd_dispatch *table);
 void take_over_sources(cl_icd_dispatch *table);
+void take_over_binaries(cl_icd_dispatch *table);
 void take_over_compiler(cl_icd_dispatch *table);
 void take_over_queues(cl_icd_dispatch *table);
 void take_over_launches(cl_icd_dispatch *table);

@@ -1,5 +1,6 @@
 #include "shimreport/analyse/analyse.h"
 
+#include "shimreport/analyse/build_costs.h"
 #include "shimreport/analyse/causes.h"
 #include "shimreport/analyse/distinguish.h"
 #include "shimreport/analyse/explain.h"
@@ -96,6 +97,7 @@ void analyse(struct report *report, const struct sections *suppressions)
     g_ptr_array_set_size(report->peak_holders,
                          (gint)MIN(report->peak_holders->len, MOST_PEAK_HOLDERS));
     g_ptr_array_sort(report->kernels, busiest_kernel_first);
+    build_costs_judge(report);
     if (report->has_merged_sites)
         warn_of_merging(report);
     distinguish_places(report);

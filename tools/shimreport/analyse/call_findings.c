@@ -272,7 +272,8 @@ void find_repeated_builds(struct report *report)
             pool_printf(pool, "The same program is compiled %s%s", format_times(pool, build->count),
                         always_fails ? ", and fails every time" : ""),
             always_fails ? "Correct it, or stop retrying."
-                         : "Build it once, and keep the program and its kernels.");
+                         : "Build it once, and keep the program and its kernels. If you cannot "
+                           "change the program, set GPUSHIM_BUILD_CACHE=on.");
         finding_cite(report, finding, build->stack, pool_printf(pool, "By %s", build->call));
     }
 }

@@ -16,6 +16,7 @@ static const struct wording {
     [TRACE_MISUSE] = {"misuses", NULL, "their places"},
     [TRACE_BUILD] = {"different builds", "build options",
                      "their sources, so a repeated build among them is not seen"},
+    [TRACE_BUILD_TIMES] = {"timed programs", "options and names of timed programs", "their names"},
     [TRACE_KERNEL] = {"kernels", "kernel names", "their names"},
     [TRACE_REPAIR] = {"kinds of repaired or refused launch", "reasons for repairs and refusals",
                       "their sources and sizes"},

@@ -288,6 +288,24 @@ static void read_build(struct reader *reader, const void *raw)
     build->failures = MAX(build->failures, record->failures);
 }
 
+static void read_build_times(struct reader *reader, const void *raw)
+{
+    const struct trace_build_times *record = raw;
+    struct program model = {.kernel = text(reader, record->kernel),
+                            .stack = stacks_get(reader->stacks, record->stack),
+                            .options = text(reader, record->options)};
+    struct program *program = MERGE(reader, programs, model, "%" PRIx64 " %p %p", record->code_hash,
+                                    (void *)model.options, (void *)model.stack);
+    if (record->why_not_cached)
+        program->why_not_cached = text(reader, record->why_not_cached);
+    program->cache_would_serve |= record->cache_would_serve != 0;
+    program->builds += record->builds;
+    program->cached_builds += record->cached_builds;
+    program->build_seconds += seconds_between(0, record->build_ns);
+    program->fold_seconds += seconds_between(0, record->fold_ns);
+    program->repair_seconds += seconds_between(0, record->repair_ns);
+}
+
 static void read_device(struct reader *reader, const void *raw)
 {
     const struct trace_device *record = raw;
@@ -488,7 +506,7 @@ void reader_add(struct reader *reader, const struct trace *trace)
         {TRACE_LIMIT, read_limit},         {TRACE_RETRY, read_retry},
         {TRACE_DIAGNOSIS, read_diagnosis}, {TRACE_OVERSIZE, read_oversize},
         {TRACE_CLOCKS, read_clocks},       {TRACE_HISTORY, read_history},
-        {TRACE_SUSPECT, read_suspect},
+        {TRACE_SUSPECT, read_suspect},     {TRACE_BUILD_TIMES, read_build_times},
     };
     struct report *report = reader->report;
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);

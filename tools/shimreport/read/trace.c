@@ -18,6 +18,7 @@ static size_t least_size(unsigned type)
         [TRACE_FAILURE] = sizeof(struct trace_failure),
         [TRACE_MISUSE] = sizeof(struct trace_misuse),
         [TRACE_BUILD] = sizeof(struct trace_build),
+        [TRACE_BUILD_TIMES] = sizeof(struct trace_build_times),
         [TRACE_DEVICE] = sizeof(struct trace_device),
         [TRACE_KERNEL] = sizeof(struct trace_kernel),
         [TRACE_REPAIR] = sizeof(struct trace_repair),

@@ -182,6 +182,17 @@ static json_t *of_kernel(const struct report *report G_GNUC_UNUSED, const void *
                      "refused", NUMBER(kernel->refused));
 }
 
+static json_t *of_program(const struct report *report, const void *entry)
+{
+    const struct program *program = entry;
+    return json_pack("{ss? ss? ss sI sI ss? sf sf sf}", "kernel", program->kernel, "options",
+                     program->options, "place", format_place(report->pool, program->stack),
+                     "builds", NUMBER(program->builds), "cached", NUMBER(program->cached_builds),
+                     "why_not_cached", program->why_not_cached, "build_seconds",
+                     program->build_seconds, "fold_seconds", program->fold_seconds,
+                     "repair_seconds", program->repair_seconds);
+}
+
 static json_t *of_device(const struct report *report G_GNUC_UNUSED, const void *entry)
 {
     const struct device *device = entry;
@@ -331,6 +342,8 @@ json_t *json_of_report(const struct report *report)
         {"totals", totals_of(report)},
         {"peak_holders", list_of(report, report->peak_holders, of_peak_holder)},
         {"kernels", list_of(report, report->kernels, of_kernel)},
+        {"programs", list_of(report, report->programs, of_program)},
+        {"build_cache_advice", json_pack("s?", format_cache_advice(report))},
         {"devices", list_of(report, report->devices, of_device)},
         {"processes", list_of(report, report->processes, of_process)},
         {"warnings", list_of(report, report->warnings, of_string)},

@@ -273,6 +273,46 @@ static void print_kernels(struct view *view)
     print_table(view, "Kernels", is_timed ? "lrrrr" : "lrrr", cells, kernels->len);
 }
 
+static bool builds_are_of_note(const struct report *report)
+{
+    FOR_EACH (struct program, program, report->programs) {
+        if (program->cached_builds > 0 || program->why_not_cached || program->fold_seconds >= 1)
+            return true;
+    }
+    return report->cacheable_seconds > 0;
+}
+
+static void print_programs(struct view *view)
+{
+    struct pool *pool = view->pool;
+    const GPtrArray *programs = view->report->programs;
+    if (!view->in_full && !builds_are_of_note(view->report))
+        return;
+    GPtrArray *cells = pool_list(pool);
+    size_t shown = share(view, programs->len, ROWS_SHOWN);
+    ADD_ROW(cells, "first kernel", "builds", "cached", "building", "folding", "repairing", "where");
+    for (size_t i = 0; i < shown; i++) {
+        const struct program *program = programs->pdata[i];
+        ADD_ROW(cells, program->kernel ? program->kernel : "-",
+                format_number(pool, program->builds), format_number(pool, program->cached_builds),
+                format_duration(pool, program->build_seconds),
+                format_duration(pool, program->fold_seconds),
+                format_duration(pool, program->repair_seconds), format_place(pool, program->stack));
+    }
+    print_table(view, "Programs", "lrrrrrl", cells, programs->len);
+    for (size_t i = 0; i < shown; i++) {
+        const struct program *program = programs->pdata[i];
+        if (program->why_not_cached)
+            print(view, "  ",
+                  pool_printf(pool, "%s is not cached: %s.",
+                              program->kernel ? program->kernel : "A program",
+                              program->why_not_cached));
+    }
+    const char *advice = format_cache_advice(view->report);
+    if (advice)
+        print(view, "  ", advice);
+}
+
 static void print_usage(const struct view *view)
 {
     struct pool *pool = view->pool;
@@ -361,6 +401,7 @@ void render_summary(const struct report *report, FILE *file, bool in_full)
     print_repairs(&view);
     print_influences(&view);
     print_kernels(&view);
+    print_programs(&view);
     print_usage(&view);
     print_peak(&view);
     print_processes(&view);
