@@ -54,8 +54,8 @@ DEFINE(image)
 DEFINE(old_image)
 {
     cl_image_format format = {CL_R, CL_UNORM_INT8};
-    report(clCreateImage2D(gpu.context, 0, &format, 8, (size_t)number, 0, NULL,
-                           &status)); /* at: old_image */
+    size_t rows = (size_t)number;
+    report(clCreateImage2D(gpu.context, 0, &format, 8, rows, 0, NULL, &status)); /* at: old_image */
 }
 
 DEFINE(part)
