@@ -34,7 +34,7 @@ static const struct feature {
                                  "enqueue_kernel", "__generic"}},
     {LACK_EXTENSION, {"atom_*", "atomic_*"}, "cl_khr_global_int32_base_atomics", "atomics", NULL},
     {LACK_EXTENSION,
-     {"atom_*"},
+     {"atom_*", "_cl_atom_*"}, /* PoCL renames its built-ins */
      "cl_khr_int64_base_atomics",
      "64-bit atomics",
      "atomics on int or uint"},

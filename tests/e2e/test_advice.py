@@ -73,9 +73,9 @@ def test_lower_the_limit_for_a_program_that_takes_its_size_from_it(user):
         code, out = run(kernel(source), [1024], [size])
         print(code, (out == np.arange(1024)).all())
     """
-    assert play(user, script, GPUSHIM_FOLD="off").stdout == "-54 False\n"
+    assert play(user, script, GPUSHIM_FOLD="").stdout == "-54 False\n"
     limit = re.search(r"try GPUSHIM_MAX_WORK_GROUP=(\d+)", advice(user))[1]
-    assert play(user, script, GPUSHIM_FOLD="off", GPUSHIM_MAX_WORK_GROUP=limit).stdout == "0 True\n"
+    assert play(user, script, GPUSHIM_FOLD="", GPUSHIM_MAX_WORK_GROUP=limit).stdout == "0 True\n"
 
 
 def test_a_max_work_group_rule_for_a_driver_that_runs_out_of_resources(user):
