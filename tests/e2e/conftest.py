@@ -1,12 +1,21 @@
+import precompiler
 import pytest
 import sanitizer
 from drivers import Driver
-from harness import PRELOAD, SANITIZE, User
+from harness import POCL_VARIABLES, PRELOAD, SANITIZE, User
+
+
+@pytest.fixture(scope="session")
+def precompiler_socket():
+    with precompiler.running(POCL_VARIABLES) as path:
+        yield path
 
 
 @pytest.fixture
-def user(tmp_path):
-    yield User(tmp_path)
+def user(tmp_path, precompiler_socket):
+    user = User(tmp_path)
+    user.env["SIMBOARD_PRECOMPILER"] = precompiler_socket
+    yield user
     faults = sanitizer.faults(tmp_path)
     if faults:
         pytest.fail(faults, pytrace=False)

@@ -19,6 +19,11 @@ NULL_DRIVER = BUILD / "drivers/libnullcl.so"
 FAKE_CUDA = BUILD / "drivers/cuda"
 PYTHON = sys.executable
 SANITIZE = os.environ.get("SANITIZE", "")
+POCL_VARIABLES = {
+    # Shared, since PoCL's compiler is most of the tests' time. Programs cannot see it.
+    "POCL_CACHE_DIR": str(ROOT / "build/pocl-cache"),
+    "POCL_WORK_GROUP_SPECIALIZATION": "0",
+}
 
 
 def _preload():
@@ -76,9 +81,7 @@ class User:
             "PYTHONPATH": str(SOURCES),
             "OCL_ICD_VENDORS": str(BUILD / "drivers/libsimboard.so"),
             "SIMBOARD_LOG": str(self.log),
-            # Shared, since PoCL's compiler is most of the tests' time. Programs cannot see it.
-            "POCL_CACHE_DIR": str(ROOT / "build/pocl-cache"),
-            "POCL_WORK_GROUP_SPECIALIZATION": "0",
+            **POCL_VARIABLES,
         }
 
     def environment(self, shim, variables):

@@ -84,6 +84,7 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
             (struct background_build){program, strdup(options ? options : ""), callback, data});
     wait_at_gate();
     crash_at(STAGE_BUILD, program);
+    precompile(program, options);
     cl_int status = pocl.clBuildProgram(program, count, devices, options, callback, data);
     return board.rebuilds && status == CL_INVALID_OPERATION ? CL_SUCCESS : status;
 }

@@ -44,7 +44,12 @@ cl_int answer(const void *data, size_t length, size_t size, void *value, size_t 
 #define ANSWER(type, data) answer(&(type){(type)(data)}, sizeof(type), size, value, needed)
 #define ANSWER_TEXT(text) answer(text, strlen(text) + 1, size, value, needed)
 
+/* precompiler.c */
+void precompile(cl_program program, const char *options);
+
 /* sources.c */
+/* As PoCL has it, with the prelude. The caller frees it. */
+char *whole_source(cl_program program);
 bool source_has(cl_program program, const char *word);
 
 /* compiler.c */

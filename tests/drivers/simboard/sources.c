@@ -92,7 +92,7 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
     return program;
 }
 
-static char *whole_source(cl_program program)
+char *whole_source(cl_program program)
 {
     size_t size = 0;
     pocl.clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
