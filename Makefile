@@ -56,11 +56,14 @@ $(call objects,shim/opencl/compile/recovery_tinygrad.c): shim/opencl/compile/tin
 $(call objects,shim/plan/strategies/virtualise.c): kernels/virtual_ids.cl
 $(call objects,shim/plan/strategies/split.c): kernels/whole_ids.cl
 
+HEAP_FUNCTIONS := malloc calloc realloc free strdup strndup getcwd realpath vasprintf
+HEAP_WRAPS := $(HEAP_FUNCTIONS:%=-Wl,--wrap=%)
+
 # nodelete: drivers keep pointers to our callbacks. The unwinder is a private, static copy.
 UNWINDER ?= -static-libgcc -Wl,--exclude-libs,ALL
 $(BUILD)/libgpushim.so: $(call objects,$(SHIM_SOURCES))
 	$(LINK) -shared -Wl,-soname,libgpushim.so,-z,nodelete,-z,relro,-z,now,-Bsymbolic \
-	    -Wl,--version-script=shim/exports.map $^ -o $@ $(UNWINDER) -ldl -pthread
+	    $(HEAP_WRAPS) -Wl,--version-script=shim/exports.map $^ -o $@ $(UNWINDER) -ldl -pthread
 
 # The parts of the shim that call no driver, for the tools and the unit tests.
 PURE_FOLDERS := base formats clc rules plan plan/strategies

@@ -18,12 +18,15 @@
 #include "intercept/bindings.h"
 #include "intercept/imports.h"
 #include "intercept/linker.h"
+#include "intercept/nesting.h"
 #include "opencl/api/discovery.h"
 #include "opencl/api/extensions.h"
 #include "opencl/api/library_names.h"
 #include "opencl/api/wrappers.h"
 #include "opencl/emulate/emulate.h"
+#include "runtime/host.h"
 #include "runtime/modules.h"
+#include "runtime/symbols.h"
 #include "runtime/thread_state.h"
 
 #include <dlfcn.h>
@@ -119,7 +122,7 @@ static void *offer(void *handle, const char *name, uintptr_t caller)
 {
     KEEP_ERRNO;
     /* A loader asks its drivers for functions too. */
-    void *sibling = thread_state.binding ? NULL : find(handle, OPENCL_SIBLING, caller);
+    void *sibling = call_encloses(caller) ? NULL : find(handle, OPENCL_SIBLING, caller);
     void *offered = sibling ? opencl_offer_symbol(name, sibling) : NULL;
     find(handle, offered ? OPENCL_SIBLING : name, caller); /* which leaves the right dlerror() */
     return offered;
@@ -128,12 +131,14 @@ static void *offer(void *handle, const char *name, uintptr_t caller)
 static void *look_up_gpu_function(void *handle, const char *name)
 {
     uintptr_t caller = (uintptr_t)__builtin_return_address(0);
+    SCOPED_NO_CANCEL;
     void *found = find(handle, name, caller);
     if (!found && emulate_may_offer(name))
         found = offer(handle, name, caller);
     /* An OpenCL loader finds its drivers this way. A CUDA runtime does too, but is to be seen. */
-    bool is_opencls_own = thread_state.binding && thread_state.binding->api == API_OPENCL;
-    if (!thread_state.binding)
+    bool is_inside_call = call_encloses(caller);
+    bool is_opencls_own = is_inside_call && thread_state.api == API_OPENCL;
+    if (!is_inside_call)
         discovery_note_lookup(name, found != NULL);
     if (!found || is_opencls_own)
         return found;
@@ -141,10 +146,29 @@ static void *look_up_gpu_function(void *handle, const char *name)
     return interceptor_of(name)->wrap(name, found);
 }
 
-static bool is_after_shim(uintptr_t address)
+struct next_search {
+    const char *name;
+    size_t after;
+};
+
+static bool defines_before_shim(const struct module *module, void *context)
+{
+    const struct next_search *search = context;
+    return module->position > search->after && module->position < module_self()->position &&
+           module_symbol(module, search->name).address;
+}
+
+/*
+ * Whether the shim is not what RTLD_NEXT means to code at `caller`. An interposer after it forwards
+ * calls that have been seen. One before it may have another between them, which must have its turn.
+ */
+static bool next_is_another(const char *name, uintptr_t caller)
 {
     struct module module;
-    return module_at(address, &module) && module.position > module_self()->position;
+    size_t shim = module_self()->position;
+    return module_at(caller, &module) &&
+           (module.position > shim ||
+            modules_search(defines_before_shim, &(struct next_search){name, module.position}));
 }
 
 __attribute__((used)) dlsym_function *dlsym_target(void *handle, const char *name,
@@ -155,8 +179,7 @@ UNSANITIZED dlsym_function *dlsym_target(void *handle, const char *name, uintptr
     imports_expect_new();
     if (!name || !interceptor_of(name))
         return linker_next_dlsym();
-    /* An interposer further down the chain: the calls that it forwards have been seen. */
-    if (handle == RTLD_NEXT && is_after_shim(caller))
+    if (handle == RTLD_NEXT && next_is_another(name, caller))
         return linker_next_dlsym();
     return look_up_gpu_function;
 }

@@ -1,7 +1,9 @@
 /* What the shim does in a process before and after its GPU calls. See also intercept/start.h. */
+#include "intercept/nesting.h"
 #include "record/ending.h"
-#include "record/in_flight.h"
 #include "record/summary.h"
+#include "runtime/fork.h"
+#include "runtime/host.h"
 #include "runtime/trace_writer.h"
 
 #include <stdlib.h>
@@ -18,10 +20,13 @@ UNSANITIZED const char *asan_defaults(void)
 static void finish(int status, void *unused)
 {
     (void)unused;
+    call_release_waiters();
+    SCOPED_NO_CANCEL;
+    fork_catch_up();
     if (!trace_is_started())
         return;
     __atomic_or_fetch(&trace_header()->flags, TRACE_EXITED, __ATOMIC_RELAXED);
-    ending_note(ENDING_EXIT, status, in_flight_record());
+    ending_note(ENDING_EXIT, status, call_in_flight());
     summary_print();
 }
 

@@ -45,9 +45,10 @@ enum {
 typedef uint32_t trace_ref;
 
 enum trace_flag {
-    TRACE_EXITED = 1, /* the process ran its exit handlers */
-    TRACE_FULL = 2,   /* the file could not grow, so later records are missing */
-    TRACE_MERGED = 4, /* the limit on stacks was reached; later ones share the empty stack */
+    TRACE_EXITED = 1,       /* the process ran its exit handlers */
+    TRACE_FULL = 2,         /* the file could not grow, so later records are missing */
+    TRACE_MERGED = 4,       /* the limit on stacks was reached; later ones share the empty stack */
+    TRACE_MISSED_CALLS = 8, /* a signal or a fork made the shim pass calls through unseen */
 };
 
 struct trace_header {

@@ -72,6 +72,7 @@ static const struct binding *route_from(struct stub *stub, uintptr_t caller,
         return binding;
     KEEP_ERRNO;
     imports_expect_new();
+    SCOPED_UNINTERRUPTED;
     unsigned epoch = modules_epoch;
     *room = binding_to(linker_definition(stub->name, caller));
     if (!describe(room, stub->name) || !room->real || !(binding = binding_keep(room)))
@@ -85,17 +86,18 @@ const struct binding *route_find(struct stub *stub, uintptr_t caller, describe_f
 {
     if (!stub->name)
         return stub->binding;
-    const struct binding *outer = thread_state.binding;
-    if (!outer || !module_holds(module_self(), caller))
+    if (thread_state.place == IN_PROGRAM || !module_holds(module_self(), caller))
         return route_from(stub, caller, describe, room);
 
     /* The library that we called has jumped here, leaving us as the caller in its place. */
-    const struct binding *binding = route_from(stub, (uintptr_t)outer->real, describe, room);
-    if (binding->real != outer->real)
+    void *called = (void *)thread_state.function;
+    const struct binding *binding = route_from(stub, (uintptr_t)called, describe, room);
+    if (binding->real != called)
         return binding;
     /* It did not mean itself: a loader has jumped to a driver's function of the same name. */
     KEEP_ERRNO;
-    *room = binding_to(linker_other_definition(stub->name, outer->real));
+    SCOPED_UNINTERRUPTED;
+    *room = binding_to(linker_other_definition(stub->name, called));
     describe(room, stub->name);
     return room;
 }

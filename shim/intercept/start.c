@@ -4,12 +4,12 @@
 #include "ledger/released.h"
 #include "ledger/sites.h"
 #include "policy/active_rules.h"
+#include "runtime/fork.h"
+#include "runtime/host.h"
 #include "runtime/log.h"
 #include "runtime/modules.h"
 #include "runtime/settings.h"
 #include "runtime/trace_writer.h"
-
-#include <pthread.h>
 
 /* A child starts a trace of its own, so what refers to the parent's must go. */
 static void start_afresh_in_child(void)
@@ -24,14 +24,15 @@ static void start(void)
     SCOPED_TEXT(problems);
     settings_load(&problems);
     rules_activate(&problems);
+    log_start();
     log_lines(text_string(&problems));
     trace_header();
     exits_watch();
-    pthread_atfork(NULL, NULL, start_afresh_in_child);
+    fork_on_child(start_afresh_in_child);
 }
 
 void start_once(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    fork_catch_up();
+    RUN_ONCE(start);
 }

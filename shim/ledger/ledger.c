@@ -120,7 +120,7 @@ static void evict(struct object *object)
 static struct object_link add(struct new_object made, struct trace_site *site)
 {
     enum family family = ledger_family(made.kind);
-    SCOPED_LOCK(objects_lock(made.handle));
+    SCOPED_QUICK_LOCK(objects_lock(made.handle));
     struct object_key key = key_of(family, made.handle, made.owner);
     struct object *stale = find(family, key);
     /* If the driver has reused the handle, the old object went by a route that we do not see. */
@@ -149,20 +149,20 @@ struct object_link ledger_add(struct origin *origin, struct new_object made)
 
 bool ledger_holds(const void *handle, enum family family)
 {
-    SCOPED_LOCK(objects_lock(handle));
+    SCOPED_QUICK_LOCK(objects_lock(handle));
     return find(family, key_of(family, handle, NULL)) != NULL;
 }
 
 enum trace_kind ledger_kind_of(const void *handle)
 {
-    SCOPED_LOCK(objects_lock(handle));
+    SCOPED_QUICK_LOCK(objects_lock(handle));
     const struct object *object = find_counted(handle);
     return object ? object->kind : KIND_COUNT;
 }
 
 static bool retain_at(const void *handle, struct trace_site *site)
 {
-    SCOPED_LOCK(objects_lock(handle));
+    SCOPED_QUICK_LOCK(objects_lock(handle));
     struct object *object = find_counted(handle);
     if (object)
         site_ref(references_add(&object->references, site, objects_spare_sites(object)));
@@ -174,7 +174,7 @@ bool ledger_retain(struct origin *origin, const void *handle)
     enum trace_kind kind;
     trace_ref made_at;
     {
-        SCOPED_LOCK(objects_lock(handle));
+        SCOPED_QUICK_LOCK(objects_lock(handle));
         const struct object *object = find_counted(handle);
         if (!object)
             return false;
@@ -196,7 +196,7 @@ static trace_ref site_of_link(struct object_link link)
 
 void ledger_note_referrer(const void *handle, struct object_link referrer)
 {
-    SCOPED_LOCK(objects_lock(handle));
+    SCOPED_QUICK_LOCK(objects_lock(handle));
     struct object *object = find_counted(handle);
     if (object)
         object->referrers[site_of_link(object->referrers[0]) ? 1 : 0] = referrer;
@@ -206,7 +206,7 @@ void ledger_note_referrer(const void *handle, struct object_link referrer)
 static bool try_release(struct release *release, enum family family, const void *owner,
                         const trace_ref *stack)
 {
-    SCOPED_LOCK(objects_lock(release->handle));
+    SCOPED_QUICK_LOCK(objects_lock(release->handle));
     struct object *object = find(family, key_of(family, release->handle, owner));
     if (!object)
         return true;
@@ -236,7 +236,7 @@ struct release ledger_release(struct origin *origin, const void *handle, enum fa
 
 static void discard(struct object *object)
 {
-    SCOPED_LOCK(objects_lock(object->key.handle));
+    SCOPED_QUICK_LOCK(objects_lock(object->key.handle));
     object_recycle(object);
 }
 
@@ -249,7 +249,7 @@ void ledger_confirm(struct release release)
 void ledger_undo(struct release release)
 {
     if (release.last) {
-        SCOPED_LOCK(objects_lock(release.handle));
+        SCOPED_QUICK_LOCK(objects_lock(release.handle));
         enter(release.last, release.site);
     } else if (release.site) {
         retain_at(release.handle, release.site);

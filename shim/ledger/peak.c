@@ -11,7 +11,7 @@ void peak_add_bytes(uint64_t bytes)
     uint64_t total = ADD(held_bytes, bytes);
     if (total <= LOAD(header->peak_bytes))
         return;
-    SCOPED_LOCK(LOCK_PEAK);
+    SCOPED_QUICK_LOCK(LOCK_PEAK);
     if (total > LOAD(header->peak_bytes)) {
         STORE(header->peak_bytes, total);
         STORE(header->peak_ns, LOAD(header->last_work_ns));

@@ -36,6 +36,18 @@ bool budget_may_spill(void)
     return settings.spill > 0;
 }
 
+static void give_back(struct charge *charge)
+{
+    *charge->account -= charge->bytes;
+    free(charge);
+}
+
+static void cancel_reservation(void *charge)
+{
+    SCOPED_LOCK(LOCK_BUDGET);
+    give_back(charge);
+}
+
 static struct reservation reserve(uint64_t *account, uint64_t limit, uint64_t bytes,
                                   const void *owner)
 {
@@ -45,7 +57,7 @@ static struct reservation reserve(uint64_t *account, uint64_t limit, uint64_t by
         return (struct reservation){.is_granted = false};
     *charge = (struct charge){.owner = owner, .account = account, .bytes = bytes};
     *account += bytes;
-    return (struct reservation){.is_granted = true, .charge = charge};
+    return (struct reservation){true, claim_begin(CLAIM_PRIVATE, cancel_reservation, charge)};
 }
 
 struct reservation budget_reserve(int device, uint64_t bytes, const void *owner)
@@ -62,12 +74,6 @@ struct reservation budget_reserve_spill(uint64_t bytes, const void *owner)
     return reserve(&spill_account, settings.spill, bytes, owner);
 }
 
-static void give_back(struct charge *charge)
-{
-    *charge->account -= charge->bytes;
-    free(charge);
-}
-
 static void refund(const void *handle)
 {
     struct charge *charge = TABLE_FIND(charges, handle, handle);
@@ -79,8 +85,11 @@ static void refund(const void *handle)
 
 void budget_commit(struct reservation reservation, const void *handle)
 {
-    struct charge *charge = reservation.charge;
+    struct charge *charge = reservation.charge.object;
     if (!charge)
+        return;
+    SCOPED_UNINTERRUPTED;
+    if (!claim_end(&reservation.charge))
         return;
     if (handle && charge->account == &spill_account && counter_add(COUNTER_SPILLED, charge->bytes))
         log_line("the device is out of memory. Spilling to system memory, which is slower.");

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/base.h"
+#include "runtime/claims.h"
 
 /* A device is a CUDA or HIP device's number, or BUDGET_OPENCL, which all OpenCL devices share. */
 enum {
@@ -14,7 +14,7 @@ enum {
 
 struct reservation {
     bool is_granted;
-    struct charge *charge; /* NULL if there is nothing to count */
+    struct claim charge; /* with no object if there is nothing to count */
 };
 
 bool budget_is_set(void);

@@ -17,6 +17,8 @@
 #include "base/hash.h"
 #include "record/ending.h"
 #include "record/influences.h"
+#include "runtime/host.h"
+#include "runtime/thread_shards.h"
 #include "runtime/trace_writer.h"
 
 #include <pthread.h>
@@ -32,6 +34,7 @@ enum {
 static PER_THREAD struct {
     struct trace_thread *record;
     bool is_left_out;
+    uint32_t calls;
     uint8_t stacks_taken[PLACES]; /* in the tick of the last call, by a hash of the caller */
 } own;
 
@@ -77,8 +80,7 @@ __attribute__((noinline)) static struct trace_thread *claim_record(void)
 
 static bool start_thread(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_key);
+    RUN_ONCE(create_key);
     if (ending_prepare())
         influences_note_settings();
     own.record = claim_record();
@@ -100,6 +102,7 @@ void in_flight_begin(const struct origin *origin)
     bool is_whole = *taken < STACKS_PER_TICK;
     *taken += is_whole;
 
+    own.calls++;
     STORE(record->is_inside, 0);
     record->entered_ns = now;
     record->call = *origin->call;
@@ -117,4 +120,23 @@ void in_flight_end(void)
 trace_ref in_flight_record(void)
 {
     return has_record() && own.record->is_inside ? own.record->head.ref : 0;
+}
+
+/* With the thread's number, since a coroutine may go on in another thread. */
+static uint64_t last_call(void)
+{
+    return (uint64_t)thread_number() << 32 | own.calls;
+}
+
+uint64_t in_flight_pause(void)
+{
+    uint64_t paused = in_flight_record() ? last_call() : 0;
+    in_flight_end();
+    return paused;
+}
+
+void in_flight_resume(uint64_t paused)
+{
+    if (paused == last_call() && has_record())
+        STORE(own.record->is_inside, 1);
 }

@@ -8,3 +8,6 @@ void in_flight_begin(const struct origin *origin);
 void in_flight_end(void);
 /* The calling thread's record if it is inside a call, or else 0. Safe in a signal handler. */
 trace_ref in_flight_record(void);
+/* These enclose a callback. The call is in flight again unless the callback made one of its own. */
+uint64_t in_flight_pause(void);
+void in_flight_resume(uint64_t paused);

@@ -22,7 +22,7 @@ bool kernel_table_add(enum kernel_api api, struct kernel_entry *entry)
 
 struct kernel_entry *kernel_table_find(enum kernel_api api, const void *handle)
 {
-    SCOPED_LOCK(LOCK_KERNEL_TABLE);
+    SCOPED_QUICK_LOCK(LOCK_KERNEL_TABLE);
     return TABLE_FIND(kernels[api], handle, handle);
 }
 

@@ -1,37 +1,184 @@
+/*
+ * A lock is a futex word that holds its owner's number. A pthread mutex notes its owner a moment
+ * after it is taken, so a signal handler, or a thread that has jumped, could not tell which are its
+ * own. Here one atomic step does both.
+ *
+ * Invariants:
+ * - A thread never waits for itself. Taking a lock that it has changes nothing.
+ * - `own.held` goes up before a lock is taken and down after it is freed, so it is never too low.
+ * - Every sleep ends by itself, since the thread that owes the wake-up may have jumped away.
+ */
 #include "runtime/locks.h"
 
-#include <pthread.h>
+#include "runtime/thread_shards.h"
 
-/* Zero is PTHREAD_MUTEX_INITIALIZER, so they work before any constructor. */
+#include <limits.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    HAS_WAITERS = 1,
+    IS_QUICK = 2,
+    IS_FOR_FORK = 4,
+    OWNER_SHIFT = 3,
+
+    /* From <linux/futex.h>, which not every toolchain has. */
+    WAIT_PRIVATE = 128,
+    WAKE_PRIVATE = 129,
+    LONGEST_SLEEP_NS = 20 * 1000 * 1000
+};
+
+#define FOR_EVER UINT64_MAX
+
 static struct {
-    _Alignas(CACHE_LINE) pthread_mutex_t mutex;
+    _Alignas(CACHE_LINE) _Atomic uint32_t word;
 } locks[LOCK_COUNT];
 
-enum lock lock_acquire(enum lock lock)
+static _Atomic uint32_t gate_closers;
+static _Atomic uint64_t gate_opens_ns;
+static _Atomic bool are_broken;
+
+static PER_THREAD struct {
+    volatile int held;
+    uint32_t gates_closed;
+} own;
+
+/* Sleeps while `word` is `value`. False, at once, if the time has come. */
+static bool sleep_on(_Atomic uint32_t *word, uint32_t value, uint64_t until_ns)
 {
-    pthread_mutex_lock(&locks[lock].mutex);
-    return lock;
+    KEEP_ERRNO;
+    uint64_t now = clock_ns();
+    if (now >= until_ns)
+        return false;
+    const long timeout[2] = {0, (long)MIN(until_ns - now, LONGEST_SLEEP_NS)};
+    syscall(SYS_futex, word, WAIT_PRIVATE, value, timeout);
+    return true;
 }
 
-void lock_release(const enum lock *lock)
+static void wake(_Atomic uint32_t *word, int count)
 {
-    pthread_mutex_unlock(&locks[*lock].mutex);
+    KEEP_ERRNO;
+    syscall(SYS_futex, word, WAKE_PRIVATE, count);
 }
 
-static void lock_all(void)
+static bool is_own(enum lock lock)
 {
-    for (enum lock lock = 0; lock < LOCK_COUNT; lock++)
-        lock_acquire(lock);
+    return locks[lock].word >> OWNER_SHIFT == thread_number();
 }
 
-static void unlock_all(void)
+static bool take(enum lock lock, uint32_t flags, uint64_t until_ns)
 {
-    for (enum lock lock = 0; lock < LOCK_COUNT; lock++)
-        lock_release(&lock);
+    _Atomic uint32_t *word = &locks[lock].word;
+    uint32_t mark = thread_number() << OWNER_SHIFT | flags;
+    for (uint32_t seen = 0; !atomic_compare_exchange_strong(word, &seen, mark); seen = 0) {
+        if (atomic_compare_exchange_strong(word, &seen, seen | HAS_WAITERS) &&
+            !sleep_on(word, seen | HAS_WAITERS, until_ns))
+            return false;
+        mark |= HAS_WAITERS; /* there may be more behind this thread */
+    }
+    return true;
 }
 
-/* A child must not inherit a lock held by a thread that it does not inherit. */
-__attribute__((constructor)) static void guard_fork(void)
+static void give(enum lock lock)
 {
-    pthread_atfork(lock_all, unlock_all, unlock_all);
+    if (atomic_exchange(&locks[lock].word, 0) & HAS_WAITERS)
+        wake(&locks[lock].word, 1);
+}
+
+static void take_away(enum lock lock)
+{
+    if (!(locks[lock].word & (IS_QUICK | IS_FOR_FORK)))
+        are_broken = true;
+    give(lock);
+}
+
+static bool must_wait_at_gate(void)
+{
+    return gate_closers > 0 && own.held == 1 && own.gates_closed == 0 && clock_ns() < gate_opens_ns;
+}
+
+struct held_lock lock_acquire(enum lock lock, enum lock_kind kind)
+{
+    struct held_lock held = {lock, kind, kind == LOCK_QUICK ? 0 : uninterrupted_begin(), false};
+    held.was_held = own.held++ > 0 && is_own(lock);
+    while (!held.was_held) {
+        take(lock, kind == LOCK_QUICK ? IS_QUICK : 0, FOR_EVER);
+        /* Asked with the lock in hand, so that the closer either waits for it or is seen. */
+        if (!must_wait_at_gate())
+            break;
+        give(lock);
+        for (uint32_t closers; (closers = gate_closers) > 0 && must_wait_at_gate();)
+            sleep_on(&gate_closers, closers, gate_opens_ns);
+    }
+    return held;
+}
+
+void lock_release(const struct held_lock *held)
+{
+    if (!held->was_held)
+        give(held->lock);
+    own.held--;
+    if (held->kind != LOCK_QUICK)
+        uninterrupted_end(&held->uninterrupted);
+}
+
+bool locks_are_held(void)
+{
+    return own.held > 0;
+}
+
+void locks_abandon(void)
+{
+    for (enum lock lock = 0; own.held > 0 && lock < LOCK_COUNT; lock++) {
+        if (is_own(lock))
+            take_away(lock);
+    }
+    own.held = 0;
+}
+
+bool locks_are_broken(void)
+{
+    return are_broken;
+}
+
+void locks_close_gate(uint64_t until_ns)
+{
+    own.gates_closed++;
+    gate_opens_ns = until_ns;
+    gate_closers++;
+    for (enum lock lock = 0; lock < LOCK_COUNT; lock++) {
+        if (!is_own(lock) && take(lock, IS_FOR_FORK, until_ns))
+            give(lock);
+    }
+}
+
+void locks_open_gate(void)
+{
+    if (own.gates_closed == 0)
+        return;
+    own.gates_closed--;
+    gate_closers--;
+    wake(&gate_closers, INT_MAX);
+}
+
+void locks_take_all(uint64_t until_ns)
+{
+    own.held++;
+    for (enum lock lock = 0; lock < LOCK_COUNT; lock++) {
+        if (!is_own(lock))
+            take(lock, IS_FOR_FORK, until_ns);
+    }
+}
+
+void locks_release_all(bool is_child)
+{
+    for (enum lock lock = 0; lock < LOCK_COUNT; lock++) {
+        uint32_t word = locks[lock].word;
+        if (is_own(lock) ? word & IS_FOR_FORK : is_child && word)
+            take_away(lock);
+    }
+    own.held--;
+    if (is_child)
+        gate_closers = own.gates_closed;
 }

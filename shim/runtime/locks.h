@@ -1,11 +1,10 @@
 /*
- * Every mutex in the shim. They are listed in one place so that fork() can take them all. One may
- * be taken while holding another only in the order below, and none is held across a call to a
- * driver.
+ * Every lock in the shim. They are listed in one place so that fork() can take them all. One may be
+ * taken while holding another only in the order below. host.h has the rules.
  */
 #pragma once
 
-#include "base/base.h"
+#include "runtime/host.h"
 
 enum {
     OBJECT_SHARDS = 32
@@ -39,12 +38,46 @@ enum lock {
     LOCK_PEAK = LOCK_OBJECTS + OBJECT_SHARDS, /* raising the peak */
     LOCK_TIMELINE,                            /* adding a sample */
     LOCK_TRACE,                               /* creating the trace, and appending to it */
+    LOCK_EARLY_LINES,                         /* the warnings from before the first GPU call */
     LOCK_COUNT
 };
 
-enum lock lock_acquire(enum lock lock);
-void lock_release(const enum lock *lock);
+enum lock_kind {
+    LOCK_UNINTERRUPTED,
+    LOCK_QUICK
+};
 
-/* Holds a lock until the enclosing block ends. */
-#define SCOPED_LOCK(which) \
-    ON_SCOPE_EXIT(lock_release) __attribute__((unused)) const enum lock held = lock_acquire(which)
+struct held_lock {
+    enum lock lock;
+    enum lock_kind kind;
+    int uninterrupted; /* for uninterrupted_end() */
+    bool was_held;     /* by the code that a signal has interrupted */
+};
+
+struct held_lock lock_acquire(enum lock lock, enum lock_kind kind);
+void lock_release(const struct held_lock *held);
+
+#define SCOPED_LOCK_OF_KIND(which, kind) \
+    ON_SCOPE_EXIT(lock_release)          \
+    __attribute__((unused)) const struct held_lock held = lock_acquire(which, kind)
+
+/* Holds a lock, uninterrupted, until the enclosing block ends. */
+#define SCOPED_LOCK(which) SCOPED_LOCK_OF_KIND(which, LOCK_UNINTERRUPTED)
+/* The same with no system call. The block must leave its data valid wherever it is cut. */
+#define SCOPED_QUICK_LOCK(which) SCOPED_LOCK_OF_KIND(which, LOCK_QUICK)
+
+/* Whether this thread holds a lock or waits for one. A signal handler must then touch nothing. */
+bool locks_are_held(void);
+/* Frees this thread's locks, whose blocks will never go on. */
+void locks_abandon(void);
+/* Whether one that was not quick had to be freed. Nothing that locks guard is then safe to use. */
+bool locks_are_broken(void);
+
+/* For fork.c. Each time is a reading of clock_ns(). */
+/* Keeps other threads from their first lock until `until_ns`, and waits for those that have one. */
+void locks_close_gate(uint64_t until_ns);
+void locks_open_gate(void);
+/* Takes every lock that it can get by `until_ns`. */
+void locks_take_all(uint64_t until_ns);
+/* Frees those. A child also frees the others' locks, since it does not have their threads. */
+void locks_release_all(bool is_child);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "runtime/locks.h"
 #include "runtime/settings.h"
 
 #include <pthread.h>
@@ -15,6 +16,8 @@ enum {
 };
 
 static struct stat original_stderr;
+static _Atomic bool has_started;
+static char early_lines[1024]; /* under LOCK_EARLY_LINES */
 
 /* The lines of one kind are those with one format. */
 static struct {
@@ -89,11 +92,26 @@ static bool is_within_cap(const char *format)
     return false;
 }
 
+/* Until the first GPU call nothing is printed, and it is not known whether the user wants it. */
+__attribute__((format(printf, 1, 0))) static bool hold_back(const char *format, va_list arguments)
+{
+    if (has_started)
+        return false;
+    SCOPED_LOCK(LOCK_EARLY_LINES);
+    size_t length = strlen(early_lines);
+    if (!has_started && length + 2 < sizeof early_lines) {
+        vsnprintf(early_lines + length, sizeof early_lines - length - 1, format, arguments);
+        early_lines[strlen(early_lines)] = '\n';
+    }
+    return !has_started;
+}
+
 void log_line(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    if (settings.log >= LOG_VERBOSE || (settings.log == LOG_NORMAL && is_within_cap(format)))
+    if (!hold_back(format, arguments) &&
+        (settings.log >= LOG_VERBOSE || (settings.log == LOG_NORMAL && is_within_cap(format))))
         print(format, arguments);
     va_end(arguments);
 }
@@ -114,4 +132,13 @@ void log_lines(const char *lines)
         log_line("%.*s", (int)(end - lines), lines);
         lines = *end ? end + 1 : end;
     }
+}
+
+void log_start(void)
+{
+    {
+        SCOPED_LOCK(LOCK_EARLY_LINES);
+        has_started = true;
+    }
+    log_lines(early_lines);
 }

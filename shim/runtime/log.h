@@ -12,3 +12,5 @@ PRINTF_LIKE(1) void log_line(const char *format, ...);
 PRINTF_LIKE(1) void log_detail(const char *format, ...);
 /* Prints each line of `lines`. */
 void log_lines(const char *lines);
+/* Call it once the settings have been read. It prints the lines that came before then. */
+void log_start(void);

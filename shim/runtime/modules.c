@@ -1,8 +1,7 @@
 #include "runtime/modules.h"
 
+#include "runtime/host.h"
 #include "runtime/locks.h"
-
-#include <pthread.h>
 
 /* Starts at 1, so that a zeroed cache is out of date. */
 _Atomic unsigned modules_epoch = 1;
@@ -68,8 +67,7 @@ static void find_self(void)
 
 const struct module *module_self(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_self);
+    RUN_ONCE(find_self);
     return &self;
 }
 

@@ -17,6 +17,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "runtime/fork.h"
 #include "runtime/locks.h"
 #include "runtime/log.h"
 #include "runtime/seen_texts.h"
@@ -24,7 +25,6 @@
 #include "runtime/trace_index.h"
 #include "runtime/trace_limits.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
@@ -99,6 +99,19 @@ static void detach_from_parent(void)
     end = 0;
 }
 
+/* Work that was under way in the child can then finish, with nothing changed beneath it. */
+static void keep_private_copy(void)
+{
+    in_file = false;
+    for (size_t i = 0; i < MAX_CHUNKS && chunks[i]; i++) {
+        void *copy = map_memory(NULL);
+        if (!copy ||
+            mremap(memcpy(copy, chunks[i], TRACE_CHUNK_SIZE), TRACE_CHUNK_SIZE, TRACE_CHUNK_SIZE,
+                   MREMAP_MAYMOVE | MREMAP_FIXED, chunks[i]) == MAP_FAILED)
+            map_memory(chunks[i]);
+    }
+}
+
 /* The pid together with the start time, which is field 22 of /proc/self/stat. */
 static uint64_t process_id(void)
 {
@@ -124,11 +137,11 @@ static void describe_process(struct trace_header *started)
 static bool start(void)
 {
     static struct trace_header last_resort;
-    static bool watching_fork;
+    fork_on_child(detach_from_parent);
+    fork_on_interrupted_child(keep_private_copy);
     SCOPED_LOCK(LOCK_TRACE);
     if (header)
         return false;
-    watching_fork = watching_fork || pthread_atfork(NULL, NULL, detach_from_parent) == 0;
 
     uint64_t id = process_id();
     chunks[0] = trace_file_create(id);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "runtime/host.h"
 #include "runtime/symbols.h"
 #include "runtime/trace_writer.h"
 #include "stack/cursor.h"
@@ -102,6 +103,7 @@ const struct pc_info *pc_cache_find(struct pc_cache *cache, uintptr_t address)
         if (set[way].address == address)
             return &set[way];
     }
+    SCOPED_UNINTERRUPTED;
     memmove(set + 1, set, (WAYS - 1) * sizeof *set);
     set[0] = analyse(address);
     return &set[0];

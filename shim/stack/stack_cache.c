@@ -9,11 +9,14 @@
  *   care: a word that could be read then may be on a coroutine's stack that has since been freed.
  * - An entry is good for one modules_epoch, since an unloaded library's addresses may be reused.
  *   A walk whose words are not all known gets epoch 0, and so never hits.
- * - The cache belongs to one thread, takes no lock, and is freed when that thread ends.
+ * - The cache belongs to one thread, takes no lock, and is freed when that thread ends. A signal
+ *   handler that has interrupted the shim does without it. No entry is ever in two places.
  */
 #include "stack/stack_cache.h"
 
 #include "base/hash.h"
+#include "runtime/host.h"
+#include "runtime/thread_state.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -35,6 +38,7 @@ static bool has_key;
 
 static void free_cache(void *context)
 {
+    SCOPED_UNINTERRUPTED;
     struct stack_cache *cache = context;
     for (size_t i = 0; i < COUNT_OF(cache->sets) * WAYS; i++)
         free(cache->sets[i / WAYS][i % WAYS]);
@@ -50,14 +54,19 @@ static void create_key(void)
 
 static bool create_cache(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_key);
+    SCOPED_UNINTERRUPTED;
+    RUN_ONCE(create_key);
     own = calloc(1, sizeof *own);
     if (own && !(own->pcs = pc_cache_new()))
         free_cache(own);
     if (own && has_key)
         pthread_setspecific(key, own);
     return own != NULL;
+}
+
+static bool has_cache(void)
+{
+    return !thread_state.has_interrupted_shim && (own || create_cache());
 }
 
 static bool still_holds(const struct native_stack *stack, const struct registers *now)
@@ -110,7 +119,7 @@ static struct native_stack *walk_stack(struct registers start, uintptr_t caller)
 
 struct native_stack *native_stack_here(uintptr_t caller)
 {
-    if (!own && !create_cache())
+    if (!has_cache())
         return NULL;
     struct registers now = read_registers();
     struct native_stack **set = own->sets[hash_pointer((void *)now.of[REGISTER_SP]) % SETS];
@@ -118,18 +127,22 @@ struct native_stack *native_stack_here(uintptr_t caller)
     while (way < WAYS && !(set[way] && still_holds(set[way], &now)))
         way++;
     if (way == WAYS) {
+        SCOPED_UNINTERRUPTED;
         free(set[--way]);
         set[way] = walk_stack(now, caller);
     }
     struct native_stack *stack = set[way];
-    for (; way > 0; way--)
-        set[way] = set[way - 1];
+    for (; way > 0; way--) {
+        struct native_stack *newer = set[way - 1];
+        set[way - 1] = NULL;
+        PUBLISH(set[way], newer);
+    }
     return set[0] = stack;
 }
 
 bool native_frame_of(uintptr_t caller, struct trace_frame *frame)
 {
-    if (!own && !create_cache())
+    if (!has_cache())
         return false;
     pc_cache_refresh(own->pcs);
     *frame = pc_cache_find(own->pcs, (caller & ~(uintptr_t)1) - 1)->frame;

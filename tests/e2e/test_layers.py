@@ -101,3 +101,19 @@ def test_state_in_a_pure_folder(user, definition):
 
 def test_a_folder_outside_the_order(user):
     assert "is not one of the layers" in check(user, {"shim/opencl/misc/new.h": ""})
+
+
+@pytest.mark.parametrize(
+    "function, advice",
+    [
+        ("pthread_once", "use RUN_ONCE"),
+        ("pthread_mutex_lock", "add a lock to runtime/locks.h"),
+        ("sigaction", "the host's signals are its own"),
+    ],
+)
+def test_a_call_that_gets_round_the_rules_for_a_host(user, function, advice):
+    source = f"void {function}(void); void use(void) {{ {function}(); }}"
+    found = check(user, {"shim/ledger/new.c": source, "tools/fold/new.c": source})
+    assert found.splitlines() == [
+        f"shim/ledger/new.c: calls {function}, which is not safe inside a host: {advice}"
+    ]

@@ -9,7 +9,7 @@
 static int note_copy(int status, int direction, struct rows rows, void *stream)
 {
     struct cuda_call *call = cuda_current();
-    if (status != GPU_SUCCESS || call->outer ||
+    if (status != GPU_SUCCESS || call->base.is_inner ||
         (direction != COPY_TO_HOST && direction != COPY_TO_DEVICE))
         return status;
     counter_add(direction == COPY_TO_HOST ? COUNTER_TO_HOST : COUNTER_TO_DEVICE,
@@ -69,7 +69,7 @@ int cuda_wait(void)
 {
     uint64_t start_ns = clock_ns();
     int status = cuda_proceed(cuda_current());
-    if (!cuda_current()->outer)
+    if (!cuda_current()->base.is_inner)
         counter_add(COUNTER_WAITING, clock_ns() - start_ns);
     return status;
 }

@@ -30,18 +30,10 @@ static void *const handlers[CUDA_FUNCTION_COUNT] = {
 #undef HOOK
 };
 
-static void pass_facts_outward(const struct cuda_call *inner)
-{
-    if (inner->subject)
-        inner->outer->subject = inner->subject;
-    if (inner->facts.length > 0)
-        text_add(&inner->outer->facts, text_string(&inner->facts));
-}
-
 static int handle(struct cuda_call *call)
 {
     const struct binding *binding = call->base.binding;
-    bool is_recorded = !call->outer && !binding->is_silent;
+    bool is_recorded = !call->base.is_inner && !binding->is_silent;
     uint64_t start_ns = is_recorded ? call_log_begin() : 0;
     int status = binding->row == NO_ROW ? cuda_proceed(call)
                                         : invoke(handlers[binding->row], &call->arguments);
@@ -55,8 +47,8 @@ static int handle(struct cuda_call *call)
         cuda_record_failure(call, status);
     if (is_recorded && status == GPU_SUCCESS)
         retries_note_success(&binding->call);
-    if (call->outer)
-        pass_facts_outward(call);
+    if (call->base.is_inner)
+        cuda_pass_facts_outward(call);
     return status;
 }
 
@@ -71,12 +63,10 @@ UNSANITIZED int cuda_forward(double ticket, ANY_PARAMETERS)
     const struct binding *binding = call.base.binding;
     if (!binding->real)
         return GPU_NOT_SUPPORTED;
-    if (call_is_internal(binding->api))
+    if (!call_enter(&call.base))
         return invoke(binding->real, &call.arguments);
 
     call.api = binding->api;
-    call.outer = cuda_current();
-    call_enter(&call.base);
     if (!binding->is_silent) /* or else the settings may not have been read */
         call.override = cuda_override_for(binding->row);
     int status = handle(&call);

@@ -21,7 +21,7 @@ int cuda_get_function(void **function, void *module, const char *name)
     int status = cuda_proceed(cuda_current());
     if (status == GPU_SUCCESS)
         cuda_kernel_copy_name(*function, name);
-    else if (!cuda_current()->outer)
+    else if (!cuda_current()->base.is_inner)
         cuda_current()->subject = name;
     return status;
 }
@@ -98,9 +98,9 @@ static int launch(void *function, struct dim3 grid, struct dim3 block, void *str
         call->subject = known->name;
     if (status == GPU_TOO_MANY_RESOURCES && is_driver)
         add_block_facts(call, function, block);
-    if (status == GPU_INVALID_VALUE && !call->outer)
+    if (status == GPU_INVALID_VALUE && !call->base.is_inner)
         add_block_facts(call, NULL, block);
-    if (status == GPU_SUCCESS && !call->outer)
+    if (status == GPU_SUCCESS && !call->base.is_inner)
         note_launch(call, known ? known : &(struct kernel_entry){.name = "?"}, grid, block, stream);
     return status;
 }

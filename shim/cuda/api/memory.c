@@ -26,9 +26,9 @@ static struct place place_if_budgeted(const struct cuda_call *call)
 
 static int track(struct cuda_call *call, int status, void *const *pointer, uint64_t size)
 {
-    if (status == GPU_OUT_OF_MEMORY && !call->outer)
+    if (status == GPU_OUT_OF_MEMORY && !call->base.is_inner)
         text_printf(&call->facts, "requested=%llu\n", (unsigned long long)size);
-    if (status == GPU_SUCCESS && !call->outer)
+    if (status == GPU_SUCCESS && !call->base.is_inner)
         cuda_track(call, cuda_place(call), *pointer, size);
     return status;
 }
@@ -72,7 +72,7 @@ int cuda_allocate_async(void **pointer, size_t size, void *stream)
         return cuda_proceed(call);
     struct place place = {place_if_budgeted(call).device, NULL};
     int status = cuda_proceed_within_budget(call, place, pointer, size);
-    if (status != GPU_SUCCESS || call->outer)
+    if (status != GPU_SUCCESS || call->base.is_inner)
         return track(call, status, pointer, size);
     cuda_track(call, (struct place){cuda_place(call).device, NULL}, *pointer, size);
     return status;

@@ -7,7 +7,7 @@ static int create(void **handle, bool is_lasting)
 {
     struct cuda_call *call = cuda_current();
     int status = cuda_proceed(call);
-    if (status != GPU_SUCCESS || call->outer)
+    if (status != GPU_SUCCESS || call->base.is_inner)
         return status;
     struct place place = cuda_place(call);
     place.owner = is_lasting ? NULL : place.owner;

@@ -1,5 +1,6 @@
 #include "cuda/driver/call.h"
 
+#include "runtime/host.h"
 #include "runtime/symbols.h"
 
 #include <stdio.h>
@@ -62,11 +63,52 @@ static void forget_error(const struct cuda_call *call)
         PEER(call, "GetLastError", 0);
 }
 
+/* Not written into the outer call, whose frame may have been abandoned. */
+static PER_THREAD struct {
+    const char *subject;
+    struct text facts;
+} passed;
+
+static void forget_passed(void)
+{
+    struct text facts = passed.facts;
+    passed = (__typeof__(passed)){0};
+    text_free(&facts);
+}
+
+void cuda_pass_facts_outward(const struct cuda_call *inner)
+{
+    /* A call of the shim's own says nothing about the program's. */
+    if (inner->base.outer.place != IN_DRIVER)
+        return;
+    if (inner->subject)
+        passed.subject = inner->subject;
+    if (inner->facts.length > 0) {
+        SCOPED_UNINTERRUPTED;
+        text_add(&passed.facts, text_string(&inner->facts));
+    }
+}
+
+static int call_library(struct cuda_call *call)
+{
+    int status;
+    if (!call->base.is_inner)
+        forget_passed();
+    AS_THE_PROGRAM(&call->base, status = invoke(call->base.binding->real, &call->arguments));
+    if (call->base.is_inner)
+        return status;
+    if (passed.subject)
+        call->subject = passed.subject;
+    if (passed.facts.length > 0)
+        text_add(&call->facts, text_string(&passed.facts));
+    forget_passed();
+    return status;
+}
+
 int cuda_proceed(struct cuda_call *call)
 {
     bool had_error = call->override && has_pending_error(call);
-    int status;
-    AS_THE_PROGRAM(&call->base, status = invoke(call->base.binding->real, &call->arguments));
+    int status = call_library(call);
     if (status != GPU_NOT_SUPPORTED || !call->override)
         return status;
     status = invoke(call->override, &call->arguments);

@@ -10,8 +10,7 @@
 struct cuda_call {
     struct call base;
     enum api api;
-    struct stub *stub;       /* the one that it came by */
-    struct cuda_call *outer; /* the runtime's call that made this one, or NULL */
+    struct stub *stub; /* the one that it came by */
     struct any_arguments arguments;
     void *override; /* for a library that does not support the function; may be NULL */
 
@@ -41,6 +40,8 @@ static inline enum trace_kind cuda_kind(const struct cuda_call *call)
 /* Makes the program's call, with `call->arguments`. If that is not supported, tries its override.
  */
 int cuda_proceed(struct cuda_call *call);
+/* Leaves an inner call's subject and facts for the outer one's cuda_proceed() to pick up. */
+void cuda_pass_facts_outward(const struct cuda_call *inner);
 
 /*
  * Calls of the shim's own. They take only integers and pointers, and give GPU_NOT_SUPPORTED if the

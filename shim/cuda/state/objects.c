@@ -2,9 +2,9 @@
 
 #include "ledger/ledger.h"
 #include "policy/budget.h"
+#include "runtime/host.h"
 #include "runtime/settings.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 static _Atomic bool is_exiting;
@@ -27,11 +27,11 @@ static void watch_for_exit(void)
 
 void cuda_track(struct cuda_call *call, struct place place, const void *handle, uint64_t bytes)
 {
-    static pthread_once_t first_object = PTHREAD_ONCE_INIT;
-    static pthread_once_t first_memory = PTHREAD_ONCE_INIT;
-    if (call->outer || !handle)
+    static struct once first_object = ONCE_INIT;
+    static struct once first_memory = ONCE_INIT;
+    if (call->base.is_inner || !handle)
         return;
-    pthread_once(bytes > 0 ? &first_memory : &first_object, watch_for_exit);
+    once_run(bytes > 0 ? &first_memory : &first_object, watch_for_exit);
     cuda_record_device(call, place.device);
     ledger_add(&call->base.origin, (struct new_object){handle, cuda_kind(call), bytes, place.owner,
                                                        .device = (uint16_t)(place.device + 1)});

@@ -6,9 +6,13 @@
 
 #include <stdlib.h>
 
-struct relay {
+struct target {
     void *callback;
     void *data;
+};
+
+struct relay {
+    struct target target;
     _Atomic int references; /* the call that set it, and the callback */
 };
 
@@ -16,7 +20,7 @@ static struct relay *make_relay(void *callback, void **data)
 {
     struct relay *relay = callback ? malloc(sizeof *relay) : NULL;
     if (relay) {
-        *relay = (struct relay){callback, *data, 2};
+        *relay = (struct relay){{callback, *data}, 2};
         *data = relay;
     }
     return relay;
@@ -29,6 +33,14 @@ static void relay_unref(struct relay *relay)
         free(relay);
 }
 
+/* The callback's reference goes first, since it may never return. */
+static struct target take_target(struct relay *relay)
+{
+    struct target target = relay->target;
+    relay_unref(relay);
+    return target;
+}
+
 void relay_finish(struct relay *relay, bool may_fire)
 {
     if (relay && may_fire)
@@ -39,27 +51,24 @@ void relay_finish(struct relay *relay, bool may_fire)
 
 static void on_object(void *handle, void *data)
 {
-    struct relay *relay = data;
-    BACK_IN_THE_PROGRAM(((void (*)(void *, void *))relay->callback)(handle, relay->data));
-    relay_unref(relay);
+    struct target target = take_target(data);
+    BACK_IN_THE_PROGRAM(((void (*)(void *, void *))target.callback)(handle, target.data));
 }
 
 static void on_event(cl_event event, cl_int status, void *data)
 {
-    struct relay *relay = data;
+    struct target target = take_target(data);
     released_forget(event); /* it is valid during its callback, even if released */
     capture_count_callbacks(1);
-    BACK_IN_THE_PROGRAM(((event_callback)relay->callback)(event, status, relay->data));
+    BACK_IN_THE_PROGRAM(((event_callback)target.callback)(event, status, target.data));
     split_event_unref(event);
     capture_count_callbacks(-1);
-    relay_unref(relay);
 }
 
 static void on_svm_free(cl_command_queue queue, cl_uint count, void **pointers, void *data)
 {
-    struct relay *relay = data;
-    BACK_IN_THE_PROGRAM(((svm_callback)relay->callback)(queue, count, pointers, relay->data));
-    relay_unref(relay);
+    struct target target = take_target(data);
+    BACK_IN_THE_PROGRAM(((svm_callback)target.callback)(queue, count, pointers, target.data));
 }
 
 struct relay *relay_program_callback(program_callback *callback, void **data)

@@ -5,7 +5,7 @@
  *
  * Invariants:
  * - A driver's own call is never entered, so it is neither recorded nor repaired.
- * - A call that was entered is left exactly once, on the same thread.
+ * - A call that was entered is left at most once. runtime/host.h says what happens if never.
  * - A wait list is read only after the driver has shown that it could read it.
  */
 #include "opencl/api/entry.h"
@@ -28,11 +28,9 @@ bool cl_call_enter(struct cl_call *call, double ticket, void *return_address)
     const struct binding *binding = call->base.binding;
     call->real = opencl_target(binding);
     /* A driver's own threads are inside no call, but they are known by where they call from. */
-    bool is_drivers_own =
-        call_is_internal(API_OPENCL) || (stub->name && module_holds(&binding->module, caller));
-    if (is_drivers_own || !binding->library)
+    bool is_drivers_own = stub->name && module_holds(&binding->module, caller);
+    if (is_drivers_own || !binding->library || !call_enter(&call->base))
         return false;
-    call_enter(&call->base);
     if (call->wrappers && imports_may_be_new())
         linked_follow(call);
     call->start_ns = call_log_begin();

@@ -7,6 +7,7 @@
 #include "policy/budget.h"
 #include "record/checksums.h"
 #include "record/counters.h"
+#include "runtime/locks.h"
 #include "runtime/log.h"
 #include "runtime/settings.h"
 #include "runtime/trace_writer.h"
@@ -64,7 +65,9 @@ static void on_freed(cl_mem memory, void *object)
 {
     KEEP_ERRNO;
     (void)memory;
-    ledger_freed(object);
+    /* A signal handler may have freed it while this thread was in the ledger. */
+    if (!locks_are_held())
+        ledger_freed(object);
 }
 
 bool memory_watch_free(struct cl_call *call, struct release release)

@@ -14,45 +14,34 @@
 
 #include "base/files.h"
 #include "runtime/cache.h"
+#include "runtime/host.h"
 #include "runtime/locks.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #define KIND "building"
 
-static struct crash_mark *marks;
+struct mark_file {
+    struct mark_file *next;
+    struct text path;
+    int descriptor;
+    pid_t process;
+    pthread_t thread;
+};
+
+static struct mark_file *marks;
 static bool is_exiting;
-
-static void restore_signals(const sigset_t *mask)
-{
-    pthread_sigmask(SIG_SETMASK, mask, NULL);
-}
-
-static sigset_t block_signals(void)
-{
-    sigset_t all;
-    sigset_t mask;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &mask);
-    return mask;
-}
-
-/* A signal handler may call exit(), which must not find the lock held by its own thread. */
-#define SCOPED_MARKS_LOCK                                                                   \
-    ON_SCOPE_EXIT(restore_signals) __attribute__((unused)) sigset_t mask = block_signals(); \
-    SCOPED_LOCK(LOCK_CRASH_MARKS)
 
 static void withdraw_at_exit(int status, void *unused)
 {
     (void)unused;
     KEEP_ERRNO;
-    SCOPED_MARKS_LOCK;
+    SCOPED_LOCK(LOCK_CRASH_MARKS);
     is_exiting = true;
-    for (const struct crash_mark *mark = marks; mark; mark = mark->next) {
+    for (const struct mark_file *mark = marks; mark; mark = mark->next) {
         bool is_to_blame = status != 0 && pthread_equal(mark->thread, pthread_self());
         if (mark->process == getpid() && !is_to_blame)
             unlink(mark->path.data);
@@ -64,49 +53,62 @@ static void watch_exit(void)
     on_exit(withdraw_at_exit, NULL);
 }
 
-static bool enlist(struct crash_mark *mark)
+static bool enlist(struct mark_file *mark)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_exit);
-    SCOPED_MARKS_LOCK;
+    RUN_ONCE(watch_exit);
+    SCOPED_LOCK(LOCK_CRASH_MARKS);
     mark->next = marks;
     marks = mark;
     return !is_exiting;
 }
 
-static void delist(const struct crash_mark *mark)
+static void delist(const struct mark_file *mark)
 {
-    SCOPED_MARKS_LOCK;
-    struct crash_mark **link = &marks;
+    SCOPED_LOCK(LOCK_CRASH_MARKS);
+    struct mark_file **link = &marks;
     while (*link != mark)
         link = &(*link)->next;
     *link = mark->next;
 }
 
+static void remove_file(void *context)
+{
+    struct mark_file *file = context;
+    if (file->process == getpid())
+        unlink(file->path.data);
+    delist(file);
+    close(file->descriptor);
+    text_free(&file->path);
+    free(file);
+}
+
 void crash_mark_set(struct crash_mark *mark, const struct text *key, const char *activity)
 {
-    bool has_folder = cache_path(&mark->path, KIND, key, true);
-    text_add(&mark->path, "-XXXXXX");
-    if (!has_folder || mark->path.failed ||
-        (mark->descriptor = mkostemp(mark->path.data, O_CLOEXEC)) < 0) {
-        text_free(&mark->path);
+    SCOPED_UNINTERRUPTED;
+    SCOPED_TEXT(path);
+    bool has_folder = cache_path(&path, KIND, key, true);
+    text_add(&path, "-XXXXXX");
+    struct mark_file *file = has_folder && !path.failed ? malloc(sizeof *file) : NULL;
+    int descriptor = file ? mkostemp(path.data, O_CLOEXEC) : -1;
+    if (descriptor < 0) {
+        free(file);
         return;
     }
-    mark->process = getpid();
-    mark->thread = pthread_self();
-    if (!enlist(mark) || flock(mark->descriptor, LOCK_EX) != 0 ||
-        !file_write(mark->descriptor, activity, strlen(activity)))
+    *file = (struct mark_file){NULL, path, descriptor, getpid(), pthread_self()};
+    path = (struct text){0};
+    mark->file = claim_begin(CLAIM_PRIVATE, remove_file, file);
+    if (!enlist(file) || flock(descriptor, LOCK_EX) != 0 ||
+        !file_write(descriptor, activity, strlen(activity)))
         crash_mark_clear(mark);
 }
 
 void crash_mark_clear(struct crash_mark *mark)
 {
-    if (mark->path.length == 0)
+    if (!mark->file.object)
         return;
-    unlink(mark->path.data);
-    delist(mark);
-    close(mark->descriptor);
-    text_free(&mark->path);
+    SCOPED_UNINTERRUPTED;
+    claim_undo(&mark->file);
+    *mark = (struct crash_mark){0};
 }
 
 static bool read_if_abandoned(const char *path, struct text *activity)

@@ -2,16 +2,10 @@
 #pragma once
 
 #include "base/text.h"
-
-#include <pthread.h>
-#include <sys/types.h>
+#include "runtime/claims.h"
 
 struct crash_mark {
-    struct crash_mark *next;
-    struct text path; /* empty unless the mark is set */
-    int descriptor;
-    pid_t process;
-    pthread_t thread;
+    struct claim file; /* with no object unless the mark is set */
 };
 
 /* Declares a mark that is not set, and that is cleared when its block ends. */

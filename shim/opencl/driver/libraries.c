@@ -2,10 +2,10 @@
 
 #include "intercept/stubs.h"
 #include "opencl/driver/overrides.h"
+#include "runtime/host.h"
 #include "runtime/locks.h"
 #include "runtime/symbols.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 static struct library *libraries;
@@ -25,8 +25,7 @@ static void fill_empty_library(void)
 
 static const struct library *no_library(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_empty_library);
+    RUN_ONCE(fill_empty_library);
     return &empty_library;
 }
 

@@ -265,7 +265,9 @@ struct decision *decide(const struct examined_launch *examined, size_t limit)
     if (!record_is_current(examined->launch))
         return NULL;
     struct build *build = examined->build;
-    build_lock(build);
+    struct claim lock = build_lock(build);
+    if (!lock.object)
+        return NULL;
     struct decision *decision = decisions_find(&build->decisions, &examined->key);
     if (!decision || (decision->limit > limit && decision->strategy)) {
         bool needs_extent = decision && decision_has_extent(decision);
@@ -274,6 +276,6 @@ struct decision *decide(const struct examined_launch *examined, size_t limit)
         if (decision && !decision->may_pass)
             decisions_add(&build->decisions, decision);
     }
-    build_unlock(build);
+    claim_undo(&lock);
     return decision;
 }

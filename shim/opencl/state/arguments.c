@@ -1,4 +1,5 @@
 #include "opencl/state/arguments.h"
+#include "runtime/host.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,7 @@ static bool make_room(struct arguments *arguments, size_t position)
 {
     if (position < arguments->count)
         return true;
+    SCOPED_UNINTERRUPTED;
     struct argument *items = realloc(arguments->items, (position + 1) * sizeof *items);
     if (!items)
         return false;
@@ -35,9 +37,10 @@ void arguments_set(struct arguments *arguments, size_t position, struct argument
         return;
     }
     struct argument *slot = &arguments->items[position];
-    free(slot->large);
+    void *old = slot->large;
+    argument.large = NULL;
     *slot = argument;
-    slot->large = NULL;
+    free(old);
     if (slot->form == ARGUMENT_POINTER)
         slot->small[0] = (uintptr_t)value;
     else if (slot->form == ARGUMENT_VALUE && slot->size <= sizeof slot->small)

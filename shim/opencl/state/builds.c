@@ -1,5 +1,9 @@
 #include "opencl/state/builds.h"
 
+#include "runtime/host.h"
+#include "runtime/thread_shards.h"
+#include "runtime/thread_state.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -52,20 +56,40 @@ void build_unref(struct build *build)
         discard(build);
 }
 
-/*
- * Not one of the locks in locks.h: it is held while the driver compiles, and fork() must not wait
- * for that. It holds a pid, so that a child is not locked out by a thread of its parent.
- */
-void build_lock(struct build *build)
+static uint64_t this_thread(void)
 {
-    int process = getpid();
-    while (atomic_exchange(&build->locked_by, process) == process)
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    return (uint64_t)getpid() << 32 | thread_number();
 }
 
-void build_unlock(struct build *build)
+static void unlock(void *context)
 {
-    build->locked_by = 0;
+    struct build *build = context;
+    atomic_compare_exchange_strong(&build->locked_by, &(uint64_t){this_thread()}, 0);
+    build_unref(build);
+}
+
+/* A holder in another process is a thread that this child did not inherit. */
+static struct claim try_lock(struct build *build)
+{
+    SCOPED_UNINTERRUPTED;
+    uint64_t self = this_thread();
+    uint64_t holder = build->locked_by;
+    if (holder >> 32 == self >> 32 ||
+        !atomic_compare_exchange_strong(&build->locked_by, &holder, self))
+        return (struct claim){0};
+    return claim_begin(CLAIM_AWAITED, unlock, build_ref(build));
+}
+
+/* Not one of those in locks.h: it is held while the driver compiles, which fork() must not await.
+ */
+struct claim build_lock(struct build *build)
+{
+    for (;;) {
+        struct claim claim = try_lock(build);
+        if (claim.object || thread_state.has_interrupted_shim || build->locked_by == this_thread())
+            return claim;
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
 }
 
 static bool is_for(const struct build *build, cl_device_id device)

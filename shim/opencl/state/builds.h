@@ -13,6 +13,7 @@
 #include "formats/trace.h"
 #include "opencl/state/analyses.h"
 #include "opencl/state/decisions.h"
+#include "runtime/claims.h"
 
 #define BUILD_FAILED "the last build of its program failed"
 
@@ -55,7 +56,7 @@ struct build {
     /* Changed under build_lock(). Decisions may be read without it. */
     struct decisions decisions;
     struct device_analysis *analyses;
-    _Atomic int locked_by;
+    _Atomic uint64_t locked_by;
 };
 
 /* The builds that are in force, newest first. A set never changes. */
@@ -71,9 +72,11 @@ struct build *build_new(const char *source, const char *options, size_t device_c
 struct build *build_ref(struct build *build);
 void build_unref(struct build *build);
 
-/* Waits until no other thread is adding analyses or decisions. */
-void build_lock(struct build *build);
-void build_unlock(struct build *build);
+/*
+ * Waits until no other thread is adding analyses or decisions. claim_undo() unlocks it.
+ * The claim has no object if waiting could be for ever: in a handler that has interrupted the shim.
+ */
+struct claim build_lock(struct build *build);
 
 /* A set of `build`, and those of `older` that it does not replace. NULL when out of memory. */
 struct build_set *build_set_with(const struct build_set *older, struct build *build);

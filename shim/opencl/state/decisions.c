@@ -76,7 +76,7 @@ static struct decision *find_exactly(struct decisions *decisions, const struct d
 {
     uint64_t name_hash = hash_string(0, key->kernel);
     uint64_t hash = hash_of(key);
-    SCOPED_LOCK(LOCK_DECISIONS);
+    SCOPED_QUICK_LOCK(LOCK_DECISIONS);
     struct kernel_decisions *kernel = TABLE_FIND(decisions->kernels, name_hash, name_hash);
     struct decision *decision = kernel ? TABLE_FIND(kernel->table, hash, hash) : NULL;
     if (!decision || !keys_equal(&decision->key, key))

@@ -84,7 +84,7 @@ void kernel_released(struct cl_call *call, cl_kernel handle)
 
 static struct variant_kernel *take_idle(struct kernel *kernel, const struct variant *variant)
 {
-    SCOPED_LOCK(LOCK_VARIANTS);
+    SCOPED_QUICK_LOCK(LOCK_VARIANTS);
     struct variant_kernel **link = &kernel->idle_variants;
     while (*link && (*link)->variant != variant)
         link = &(*link)->next;
@@ -114,9 +114,9 @@ struct variant_kernel *variant_kernel_take(struct cl_call *call, struct kernel *
 /* Returns those that there is no longer room for. */
 static struct variant_kernel *put_idle(struct kernel *kernel, struct variant_kernel *idle)
 {
-    SCOPED_LOCK(LOCK_VARIANTS);
+    SCOPED_QUICK_LOCK(LOCK_VARIANTS);
     idle->next = kernel->idle_variants;
-    kernel->idle_variants = idle;
+    PUBLISH(kernel->idle_variants, idle);
     for (size_t count = 1; count < MOST_IDLE_VARIANTS && idle->next; count++)
         idle = idle->next;
     struct variant_kernel *surplus = idle->next;

@@ -56,7 +56,7 @@ static void follow_import(const struct import *import, void *context)
 
 static struct import_search last_search(void)
 {
-    SCOPED_LOCK(LOCK_SETTERS);
+    SCOPED_QUICK_LOCK(LOCK_SETTERS);
     return searched;
 }
 

@@ -95,6 +95,8 @@ static const char *gap_in(const struct trace *trace)
 {
     if (trace->is_damaged)
         return "its trace is cut short or damaged";
+    if (trace->header.flags & TRACE_MISSED_CALLS)
+        return "some of its calls passed by unseen";
     if (trace->header.flags & TRACE_FULL)
         return "its trace could not grow";
     return trace->header.flags & TRACE_MERGED ? "it reached the limit on call sites" : NULL;

@@ -534,7 +534,13 @@ void reader_add(struct reader *reader, const struct trace *trace)
     if (trace->header.flags & TRACE_FULL)
         report_warn(report, "%s could not grow, so call sites that came later are missing.",
                     trace->path);
-    if (trace->is_damaged || (trace->header.flags & TRACE_FULL))
+    if (trace->is_damaged || (trace->header.flags & (TRACE_FULL | TRACE_MISSED_CALLS)))
         report->partial_trace = reader->process->path;
+    if (trace->header.flags & TRACE_MISSED_CALLS)
+        report_warn(
+            report,
+            "%s lacks some calls, which a signal handler or a child made while the shim was "
+            "busy. Objects that they released are shown as held.",
+            trace->path);
     report->has_merged_sites |= (trace->header.flags & TRACE_MERGED) != 0;
 }

@@ -1,0 +1,60 @@
+#include "runtime/host.h"
+
+#include <signal.h>
+
+static PER_THREAD struct {
+    int depth;
+    int cancel_state; /* this and the mask are the program's */
+    sigset_t mask;
+} own;
+
+int cancel_disable(void)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state;
+}
+
+void cancel_restore(const int *state)
+{
+    pthread_setcancelstate(*state, NULL);
+}
+
+int uninterrupted_begin(void)
+{
+    /* A fault that is blocked kills the process, without the program's own handler. */
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    if (own.depth == 0) {
+        sigset_t signals;
+        sigfillset(&signals);
+        for (size_t i = 0; i < COUNT_OF(faults); i++)
+            sigdelset(&signals, faults[i]);
+        pthread_sigmask(SIG_BLOCK, &signals, &own.mask);
+        own.cancel_state = cancel_disable();
+    }
+    return own.depth++;
+}
+
+void uninterrupted_end(const int *begun)
+{
+    own.depth = *begun;
+    if (own.depth == 0) {
+        cancel_restore(&own.cancel_state);
+        pthread_sigmask(SIG_SETMASK, &own.mask, NULL);
+    }
+}
+
+void uninterrupted_abandon(void)
+{
+    if (own.depth > 0)
+        uninterrupted_end(&(int){0});
+}
+
+void once_run(struct once *once, void (*function)(void))
+{
+    if (once->is_done)
+        return;
+    SCOPED_UNINTERRUPTED;
+    pthread_once(&once->control, function);
+    once->is_done = true;
+}
