@@ -24,7 +24,7 @@ $(DRIVERS)/libvendor_setters.so: tests/drivers/vendor_setters.c
 $(DRIVERS)/libnullicd.so: NULL_FLAGS = -Wl,-Bsymbolic -fno-semantic-interposition
 $(DRIVERS)/libnullcl.so $(DRIVERS)/libnullicd.so: $(wildcard tests/drivers/null*) shim/opencl/driver/api.def
 	@mkdir -p $(@D)
-	$(CC) $(PLAIN) -fPIC -shared -Wl,-soname,$(@F) $(NULL_FLAGS) $(filter %.c,$^) -o $@
+	$(CC) $(PLAIN) -fPIC -shared -Wl,-soname,$(@F) $(NULL_FLAGS) $(filter %.c,$^) -o $@ -pthread
 
 CUDA := $(DRIVERS)/cuda
 
@@ -70,6 +70,15 @@ $(APPS)/%.so: tests/apps/%.c
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -fPIC -shared $< -o $@
 
+$(APPS)/%.so: tests/apps/%.cpp
+	@mkdir -p $(@D)
+	$(CXX) -Wall -Wextra $(WERROR) -O2 -g -fPIC -shared $< -o $@
+
+# Linked statically, the allocator registers its fork handlers after the shim has been loaded.
+$(APPS)/%-jemalloc: tests/apps/%.c $(DRIVERS)/libnullcl.so
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) $< -o $@ $(WITH_NULL) -l:libjemalloc_pic.a -lm -ldl -pthread
+
 $(APPS)/%.exe: tests/apps/%.cs
 	@mkdir -p $(@D)
 	mcs -out:$@ $<
@@ -100,6 +109,19 @@ test-programs: $(APPS)/long_run-null
 test-programs: $(APPS)/builds
 
 test: test-unit test-e2e
+
+.PHONY: chaos-programs test-chaos
+test-programs: chaos-programs $(addprefix $(APPS)/,interrupted-null interrupted-jemalloc thrower.so)
+chaos-programs: all $(DRIVERS)/libsimboard.so $(addprefix $(APPS)/,chaos chaos-null meddler.so)
+
+# The drivers share the minutes. The load is in percent of one core.
+CHAOS_MINUTES ?= 20
+CHAOS_SEED ?= 1
+CHAOS_LOAD ?= 50
+CHAOS_ON ?= null board
+test-chaos: chaos-programs
+	BUILD=$(abspath $(BUILD)) SANITIZE=$(SANITIZE) $(PYTHON) -u tests/e2e/chaos.py \
+	    --minutes $(CHAOS_MINUTES) --seed $(CHAOS_SEED) --load $(CHAOS_LOAD) $(CHAOS_ON)
 
 test-unit: $(BUILD)/unit-tests
 	$<

@@ -146,14 +146,21 @@ static int start_processes(struct helper *helper)
     return error || helper->request->helper ? error : EPERM;
 }
 
-/* The new processes must not run the host's handlers. That of SIGSYS may stand in for clone(). */
-static int start_without_signals(struct helper *helper)
+/* Returns the old mask. The handler of SIGSYS may stand in for a system call, so it stays. */
+static sigset_t block_signals(void)
 {
     sigset_t blocked;
     sigset_t mask;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSYS);
     pthread_sigmask(SIG_BLOCK, &blocked, &mask);
+    return mask;
+}
+
+/* The new processes must not run the host's handlers. */
+static int start_without_signals(struct helper *helper)
+{
+    sigset_t mask = block_signals();
     int error = start_processes(helper);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return error;
@@ -206,6 +213,16 @@ static bool has_gone(const struct helper *helper)
     return kill(helper->request->helper, 0) != 0 && errno == ESRCH;
 }
 
+/* A signal handler may fork during the wait. That child must not take its parent's answer. */
+static bool read_as_host(const struct helper *helper, char *room, ssize_t *got)
+{
+    sigset_t mask = block_signals();
+    bool is_host = helper->host == getpid();
+    *got = is_host ? read(helper->output, room, READ_STEP) : 0;
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return is_host;
+}
+
 int spawn_read(struct helper *helper, struct text *output)
 {
     for (;;) {
@@ -216,10 +233,13 @@ int spawn_read(struct helper *helper, struct text *output)
             char *room = text_extend(output, READ_STEP);
             if (!room)
                 return ENOMEM;
-            ssize_t got = read(helper->output, room, READ_STEP);
+            ssize_t got;
+            bool is_host = read_as_host(helper, room, &got);
             text_truncate(output, length + (size_t)MAX(got, 0));
             if (got <= 0)
-                return helper->request->error;
+                return is_host ? helper->request->error : EAGAIN;
+        } else if (helper->host != getpid()) {
+            return EAGAIN;
         } else if (was_gone) {
             return helper->request->error;
         } else if (clock_ns() > helper->deadline_ns) {

@@ -52,7 +52,7 @@ static struct entry *counting_back(size_t steps)
 
 static bool join_run(uintptr_t caller, const struct pending_launch *launch)
 {
-    SCOPED_LOCK(LOCK_PENDING);
+    SCOPED_QUICK_LOCK(LOCK_PENDING);
     for (size_t steps = 0; launches - launches_at_last_wait >= LONG_RUN && steps < ENTRIES;
          steps++) {
         struct entry *entry = counting_back(steps);
@@ -84,7 +84,7 @@ void pending_add(struct origin *origin, const struct pending_launch *launch)
     if (join_run(origin->caller, launch))
         return;
     trace_ref stack = origin_stack(origin);
-    SCOPED_LOCK(LOCK_PENDING);
+    SCOPED_QUICK_LOCK(LOCK_PENDING);
     *take_entry() = (struct entry){++launches, 1, origin->caller, stack, true, .launch = *launch};
 }
 
@@ -107,7 +107,7 @@ static bool is_in_scope(const struct entry *entry, struct launch_scope scope)
 
 void pending_complete(struct launch_scope scope)
 {
-    SCOPED_LOCK(LOCK_PENDING);
+    SCOPED_QUICK_LOCK(LOCK_PENDING);
     uint64_t last = launches;
     if (scope.extent == SCOPE_EVENT) {
         const struct entry *waited = entry_of_event(scope.handle);
@@ -125,13 +125,13 @@ void pending_complete(struct launch_scope scope)
 
 bool pending_has_event(const void *event)
 {
-    SCOPED_LOCK(LOCK_PENDING);
+    SCOPED_QUICK_LOCK(LOCK_PENDING);
     return entry_of_event(event) != NULL;
 }
 
 void pending_forget_event(const void *event)
 {
-    SCOPED_LOCK(LOCK_PENDING);
+    SCOPED_QUICK_LOCK(LOCK_PENDING);
     struct entry *entry = entry_of_event(event);
     if (entry)
         entry->launch.event = NULL;
@@ -148,7 +148,7 @@ static bool is_likelier(const struct entry *a, const struct entry *b)
 /* Takes the likeliest suspect that is left, with all the launches of its kernel from its line. */
 static bool take_suspect(struct launch_scope scope, struct entry *suspect, bool *has_blamed)
 {
-    SCOPED_LOCK(LOCK_PENDING);
+    SCOPED_QUICK_LOCK(LOCK_PENDING);
     const struct entry *likeliest = NULL;
     for (const struct entry *entry = entries; entry < entries + used; entry++) {
         if (!is_current(entry) || !is_in_scope(entry, scope))

@@ -1,6 +1,7 @@
 #include "drivers/null.h"
 
 #include <CL/cl_icd.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 bool null_fails;
@@ -46,8 +47,38 @@ __attribute__((constructor)) static void read_options(void)
     read_age();
 }
 
-/* Freed objects are kept and reused at once, as a driver's pool would. So misuse cannot crash. */
+/* Freed objects are kept until their thread ends, and reused at once. So misuse cannot crash. */
 static PER_THREAD struct null_object *spare;
+static PER_THREAD bool has_pool;
+static pthread_key_t pool_key;
+
+static void free_pool(void *unused)
+{
+    (void)unused;
+    for (struct null_object *next; spare; spare = next) {
+        next = spare->parent;
+        free(spare);
+    }
+    has_pool = false;
+}
+
+__attribute__((constructor)) static void create_pool_key(void)
+{
+    pthread_key_create(&pool_key, free_pool);
+}
+
+__attribute__((destructor)) static void delete_pool_key(void)
+{
+    pthread_key_delete(pool_key);
+}
+
+static void keep_spare(struct null_object *object)
+{
+    if (!has_pool)
+        has_pool = pthread_setspecific(pool_key, &pool_key) == 0;
+    object->parent = spare;
+    spare = object;
+}
 
 void *null_make(void *parent)
 {
@@ -82,8 +113,7 @@ cl_int null_release(void *handle)
     if (object->parent)
         null_release(object->parent);
     free(object->text);
-    object->parent = spare;
-    spare = object;
+    keep_spare(object);
     return CL_SUCCESS;
 }
 

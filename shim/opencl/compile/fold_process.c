@@ -10,6 +10,8 @@
 #include "base/spawn.h"
 #include "formats/fold.h"
 #include "opencl/compile/crash_marks.h"
+#include "runtime/claims.h"
+#include "runtime/host.h"
 #include "runtime/settings.h"
 
 #include <stdlib.h>
@@ -54,24 +56,22 @@ static const char *earlier_death(struct arena *arena, const char *sandbox)
     return crash_mark_explain(&key, &reason) ? arena_adopt(arena, &reason) : NULL;
 }
 
-/* NULL, with errno set, if it cannot be started. */
-static struct helper *start_marked(const char *const *command, const char *code,
-                                   const char *sandbox)
+/* The helper is a claim, since a signal handler may jump out of the wait. Returns 0 or an error. */
+static int start_marked(const char *const *command, const char *code, const char *sandbox,
+                        struct claim *started)
 {
-    struct helper *helper;
-    int error;
-    {
-        SCOPED_CRASH_MARK(mark);
-        SCOPED_TEXT(key);
-        if (sandbox) {
-            text_add(&key, sandbox);
-            crash_mark_set(&mark, &key, "starting " FOLD_TOOL " under a seccomp filter");
-        }
-        helper = spawn_start(command, code, (unsigned)settings.fold_seconds);
-        error = errno;
+    SCOPED_UNINTERRUPTED;
+    SCOPED_CRASH_MARK(mark);
+    SCOPED_TEXT(key);
+    if (sandbox) {
+        text_add(&key, sandbox);
+        crash_mark_set(&mark, &key, "starting " FOLD_TOOL " under a seccomp filter");
     }
-    errno = error;
-    return helper;
+    struct helper *helper = spawn_start(command, code, (unsigned)settings.fold_seconds);
+    if (!helper)
+        return errno;
+    *started = claim_begin(CLAIM_PRIVATE, spawn_end, helper);
+    return 0;
 }
 
 struct fold_answer fold_process_run(struct arena *arena, const char *const *command,
@@ -81,12 +81,13 @@ struct fold_answer fold_process_run(struct arena *arena, const char *const *comm
     const char *death = sandbox ? earlier_death(arena, sandbox) : NULL;
     if (death)
         return (struct fold_answer){.obstacle = death, .advice = FOLD_AHEAD ". " CRASH_MARK_ADVICE};
-    struct helper *helper = start_marked(command, code, sandbox);
-    if (!helper)
-        return fold_process_obstacle(arena, errno);
+    struct claim helper = {0};
+    int error = start_marked(command, code, sandbox, &helper);
+    if (error)
+        return fold_process_obstacle(arena, error);
     struct text output = {0};
-    int error = spawn_read(helper, &output);
-    spawn_end(helper);
+    error = spawn_read(helper.object, &output);
+    claim_undo(&helper);
     const char *text = arena_adopt(arena, &output);
     if (!text || (error && error != ETIMEDOUT))
         return fold_process_obstacle(arena, text ? error : ENOMEM);

@@ -63,12 +63,15 @@ static struct import_search last_search(void)
 /* If memory runs out the epoch moves on, so that no kernel is trusted until a search succeeds. */
 unsigned linked_follow(struct cl_call *call)
 {
-    struct import_search search = last_search();
+    const struct import_search last = last_search();
+    struct import_search search = last;
     struct visit visit = {call, .is_late = search.modules > 0};
     if (!imports_visit(&search, "cl", is_not_exported, follow_import, &visit))
         return ++epoch;
-    SCOPED_LOCK(LOCK_SETTERS);
-    searched = search;
+    if (search.loads != last.loads || search.unloads != last.unloads) {
+        SCOPED_LOCK(LOCK_SETTERS);
+        searched = search;
+    }
     return epoch;
 }
 
