@@ -9,7 +9,6 @@
  */
 #pragma once
 
-#include "base/hash_table.h"
 #include "ledger/ledger.h"
 #include "ledger/references.h"
 #include "runtime/locks.h"
@@ -21,9 +20,9 @@ struct object_key {
 
 struct object {
     /* The store's own. */
-    UT_hash_handle hh;
-    struct object *next;     /* another with the same key, or another spare one */
-    _Atomic uint32_t serial; /* changes when the object leaves the store */
+    struct object *neighbour; /* the next in its bucket */
+    struct object *next;      /* another with the same key, or another spare one */
+    _Atomic uint32_t serial;  /* changes when the object leaves the store */
 
     _Atomic trace_ref counted_at; /* the oldest site, for readers of links */
     struct object_key key;
