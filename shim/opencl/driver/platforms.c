@@ -19,6 +19,7 @@
 
 enum {
     MOST_PLATFORMS = 32,
+    REMEMBERED_LIBRARIES = 4,
     UNSTATED_VERSION = 99,
 };
 
@@ -125,20 +126,25 @@ static bool find_if_loader(const struct library *library)
            !(module_at((uintptr_t)dispatch_of(id), &module) && module.start == library->start);
 }
 
+/* Calls take turns between libraries wherever another preload defines some of the functions. */
 static bool is_loader(const struct library *library)
 {
-    static PER_THREAD struct {
+    static PER_THREAD struct answer {
         const struct library *library;
         unsigned epoch;
         bool is_loader;
-    } last;
-    if (last.library != library || last.epoch != modules_epoch) {
-        last.library = NULL;
-        last.epoch = modules_epoch;
-        last.is_loader = find_if_loader(library);
-        last.library = library;
+    } answers[REMEMBERED_LIBRARIES];
+    static PER_THREAD size_t found;
+    for (const struct answer *known = answers; known < answers + COUNT_OF(answers); known++) {
+        if (known->library == library && known->epoch == modules_epoch)
+            return known->is_loader;
     }
-    return last.is_loader;
+    struct answer *answer = &answers[found++ % COUNT_OF(answers)];
+    answer->library = NULL;
+    answer->epoch = modules_epoch;
+    answer->is_loader = find_if_loader(library);
+    answer->library = library;
+    return answer->is_loader;
 }
 
 /* Past the end of a short table lies whatever the driver's linker put there. */
