@@ -19,9 +19,10 @@ static void empty_later_slots(cl_icd_dispatch *table)
 
 static void take_over_pocl(void)
 {
-    void *library = dlopen("libpocl.so.2", RTLD_NOW | RTLD_LOCAL);
+    const char *other = getenv("SIMBOARD_ENGINE");
+    void *library = dlopen(other ? other : "libpocl.so.2", RTLD_NOW | RTLD_LOCAL);
     if (!library)
-        give_up("cannot load PoCL", dlerror());
+        give_up("cannot load the driver that runs the kernels", dlerror());
     __typeof__(&clGetExtensionFunctionAddress) look_up =
         dlsym(library, "clGetExtensionFunctionAddress");
     ((clIcdGetPlatformIDsKHR_fn)look_up("clIcdGetPlatformIDsKHR"))(1, &platform, NULL);

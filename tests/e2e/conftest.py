@@ -1,7 +1,7 @@
 import precompiler
 import pytest
 import sanitizer
-from drivers import Driver
+from drivers import BOARDS_ON_OCLGRIND, Driver
 from harness import POCL_VARIABLES, PRELOAD, SANITIZE, User
 
 
@@ -12,9 +12,13 @@ def precompiler_socket():
 
 
 @pytest.fixture
-def user(tmp_path, precompiler_socket):
+def user(request, tmp_path):
     user = User(tmp_path)
-    user.env["SIMBOARD_PRECOMPILER"] = precompiler_socket
+    engine = request.node.get_closest_marker("engine")
+    if engine and engine.args == ("oclgrind",) and "driver" not in request.fixturenames:
+        user.env.update(BOARDS_ON_OCLGRIND)
+    else:
+        user.env["SIMBOARD_PRECOMPILER"] = request.getfixturevalue("precompiler_socket")
     yield user
     faults = sanitizer.faults(tmp_path)
     if faults:

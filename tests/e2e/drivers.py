@@ -30,6 +30,15 @@ VARIABLES = {
     },
 }
 
+# Oclgrind builds a small kernel ten times as fast as PoCL. Its limits must exceed any board's.
+BOARDS_ON_OCLGRIND = {
+    "SIMBOARD_ENGINE": VARIABLES["oclgrind"]["OCL_ICD_VENDORS"],
+    "OCLGRIND_BUILD_OPTIONS": VARIABLES["oclgrind"]["OCLGRIND_BUILD_OPTIONS"],
+    "OCLGRIND_MAX_WGSIZE": "4096",
+    "OCLGRIND_GLOBAL_MEM_SIZE": str(2**30),
+    "OCLGRIND_LOCAL_MEM_SIZE": str(2**20),
+}
+
 
 class Driver:
     """Gives the keyword arguments with which a User runs a program on one implementation."""

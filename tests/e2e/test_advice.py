@@ -8,6 +8,8 @@ from harness import APPS, NULL_DRIVER, PYTHON, ROOT, SOURCES
 from test_builds import values
 from test_repair import OWN_CACHE, play, repairs
 
+pytestmark = pytest.mark.engine("oclgrind")
+
 OUTCOMES = APPS / "outcomes"
 
 
@@ -19,6 +21,7 @@ def rule(user, *lines):
     return user.write("advice.rules", "\n".join(["[as advised]", *lines, ""]))
 
 
+@pytest.mark.engine("pocl")
 def test_make_the_kernel_again(user):
     script = """
         program = build(VALUE, "-DV=100")

@@ -9,6 +9,8 @@ from drivers import VARIABLES
 from harness import BUILD
 from test_repair import OWN_CACHE, play, reason, repairs
 
+pytestmark = pytest.mark.engine("oclgrind")
+
 OPENING = """
 import ctypes, os, shutil, threading
 from ctypes import c_char_p, c_int, c_uint, c_void_p
@@ -195,6 +197,7 @@ def test_a_second_build_while_a_kernel_of_the_first_exists(user):
     assert values(user, script, **oclgrind, OCLGRIND_MAX_WGSIZE=64) == ["100", "0", "200"]
 
 
+@pytest.mark.engine("pocl")
 def test_a_kernel_from_before_a_second_build_is_not_repaired(user):
     script = """
         program = build(VALUE, "-DV=100")
@@ -205,6 +208,7 @@ def test_a_kernel_from_before_a_second_build_is_not_repaired(user):
     assert reason(user) == "its program was built again after it was made"
 
 
+@pytest.mark.engine("pocl")
 def test_a_second_build_that_the_driver_rejects_changes_nothing(user):
     script = """
         program = build(VALUE, "-DV=100")
@@ -223,6 +227,7 @@ def test_a_failed_build_between_two_that_succeed(user):
     assert_as_unrestricted(user, script, "-11 0 300")
 
 
+@pytest.mark.engine("pocl")
 def test_a_build_for_one_device(user):
     script = """
         devices = device.platform.get_devices()
@@ -268,6 +273,7 @@ def test_pyopencls_cache_has_a_binary_from_other_headers(user):
     assert reason(user) == 'its header "inner.h" has changed since the build'
 
 
+@pytest.mark.engine("pocl")
 def test_cached_variants_and_probes_are_keyed_on_the_driver(user):
     driver = shutil.copy(BUILD / "drivers/libsimboard.so", user.home)
     user.env["OCL_ICD_VENDORS"] = driver
@@ -284,6 +290,7 @@ def test_cached_variants_and_probes_are_keyed_on_the_driver(user):
     assert (values(user, script), user.witnessed("built")) == (["1"], cold)
 
 
+@pytest.mark.engine("pocl")
 def test_macros_that_a_drivers_variable_adds(user):
     source = "PLAIN.replace('= get_global_id(0)', '= ID')"
     flags = "-DID=get_local_id(0)"

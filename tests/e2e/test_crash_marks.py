@@ -7,6 +7,8 @@ import pytest
 from harness import PYTHON, shim_lines
 from test_repair import OPENING, play, reason
 
+pytestmark = pytest.mark.engine("oclgrind")
+
 REPAIRED = "assert_repaired(kernel(IDS))"
 REFUSED = "assert_refused(kernel(IDS))"
 ANNOUNCEMENT = (

@@ -5,6 +5,8 @@ from curing import assert_cured, suggest
 from drivers import VARIABLES
 from harness import APPS
 
+pytestmark = pytest.mark.engine("oclgrind")
+
 APP = APPS / "dialect"
 PLAIN = (
     "kernel void k(global uint *out) { out[get_global_id(0)] = get_local_id(0) * 3 + __LINE__; }"

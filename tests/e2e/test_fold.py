@@ -7,6 +7,8 @@ import pytest
 from harness import BUILD, PRELOAD, PYTHON, SHIM, SOURCES
 from test_repair import play, reason, repairs
 
+pytestmark = pytest.mark.engine("oclgrind")
+
 REVERSED = """
 code, out = run(kernel(PEERS), [2048], [1024])
 assert code == 0 and (out == np.arange(2048).reshape(2, -1)[:, ::-1].ravel()).all()

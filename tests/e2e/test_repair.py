@@ -5,6 +5,8 @@ import textwrap
 import pytest
 from harness import shim_lines
 
+pytestmark = pytest.mark.engine("oclgrind")
+
 OPENING = '''
 from lab import *
 PLAIN = "__kernel void k(__global uint *o) { o[get_global_id(0)] = get_global_id(0); }"
@@ -133,6 +135,7 @@ def test_a_driver_that_accepts_and_fails_later(user):
     assert user.witnessed("refused") == []
 
 
+@pytest.mark.engine("pocl")
 def test_events_wait_lists_and_reference_counts(user):
     script = """
         program = build(IDS)
@@ -160,6 +163,7 @@ def test_events_wait_lists_and_reference_counts(user):
     assert user.report()["leaks"] == []
 
 
+@pytest.mark.engine("pocl")
 def test_arguments_are_current_on_every_launch(user):
     script = """
         program = build(ADD)
@@ -196,6 +200,7 @@ def test_a_missing_argument_gets_the_drivers_own_answer(user):
     play(user, script)
 
 
+@pytest.mark.engine("pocl")
 def test_devices_contexts_and_threads(user):
     script = """
         from concurrent.futures import ThreadPoolExecutor

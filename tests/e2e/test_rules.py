@@ -6,6 +6,8 @@ import pytest
 from harness import ROOT, shim_lines
 from test_repair import play, reason, repairs
 
+pytestmark = pytest.mark.engine("oclgrind")
+
 MANUAL = (ROOT / "docs/rules.md").read_text()
 EXAMPLES = {
     re.search(r"\[(.*)\]", text)[1]: text for text in re.findall(r"```ini\n(.*?)```", MANUAL, re.S)
@@ -95,6 +97,7 @@ def test_replacing_a_program(user):
     assert user.report()["leaks"] == []
 
 
+@pytest.mark.engine("pocl")
 def test_finishing_and_zeroing(user):
     script = """
         import threading

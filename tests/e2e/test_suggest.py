@@ -2,8 +2,11 @@
 
 import shutil
 
+import pytest
 from curing import suggest
 from harness import APPS
+
+pytestmark = pytest.mark.engine("oclgrind")
 
 OUTCOMES = APPS / "outcomes"
 

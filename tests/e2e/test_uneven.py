@@ -7,6 +7,8 @@ from drivers import Driver
 from harness import PYTHON, ROOT, SOURCES
 from test_repair import reason, repairs
 
+pytestmark = pytest.mark.engine("oclgrind")
+
 # Two have one kernel and group, and differ only in what is left over. One has no whole group.
 LAUNCHES = ["ids:757:8", "ids:9x5x7:4x2x3:3x0x11", "mirror:9x5x7:4x2x3:3x0x11", "mirror:3x9:5x4",
             "sum:103:32:7", "sum:65:32:7", "sum:14x7:8x4", "sum:103:32:7"]  # fmt: skip

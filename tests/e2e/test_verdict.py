@@ -21,6 +21,8 @@ from harness import (
 )
 from test_views import in_chromium
 
+pytestmark = pytest.mark.engine("oclgrind")
+
 ON_A_BOARD = APPS / "outcomes"
 ON_NULL = APPS / "outcomes-null"
 ALL_CLEAR = "Nothing is wrong: no leak, no failed call and no refused launch"
@@ -70,6 +72,7 @@ def test_a_run_that_did_its_work(user):
     assert (process["ending"], process["exit_status"], process["signal"]) == ("exited", 0, None)
 
 
+@pytest.mark.engine("pocl")
 def test_no_device(user):
     user.env["SIMBOARD"] = "coral,no_device=1"
     result = user.run(ON_A_BOARD)
@@ -102,6 +105,7 @@ def test_no_platform_and_the_advice_to_add_an_icd_file(user):
     assert_all_clear(user)
 
 
+@pytest.mark.engine("pocl")
 def test_doctor_is_not_quoted_for_other_drivers_or_another_machine(user):
     user.run(ON_A_BOARD, SIMBOARD="coral,no_device=1", GPUSHIM_TRACE="a.trace")
     assert "shimreport doctor:" not in user.shimreport(OCL_ICD_VENDORS="/other").stdout
@@ -310,6 +314,7 @@ def test_a_trace_of_the_first_release_is_judged_by_what_it_has(user):
 
 
 @pytest.mark.parametrize("crashes", [0, 1])
+@pytest.mark.engine("pocl")
 def test_what_follows_from_a_failed_build(user, crashes):
     user.run(
         ON_A_BOARD, "ignores_a_failed_build", crashes, status=-signal.SIGSEGV if crashes else 1

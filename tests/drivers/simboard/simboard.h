@@ -1,7 +1,7 @@
 /*
  * A simulated board: an OpenCL driver that runs real kernels on PoCL, but answers and refuses as
  * its profile does. Every PoCL object points at one dispatch table, and each file here replaces the
- * entries for one subject.
+ * entries for one subject. $SIMBOARD_ENGINE may name Oclgrind, which is laid out the same way.
  */
 #pragma once
 
