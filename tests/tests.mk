@@ -3,9 +3,9 @@
 .PHONY: test-programs test test-unit test-e2e test-extra test-clblast test-drivers test-generated test-release test-gpu test-wheels test-pythons fuzz bench coverage
 
 PYTHON ?= /usr/bin/python3
-DRIVERS := $(BUILD)/drivers
-APPS := $(BUILD)/apps
-# Never sanitized: they stand for other people's code.
+# These stand for other people's code. They are never sanitized, so all builds share them.
+DRIVERS := build/drivers
+APPS := build/apps
 PLAIN = $(LANGUAGE) $(WARNINGS) -O2 -g -MMD -MP
 WITH_NULL := -L$(DRIVERS) -lnullcl -Wl,-rpath,'$$ORIGIN/../drivers'
 
@@ -194,7 +194,7 @@ SEEDS_fold = $(BUILD)/hard-kernels/*.cl
 SEEDS_fatbin := tests/samples/*.fatbin
 
 fuzz:
-	$(MAKE) BUILD=build/fuzz CC=clang SANITIZE=fuzzer-no-link,address,undefined CFLAGS='-O1 -g' \
+	$(MAKE) BUILD=build/fuzz CC=clang SANITIZE=fuzzer-no-link,address,undefined \
 	    $(addprefix run-fuzzer-,$(FUZZERS))
 
 $(BUILD)/obj/tests/fuzz/%.o: PART_FLAGS = $(REPORT_FLAGS)

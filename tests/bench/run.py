@@ -8,11 +8,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import APPS, BUILD, FAKE_CUDA, SHIM, SHIMREPORT, User
+from harness import APPS, BUILD, DRIVERS, FAKE_CUDA, SHIM, SHIMREPORT, User
 from scale import TABLES as SCALE_TABLES
 
 PEER = os.environ.get("PEER")
-NULL = {"OCL_ICD_VENDORS": BUILD / "drivers/libnullicd.so", "LD_LIBRARY_PATH": FAKE_CUDA}
+NULL = {"OCL_ICD_VENDORS": DRIVERS / "libnullicd.so", "LD_LIBRARY_PATH": FAKE_CUDA}
 
 
 def row(*cells):

@@ -12,11 +12,12 @@ import sanitizer
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 SOURCES = ROOT / "tests/apps"
-APPS = BUILD / "apps"
+APPS = ROOT / "build/apps"
+DRIVERS = ROOT / "build/drivers"
 SHIM = BUILD / "libgpushim.so"
 SHIMREPORT = BUILD / "shimreport"
-NULL_DRIVER = BUILD / "drivers/libnullcl.so"
-FAKE_CUDA = BUILD / "drivers/cuda"
+NULL_DRIVER = DRIVERS / "libnullcl.so"
+FAKE_CUDA = DRIVERS / "cuda"
 PYTHON = sys.executable
 SANITIZE = os.environ.get("SANITIZE", "")
 POCL_VARIABLES = {
@@ -79,7 +80,7 @@ class User:
             "LC_ALL": "C.UTF-8",
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONPATH": str(SOURCES),
-            "OCL_ICD_VENDORS": str(BUILD / "drivers/libsimboard.so"),
+            "OCL_ICD_VENDORS": str(DRIVERS / "libsimboard.so"),
             "SIMBOARD_LOG": str(self.log),
             **POCL_VARIABLES,
         }

@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 from drivers import VARIABLES
-from harness import BUILD
+from harness import DRIVERS
 from test_repair import OWN_CACHE, play, reason, repairs
 
 pytestmark = pytest.mark.engine("oclgrind")
@@ -275,7 +275,7 @@ def test_pyopencls_cache_has_a_binary_from_other_headers(user):
 
 @pytest.mark.engine("pocl")
 def test_cached_variants_and_probes_are_keyed_on_the_driver(user):
-    driver = shutil.copy(BUILD / "drivers/libsimboard.so", user.home)
+    driver = shutil.copy(DRIVERS / "libsimboard.so", user.home)
     user.env["OCL_ICD_VENDORS"] = driver
     script = """
         branches = "#ifdef __FAST_RELAXED_MATH__\\n#define V 2\\n#else\\n#define V 1\\n#endif\\n"

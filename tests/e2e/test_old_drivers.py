@@ -3,10 +3,10 @@
 import re
 
 import pytest
-from harness import APPS, BUILD, NULL_DRIVER, ROOT
+from harness import APPS, DRIVERS, NULL_DRIVER, ROOT
 from test_tables import KHRONOS, preprocess
 
-NULL_ICD = BUILD / "drivers/libnullicd.so"
+NULL_ICD = DRIVERS / "libnullicd.so"
 # Each of these has the shim make calls of its own.
 EVERYTHING = {"GPUSHIM_TIMING": "on", "GPUSHIM_CHECKSUMS": 100, "GPUSHIM_MEMORY_BUDGET": "1G"}
 

@@ -3,10 +3,10 @@
 import textwrap
 
 import pytest
-from harness import BUILD, NULL_DRIVER
+from harness import DRIVERS, NULL_DRIVER
 from test_repair import play, reason, repairs
 
-VENDOR = BUILD / "drivers/libvendor_setters.so"
+VENDOR = DRIVERS / "libvendor_setters.so"
 KNOWN = ["clSetKernelArgSVMPointerARM", "clSetKernelArgMemPointerINTEL"]
 UNKNOWN = "clSetKernelArgPointerFAKE"
 

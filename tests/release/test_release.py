@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BUILD, PYTHON, ROOT, SOURCES, at, places
+from harness import DRIVERS, PYTHON, ROOT, SOURCES, at, places
 
 DIST = ROOT / "build/dist"
 SYSROOTS = ROOT / "build/sysroots"
@@ -170,7 +170,7 @@ def test_on_a_board(user, name, has_old_glibc, flags):
 
 def assert_cures_the_coral(user, prefix, libraries):
     """With the test's own files copied out too, so that nothing comes from the checkout."""
-    user.env["OCL_ICD_VENDORS"] = shutil.copy(BUILD / "drivers/libsimboard.so", user.home)
+    user.env["OCL_ICD_VENDORS"] = shutil.copy(DRIVERS / "libsimboard.so", user.home)
     user.env.update(
         POCL_CACHE_DIR=str(user.home / "pocl"),
         PYTHONPATH="",
