@@ -1,5 +1,7 @@
 """The real CUDA toolkit, where there is one."""
 
+import hashlib
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -16,6 +18,14 @@ def toolkit_file(pattern):
 
 
 def nvcc(user, *flags, source=SOURCES / "sample.cu", name="sample"):
-    command = [NVCC, "-g", "-Wno-deprecated-gpu-targets", source, *flags, "-o", user.folder / name]
-    subprocess.run([str(word) for word in command], check=True)
-    return user.folder / name
+    """Many tests want the same program, and nvcc takes seconds, so the programs are kept."""
+    command = [str(word) for word in (NVCC, "-g", "-Wno-deprecated-gpu-targets", source, *flags)]
+    key = hashlib.sha256(repr((command, Path(source).read_text())).encode()).hexdigest()
+    kept, program = ROOT / "build/nvcc-cache" / key, user.folder / name
+    if not kept.exists():
+        kept.parent.mkdir(exist_ok=True)
+        unfinished = kept.with_suffix(f".{os.getpid()}")
+        subprocess.run([*command, "-o", unfinished], check=True)
+        unfinished.rename(kept)
+    shutil.copy(kept, program)
+    return program

@@ -94,6 +94,15 @@ static void index_binary(struct binary *binary)
     spans_sort(binary->units);
 }
 
+/* Every stack ends in the C library, whose debug file takes longer to unpack than all else here. */
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word checksum, char **found)
+{
+    if (path && g_str_has_prefix(base_name(path), "libc.so"))
+        return -1;
+    return dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum, found);
+}
+
 struct binary *binary_open(struct report *report, const char *sysroot, const char *path,
                            const struct trace_module *identity)
 {
@@ -102,7 +111,7 @@ struct binary *binary_open(struct report *report, const char *sysroot, const cha
     binary->pool = report->pool;
     binary->debug_path = pool_keep(
         report->pool, g_strdup_printf(":.debug:%s/usr/lib/debug:/usr/lib/debug", root), g_free);
-    binary->callbacks = (Dwfl_Callbacks){.find_debuginfo = dwfl_standard_find_debuginfo,
+    binary->callbacks = (Dwfl_Callbacks){.find_debuginfo = find_debug_file,
                                          .section_address = dwfl_offline_section_address,
                                          .debuginfo_path = &binary->debug_path};
     g_auto(GStrv) places = g_memdup2(
