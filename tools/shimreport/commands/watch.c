@@ -68,7 +68,7 @@ static void draw(const struct report *first, struct report *now)
                         format_count(pool, process->launches, "launch", "launches"),
                         format_count(pool, process->failures, "failure", "failures")));
     GPtrArray *cells = pool_list(pool);
-    ADD_ROW(cells, "held", "since watching", "a second", "call", "where");
+    ADD_ROW(cells, "held", "change", "a second", "call", "where");
     for (guint i = 0; i < MIN(now->leaks->len, ROWS_SHOWN); i++) {
         const struct site *site = now->leaks->pdata[i];
         ADD_ROW(cells, format_held(pool, site),
