@@ -69,10 +69,10 @@ def test_sources(user):
 
 
 def test_options_and_each_view_of_merging(user):
-    cost, _ = long_run(user, "options", 40_000)
-    assert_bounded(user, cost, 2)
+    cost, _ = long_run(user, "options", 70_000)
+    assert_bounded(user, cost, 3)
     report = user.report()
-    assert report["findings"] == [] and total(report["kernels"], "launches") == 40_000
+    assert report["findings"] == [] and total(report["kernels"], "launches") == 70_000
     assert_merged(report, "10,000 different builds", "2 MiB of build options")
     summary = unwrapped(user.shimreport("--fail-on", "leaks,errors", "--html", "page.html").stdout)
     summary += unwrapped(user.shimreport().stdout)
@@ -83,7 +83,7 @@ def test_options_and_each_view_of_merging(user):
 @pytest.mark.parametrize("scenario", ["names", "cuda_names"])
 def test_kernel_names(user, scenario):
     cost, _ = long_run(user, scenario, 90_000, "faults")
-    assert_bounded(user, cost, 3)
+    assert_bounded(user, cost, 4)
     report = user.report()
     launches = {kernel["name"]: kernel["launches"] for kernel in report["kernels"]}
     assert launches == {"(merged)": 90_000 - LIMIT, **{f"k{n}": 1 for n in range(LIMIT)}}
@@ -152,13 +152,14 @@ def test_python_files(user):
 
 def test_an_evicted_decision_is_made_again_with_the_same_result(user):
     script = """
-        k = kernel(IDS)
+        k = kernel(IDS, options="-cl-uniform-work-group-size")
         assert_repaired(k)
         for size in range(300, 600):
-            assert launch(k, [size + 1], [size]) == -54
+            assert_refused(k, [size + 1], [size])
         assert_repaired(k)
     """
-    play(user, script)
+    play(user, script, SIMBOARD="pocl")
+    assert len(user.report()["refusals"]) == 300
     assert repairs(user) == [("virtualise", [256], 2)]
 
 

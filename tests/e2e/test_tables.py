@@ -83,7 +83,7 @@ def test_every_opencl_error_has_its_name():
     # Some negative numbers are not errors. The codes from 1000 up belong to extensions.
     others = r"\w+_EXP|\w+_LIST_END_\w+|CL_BUILD_(NONE|ERROR|IN_PROGRESS)"
     core = {name for name, code in macros if int(code) < 1000 and not re.fullmatch(others, name)}
-    named = set(re.findall(r"NAMED\((CL_\w+)", (ROOT / "shim/opencl/driver/errors.c").read_text()))
+    named = set(re.findall(r"NAMED\((CL_\w+)", (ROOT / "shim/formats/opencl_errors.c").read_text()))
     assert len(core) > 60
     assert core <= named
 
