@@ -92,26 +92,20 @@ $(BUILD)/libcore.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.[cS],$(CORE_
 $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore.a $(BUILD)/libshared.a
 	$(LINK) $^ -o $@ -Wl,--wrap=malloc,--wrap=calloc,--wrap=stacks_shared_depth -lcriterion -pthread
 
-test-programs: all $(DRIVERS)/libsimboard.so $(DRIVERS)/libvendor_setters.so $(APPS)/EventLeak.exe \
-    $(addprefix $(APPS)/,leaky outcomes outcomes-null objects lifetimes every_call bystander audit.so failing_malloc.so other_preload.so) \
-    $(addprefix $(APPS)/,objects-null lifetimes-null plugin_host-null model-null hazards-null) \
-    $(addprefix $(APPS)/,dialect library_name) \
-    $(addprefix $(APPS)/,odd_stacks-null small_stack-null small_stack fold_host-null old_driver) \
-    $(DRIVERS)/libnullicd.so \
-    $(addprefix $(APPS)/,captured captured-null growth-null) \
-    $(addprefix $(APPS)/,extensions extensions-null extensions-linked extensions-no-plt) \
-    $(addprefix $(APPS)/,limits limits-null cuda_faults) \
-    $(APPS)/newer_calls \
-    $(addprefix $(APPS)/,cuda_driver cuda_runtime-shared cuda_runtime-static) \
-    $(CUDA)/runtime/libcudart.so.11 $(CUDA)/runtime/libcudart.so.12
-test-programs: $(APPS)/long_run-null
-
-test-programs: $(APPS)/builds
+TEST_APPS := EventLeak.exe audit.so builds bystander captured captured-null cuda_driver \
+    cuda_faults cuda_runtime-shared cuda_runtime-static dialect every_call extensions \
+    extensions-linked extensions-no-plt extensions-null failing_malloc.so fold_host-null \
+    growth-null hazards-null interrupted-jemalloc interrupted-null leaky library_name \
+    lifetimes lifetimes-null limits limits-null long_launch long_run-null model-null \
+    newer_calls objects objects-null odd_stacks-null old_driver other_preload.so \
+    outcomes outcomes-null plugin_host-null small_stack small_stack-null thrower.so
+TEST_DRIVERS := libsimboard.so libvendor_setters.so libnullicd.so cuda/runtime/libcudart.so.11 \
+    cuda/runtime/libcudart.so.12
+test-programs: all chaos-programs $(TEST_APPS:%=$(APPS)/%) $(TEST_DRIVERS:%=$(DRIVERS)/%)
 
 test: test-unit test-e2e
 
 .PHONY: chaos-programs test-chaos
-test-programs: chaos-programs $(addprefix $(APPS)/,interrupted-null interrupted-jemalloc thrower.so)
 chaos-programs: all $(DRIVERS)/libsimboard.so $(addprefix $(APPS)/,chaos chaos-null meddler.so)
 
 # The drivers share the minutes. The load is in percent of one core.
