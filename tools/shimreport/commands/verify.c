@@ -7,6 +7,12 @@
 
 #include <inttypes.h>
 
+/* How many captures are checked together, and how much memory they may have. */
+enum {
+    BATCH_COUNT = 16,
+    BATCH_BYTES = 64 * 1024 * 1024,
+};
+
 struct verifying {
     const struct selection *selection;
     struct check_options options;
@@ -124,23 +130,42 @@ static void print_check(const struct verifying *work, struct pool *pool,
     putchar('\n');
 }
 
-static void verify_one(struct verifying *work, const struct saved_capture *saved)
+static void note_check(struct verifying *work, struct pool *pool, const struct saved_capture *saved,
+                       const struct check *check)
 {
-    struct pool *pool = pool_new();
-    struct check check = check_capture(pool, saved->capture, &work->options);
-    const char *rule = forbidding_rule(pool, saved->capture, &check);
-    const char *problem = verdict_save(pool, saved->path, saved->capture, &check);
+    const char *rule = forbidding_rule(pool, saved->capture, check);
+    const char *problem = verdict_save(pool, saved->path, saved->capture, check);
     if (problem && !work->has_warned)
         print_error("the summary will not show these verdicts: %s", problem);
     work->has_warned |= problem != NULL;
-    work->repairs[check.repair.verdict]++;
-    work->outputs[check.board.verdict]++;
+    work->repairs[check->repair.verdict]++;
+    work->outputs[check->board.verdict]++;
     if (rule && !strstr(work->rules->str, rule))
         g_string_append_printf(work->rules, "%s\n", rule);
-    json_array_append_new(work->entries, json_of_check(pool, saved, &check, rule));
+    json_array_append_new(work->entries, json_of_check(pool, saved, check, rule));
     if (!work->as_json)
-        print_check(work, pool, saved->capture, &check);
+        print_check(work, pool, saved->capture, check);
+}
+
+/* Verifies some of the captures from `first` on, and returns how many. */
+static size_t verify_batch(struct verifying *work, size_t first)
+{
+    const GPtrArray *all = work->selection->captures;
+    const struct capture *captures[BATCH_COUNT];
+    struct check checks[BATCH_COUNT];
+    size_t count = 0;
+    for (uint64_t bytes = 0; count < MIN(BATCH_COUNT, all->len - first) && bytes < BATCH_BYTES;) {
+        const struct saved_capture *saved = all->pdata[first + count];
+        captures[count++] = saved->capture;
+        for (size_t i = 0; i < saved->capture->memory.count; i++)
+            bytes += saved->capture->memory.items[i].before.size;
+    }
+    struct pool *pool = pool_new();
+    check_captures(pool, captures, count, &work->options, checks);
+    for (size_t i = 0; i < count; i++)
+        note_check(work, pool, all->pdata[first + i], &checks[i]);
     pool_free(pool);
+    return count;
 }
 
 static GPtrArray *uncaptured_repairs(const struct selection *selection)
@@ -250,8 +275,8 @@ static enum exit_status verify_all(struct verifying *work)
     g_autoptr(GString) rules = work->rules = g_string_new(NULL);
     work->terminal = terminal_for(stdout);
     work->uncaptured = uncaptured_repairs(work->selection);
-    FOR_EACH (struct saved_capture, saved, work->selection->captures)
-        verify_one(work, saved);
+    for (size_t next = 0; next < work->selection->captures->len;)
+        next += verify_batch(work, next);
     const char *conclusion = NULL;
     enum exit_status status = conclude(work, &conclusion);
     if (work->as_json)

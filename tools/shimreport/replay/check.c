@@ -324,17 +324,12 @@ static void distrust_silence(struct checking *work)
         work->original.failure = "its groups are over this device's limit, and it wrote nothing";
 }
 
-static void run_and_judge(struct checking *work)
+static void judge(struct checking *work)
 {
     struct check *check = &work->check;
     work->doubt = find_doubt(work);
-    work->original = job_run(work->pool, &work->job);
-    if (work->capture->repair) {
-        struct job job = work->job;
-        job.parts = version_parts(work->pool, work->capture, VERSION_REPAIRED);
-        work->repaired = job_run(work->pool, &job);
+    if (work->capture->repair)
         distrust_silence(work);
-    }
     /* A repair that nobody has proved cannot stand in for the original. */
     bool can_stand_in =
         work->capture->repair && !work->capture->repair->is_forced && !work->repaired.failure;
@@ -381,8 +376,9 @@ const char *check_obstacle(struct pool *pool, const struct capture *capture,
     return machine->problem;
 }
 
-struct check check_capture(struct pool *pool, const struct capture *capture,
-                           const struct check_options *options)
+/* If it cannot be run, this gives the verdicts and no device. */
+static struct checking prepare(struct pool *pool, const struct capture *capture,
+                               const struct check_options *options)
 {
     const struct machine *machine = options->machine;
     struct checking work = {pool, capture, .options = options};
@@ -391,7 +387,7 @@ struct check check_capture(struct pool *pool, const struct capture *capture,
     if (obstacle) {
         work.check.board = answer(&work, VERDICT_UNCHECKED, "It cannot be run: %s.", obstacle);
         work.check.repair = capture->repair ? work.check.board : judge_repair(&work);
-        return work.check;
+        return work;
     }
     work.check.device = has_binary(capture)
                             ? machine_device_named(machine, text_or_empty(capture->device->name))
@@ -402,6 +398,63 @@ struct check check_capture(struct pool *pool, const struct capture *capture,
     work.check.regions = regions_of(pool, capture, (struct element_types){0});
     work.check.reference.before = contents_before(pool, capture);
     work.check.reference.actual = contents_after(pool, capture);
-    run_and_judge(&work);
-    return work.check;
+    return work;
+}
+
+static bool has_version(const struct checking *work, enum version version)
+{
+    return work->check.device && (version == VERSION_ORIGINAL || work->capture->repair);
+}
+
+/* The versions never share a child, where one could find the other's result in local memory. */
+static void run_version(struct pool *pool, struct checking *all, size_t count, enum version version)
+{
+    g_autofree struct job *jobs = g_new(struct job, count);
+    g_autofree struct run *runs = g_new(struct run, count);
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!has_version(&all[i], version))
+            continue;
+        jobs[used] = all[i].job;
+        jobs[used++].parts = version_parts(pool, all[i].capture, version);
+    }
+    jobs_run(pool, jobs, used, runs);
+    for (size_t i = 0, next = 0; i < count; i++) {
+        if (has_version(&all[i], version))
+            *(version == VERSION_ORIGINAL ? &all[i].original : &all[i].repaired) = runs[next++];
+    }
+}
+
+static void check_together(struct pool *pool, const struct capture *const *captures, size_t count,
+                           const struct check_options *options, struct check *checks)
+{
+    g_autofree struct checking *all = g_new(struct checking, count);
+    for (size_t i = 0; i < count; i++)
+        all[i] = prepare(pool, captures[i], options);
+    run_version(pool, all, count, VERSION_ORIGINAL);
+    run_version(pool, all, count, VERSION_REPAIRED);
+    for (size_t i = 0; i < count; i++) {
+        if (all[i].check.device)
+            judge(&all[i]);
+        checks[i] = all[i].check;
+    }
+}
+
+struct check check_capture(struct pool *pool, const struct capture *capture,
+                           const struct check_options *options)
+{
+    struct check check;
+    check_together(pool, &capture, 1, options, &check);
+    return check;
+}
+
+/* An earlier kernel may have written outside its memory, so blame needs a run of its own. */
+void check_captures(struct pool *pool, const struct capture *const *captures, size_t count,
+                    const struct check_options *options, struct check *checks)
+{
+    check_together(pool, captures, count, options, checks);
+    for (size_t i = 1; i < count; i++) {
+        if (MAX(checks[i].repair.verdict, checks[i].board.verdict) == VERDICT_DIFFERENT)
+            checks[i] = check_capture(pool, captures[i], options);
+    }
 }

@@ -32,6 +32,9 @@ struct check_options {
 
 struct check check_capture(struct pool *pool, const struct capture *capture,
                            const struct check_options *options);
+/* The same for several, whose first runs share the start of the driver. */
+void check_captures(struct pool *pool, const struct capture *const *captures, size_t count,
+                    const struct check_options *options, struct check *checks);
 /* Why no device here can run it, or NULL. */
 const char *check_obstacle(struct pool *pool, const struct capture *capture,
                            const struct machine *machine);

@@ -2,6 +2,9 @@
  * The child sends what it is about to do, so that a crash or a hang can be put down to a step, and
  * so that each step has the whole timeout. Outputs, times and the compiler's log are too large for
  * that, and are in memory that the two processes share.
+ *
+ * A driver may need longer to start its compiler than to build a kernel, so one child does as many
+ * jobs as it can in one context. A job that fails after another is tried again in a new child.
  */
 #include "shimreport/replay/runner.h"
 
@@ -23,6 +26,17 @@ struct task {
     char *log;
     double *seconds;
     uint8_t **outputs[2]; /* the first launch's, and a later one's */
+    struct observations *seen;
+};
+
+struct observations {
+    bool is_over_limit;
+    bool has_varied;
+};
+
+struct tasks {
+    const struct task *items;
+    size_t count;
 };
 
 struct mapping {
@@ -202,11 +216,10 @@ static bool is_over_limit(const struct job *job, const struct stage *stage)
     return size > limit;
 }
 
-static void perform(const void *context)
+static void perform(const struct task *task, struct stage stage)
 {
-    const struct task *task = context;
     const struct job *job = task->job;
-    struct stage stage = open_device(task->pool, job);
+    stage.capture = job->capture;
     cl_program program = build(task, &stage);
     cl_int status = CL_SUCCESS;
     if (!job->capture->launch)
@@ -217,14 +230,25 @@ static void perform(const void *context)
     stage.queue = CL(clCreateCommandQueue)(stage.context, stage.device, 0, &status);
     stage_require(status, "clCreateCommandQueue");
     stage_set_up(&stage);
-    probe_send("over limit", "%d", is_over_limit(job, &stage));
-    bool has_varied = false;
+    task->seen->is_over_limit = is_over_limit(job, &stage);
     for (unsigned i = 0; i < job->launches; i++) {
         stage_reset(&stage);
         task->seconds[i] = launch_once(job, &stage);
-        has_varied = has_varied || read_output(task, &stage, task->outputs[i > 0]);
+        if (!task->seen->has_varied)
+            task->seen->has_varied = read_output(task, &stage, task->outputs[i > 0]);
     }
-    probe_send("varied", "%d", has_varied);
+}
+
+static void perform_in_turn(const void *context)
+{
+    const struct tasks *tasks = context;
+    const struct job *first = tasks->items[0].job;
+    struct stage stage = open_device(tasks->items[0].pool, first);
+    for (size_t i = 0; i < tasks->count && tasks->items[i].job->device == first->device; i++) {
+        *tasks->items[i].seen = (struct observations){0};
+        perform(&tasks->items[i], stage);
+        probe_send("done", "%zu", i + 1);
+    }
 }
 
 static uint8_t **make_output(struct pool *pool, const struct capture *capture)
@@ -242,15 +266,33 @@ static int shortest_first(const void *a, const void *b)
     return -LARGER_FIRST(*(const double *)a, *(const double *)b);
 }
 
-struct run job_run(struct pool *pool, const struct job *job)
+static struct task task_for(struct pool *pool, const struct job *job)
 {
-    struct task task = {pool,
-                        job,
-                        shared_memory(pool, LOG_SIZE),
-                        shared_memory(pool, (job->launches + 1) * sizeof(double)),
-                        {make_output(pool, job->capture), make_output(pool, job->capture)}};
-    struct probe_result result = isolate(pool, job->timeout_seconds, perform, &task);
-    struct run run = {.log = task.log, .output = task.outputs[0]};
+    return (struct task){pool,
+                         job,
+                         shared_memory(pool, LOG_SIZE),
+                         shared_memory(pool, (job->launches + 1) * sizeof(double)),
+                         {make_output(pool, job->capture), make_output(pool, job->capture)},
+                         shared_memory(pool, sizeof(struct observations))};
+}
+
+static struct run finished_run(const struct task *task)
+{
+    unsigned launches = task->job->launches;
+    qsort(task->seconds + 1, launches - 1, sizeof(double), shortest_first);
+    return (struct run){.log = "",
+                        .output = task->outputs[0],
+                        .other_output = task->seen->has_varied ? task->outputs[1] : NULL,
+                        .is_over_limit = task->seen->is_over_limit,
+                        .first_seconds = task->seconds[0],
+                        .usual_seconds = task->seconds[launches / 2]};
+}
+
+static struct run failed_run(const struct task *task, struct probe_result result)
+{
+    struct pool *pool = task->pool;
+    const struct job *job = task->job;
+    struct run run = {.log = task->log};
     const char *step = probe_text(result, "step");
     if (result.mishap) {
         run.end = RUN_DIED;
@@ -260,17 +302,36 @@ struct run job_run(struct pool *pool, const struct job *job)
                                         "--timeout %g",
                                         step, job->timeout_seconds)
                           : pool_printf(pool, "the driver %s while %s", result.mishap, step);
-    } else if (*probe_text(result, "call")) {
+    } else {
         run.end = (enum run_end)probe_number(result, "end");
         run.failure =
             pool_printf(pool, "%s gave %s", probe_text(result, "call"),
                         status_name(pool, g_ascii_strtoll(probe_text(result, "status"), NULL, 10)));
     }
-    run.other_output = probe_number(result, "varied") ? task.outputs[1] : NULL;
-    run.is_over_limit = probe_number(result, "over limit");
-    run.first_seconds = task.seconds[0];
-    qsort(task.seconds + 1, job->launches - 1, sizeof(double), shortest_first);
-    run.usual_seconds = task.seconds[job->launches / 2];
+    return run;
+}
+
+void jobs_run(struct pool *pool, const struct job *jobs, size_t count, struct run *runs)
+{
+    g_autofree struct task *all = g_new(struct task, count);
+    for (size_t i = 0; i < count; i++)
+        all[i] = task_for(pool, &jobs[i]);
+    for (size_t next = 0; next < count;) {
+        struct probe_result result = isolate(pool, jobs[next].timeout_seconds, perform_in_turn,
+                                             &(struct tasks){all + next, count - next});
+        size_t done = MIN(probe_number(result, "done"), count - next);
+        for (size_t i = next; i < next + done; i++)
+            runs[i] = finished_run(&all[i]);
+        if (done == 0)
+            runs[next] = failed_run(&all[next], result);
+        next += MAX(done, 1);
+    }
+}
+
+struct run job_run(struct pool *pool, const struct job *job)
+{
+    struct run run;
+    jobs_run(pool, job, 1, &run);
     return run;
 }
 

@@ -37,5 +37,7 @@ struct run {
 };
 
 struct run job_run(struct pool *pool, const struct job *job);
+/* Faster, as the jobs share a child. They must have the same timeout, library and variables. */
+void jobs_run(struct pool *pool, const struct job *jobs, size_t count, struct run *runs);
 /* Lets preprocess() ask the job's device which branches it takes. The job must outlive it. */
 struct compiler job_compiler(const struct job *job);
