@@ -5,6 +5,8 @@
 #include "shimreport/render/terminal.h"
 #include "shimreport/replay/verdicts.h"
 
+#include <stdlib.h>
+
 enum {
     USUAL_TIMEOUT_SECONDS = 60,
     LONGEST_TIMEOUT_SECONDS = 86400,
@@ -72,11 +74,21 @@ static bool list_files(struct selection *selection, char *const *paths, GPtrArra
     return files->len > 0;
 }
 
+/* As happens with app.trace*, which names both a trace and its folder of captures. */
+static bool is_named_again(struct pool *pool, GHashTable *seen, const char *path)
+{
+    char *real = realpath(path, NULL);
+    return real && !g_hash_table_add(seen, pool_keep(pool, real, free));
+}
+
 /* Returns the names of the kernels that were left out. */
 static GPtrArray *open_files(struct selection *selection, const GPtrArray *files)
 {
     GPtrArray *others = pool_list(selection->pool);
+    GHashTable *seen = pool_table(selection->pool);
     FOR_EACH (const char, path, files) {
+        if (is_named_again(selection->pool, seen, path))
+            continue;
         struct saved_capture *saved = POOL_NEW(selection->pool, struct saved_capture);
         const char *problem = saved_open(selection->pool, saved->path = path, &saved->capture);
         const char *subject =

@@ -6,7 +6,8 @@
  * - The original has no single result. It differs from itself, uses the order of atomic operations,
  *   or has a defect that Oclgrind finds.
  * - This machine compiles other code than the board did, because of a macro or the address width.
- * - For the board only: rounding.
+ * - Rounding. For a repair, that counts only with fast math, and leaves the matter unclear.
+ * - For the board only: its driver chose the size of the groups or sub-groups.
  *
  * Invariants:
  * - VERDICT_SAME for a repair needs both versions to have run, and to have written something.
@@ -14,6 +15,7 @@
  */
 #include "shimreport/replay/check.h"
 
+#include "formats/opencl_types.h"
 #include "shimreport/format.h"
 #include "shimreport/replay/oclgrind.h"
 #include "shimreport/replay/traits.h"
@@ -91,6 +93,15 @@ static const char *find_doubt(const struct checking *work)
     return NULL;
 }
 
+static bool has_linear_sampler(const struct capture *capture)
+{
+    for (size_t i = 0; i < capture->arguments.count; i++) {
+        if (capture->arguments.items[i].filter_mode == CL_FILTER_LINEAR)
+            return true;
+    }
+    return false;
+}
+
 static const struct traits *traits(struct checking *work)
 {
     const struct version_parts *parts = &work->job.parts;
@@ -102,6 +113,7 @@ static const struct traits *traits(struct checking *work)
     work->traits =
         traits_of(work->pool, version_has_text(parts) ? text->str : NULL, parts->units[0].options,
                   work->capture->launch->kernel, job_compiler(&work->job));
+    work->traits.has_loose_maths |= has_linear_sampler(work->capture);
     work->has_traits = true;
     work->check.regions = regions_of(work->pool, work->capture, work->traits.types);
     work->check.uses_floats = work->traits.uses_floats;
@@ -145,6 +157,21 @@ static const char *excuse(struct checking *work)
         work->excuse = seek_excuse(work);
     work->has_sought_excuse = true;
     return work->excuse;
+}
+
+/* Why the board's driver may rightly give another result than the one here, or NULL. */
+static const char *drivers_choice(struct checking *work)
+{
+    const struct capture_launch *launch = work->capture->launch;
+    const struct traits *known = traits(work);
+    if (known->sub_group_call)
+        return pool_printf(work->pool, "it calls %s, and each device has its own size of sub-group",
+                           known->sub_group_call);
+    if (known->group_call && !launch->has_local && launch->required[0] == 0)
+        return pool_printf(work->pool,
+                           "it calls %s, and the program left the size of its groups to the driver",
+                           known->group_call);
+    return NULL;
 }
 
 static bool are_equal(const struct checking *work, contents first, contents second)
@@ -195,6 +222,13 @@ static struct judgement judge_changed_output(struct checking *work, contents out
                        "It cannot be compared: %s. %s", work->excuse, what);
     else if (!is_boards_code)
         found = answer(work, VERDICT_UNCLEAR, "They differ here, but %s. %s", work->doubt, what);
+    else if (work->traits.may_be_reordered &&
+             compare(work, work->original.output, output, false).difference.distance ==
+                 DISTANCE_ROUNDING)
+        found = answer(work, VERDICT_UNCLEAR,
+                       "They differ within rounding, and fast math lets the compiler round each "
+                       "kernel in its own way. %s",
+                       what);
     else
         found = answer(work, VERDICT_DIFFERENT, "%s", what);
     found.mismatch = mismatch;
@@ -249,8 +283,15 @@ static struct judgement judge_difference(struct checking *work, const struct mis
         return answer(work, VERDICT_ROUNDING, "%s", what);
     if (excuse(work))
         return answer(work, VERDICT_VARIES, "It cannot be compared: %s. %s", work->excuse, what);
-    if (work->doubt)
-        return answer(work, VERDICT_UNCLEAR, "It differs, but %s. %s", work->doubt, what);
+    const char *doubt = work->doubt ? work->doubt : drivers_choice(work);
+    if (doubt)
+        return answer(work, VERDICT_UNCLEAR, "It differs, but %s. %s", doubt, what);
+    if (distance == DISTANCE_DOUBTFUL)
+        return answer(work, VERDICT_UNCLEAR, "It differs by what may be rounding, but %s. %s",
+                      mismatch->region->type.certainty == TYPE_GUESSED
+                          ? "the memory may hold integers"
+                          : "only in results that are small beside the others",
+                      what);
     if (!region_can_be_judged(mismatch->region, work->traits.uses_floats))
         return answer(work, VERDICT_UNCLEAR,
                       "It differs, but the memory may hold floats, which a "
@@ -347,7 +388,8 @@ static void judge(struct checking *work)
         return;
     traits(work);
     bool is_confirmed = verdict_is_good(check->board.verdict) && !work->traits.ordering;
-    if (!reference->other_output && (is_confirmed || (!work->doubt && !excuse(work))))
+    if (!reference->other_output &&
+        (is_confirmed || (!work->doubt && !drivers_choice(work) && !excuse(work))))
         check->reference.expected = reference->output;
 }
 

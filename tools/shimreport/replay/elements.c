@@ -3,11 +3,13 @@
  * rounded differently, if any of these holds:
  * - They are within the tolerance in ULP.
  * - They are within that many ULP of the array's median result. A difference of two large numbers
- *   is small, but keeps their error.
+ *   is small, but keeps their error. Rounding seldom strikes only there, so this is doubtful unless
+ *   some other float is within the tolerance and not equal.
  * - Both are NaN, or both are below the normal range, which a device may flush to zero.
  *
  * Where the type is only assumed, a small integer looks like a denormal and a negative one like a
- * NaN, so only normal numbers and zero are excused there.
+ * NaN, so only normal numbers and zero are excused there. Where it is only guessed, nothing is
+ * excused, and a difference is doubtful if either reading would excuse it.
  */
 #include "shimreport/replay/elements.h"
 
@@ -177,10 +179,29 @@ struct allowance {
     enum certainty certainty;
     uint64_t tolerance;
     double slack;
+    bool shows_rounding; /* somewhere in the array, without the slack */
 };
 
-static bool is_rounding(const struct allowance *allowance, const struct scalar *scalar,
-                        uint64_t expected, uint64_t actual)
+static bool is_within_tolerance(uint64_t tolerance, const struct scalar *scalar, uint64_t a,
+                                uint64_t b)
+{
+    return steps_between(scalar, a, b) <= tolerance_for(scalar, tolerance);
+}
+
+static bool shows_rounding(const char *layout, struct arrays arrays, uint64_t tolerance)
+{
+    for (struct cursor at = {layout, .size = arrays.size}; advance(&at);) {
+        uint64_t expected = bits_at(arrays.expected, &at);
+        uint64_t actual = bits_at(arrays.actual, &at);
+        if (expected != actual && at.scalar->fraction_bits &&
+            is_within_tolerance(tolerance, at.scalar, expected, actual))
+            return true;
+    }
+    return false;
+}
+
+static enum distance float_distance(const struct allowance *allowance, const struct scalar *scalar,
+                                    uint64_t expected, uint64_t actual)
 {
     double a = value_of(scalar, expected);
     double b = value_of(scalar, actual);
@@ -188,11 +209,24 @@ static bool is_rounding(const struct allowance *allowance, const struct scalar *
     bool is_b_tiny = exponent_field(scalar, actual) == 0;
     if (allowance->certainty == TYPE_ASSUMED &&
         ((is_a_tiny && a != 0) || (is_b_tiny && b != 0) || isnan(a) || isnan(b)))
-        return false;
+        return DISTANCE_FAR;
     if (isnan(a) || isnan(b))
-        return isnan(a) && isnan(b);
-    return (is_a_tiny && is_b_tiny) || fabs(a - b) <= allowance->slack ||
-           steps_between(scalar, expected, actual) <= tolerance_for(scalar, allowance->tolerance);
+        return isnan(a) && isnan(b) ? DISTANCE_ROUNDING : DISTANCE_FAR;
+    if ((is_a_tiny && is_b_tiny) ||
+        is_within_tolerance(allowance->tolerance, scalar, expected, actual))
+        return DISTANCE_ROUNDING;
+    if (fabs(a - b) > allowance->slack)
+        return DISTANCE_FAR;
+    return allowance->shows_rounding ? DISTANCE_ROUNDING : DISTANCE_DOUBTFUL;
+}
+
+static bool are_bytes_within_one(uint64_t a, uint64_t b)
+{
+    for (; a != b; a >>= 8, b >>= 8) {
+        if (MAX(a & 0xFF, b & 0xFF) - MIN(a & 0xFF, b & 0xFF) > 1)
+            return false;
+    }
+    return true;
 }
 
 static enum distance distance_of(const struct allowance *allowance, const struct scalar *scalar,
@@ -202,8 +236,13 @@ static enum distance distance_of(const struct allowance *allowance, const struct
         return DISTANCE_FAR;
     if (expected == actual)
         return DISTANCE_ROUNDING; /* it equals the alternative */
-    if (scalar->fraction_bits)
-        return is_rounding(allowance, scalar, expected, actual) ? DISTANCE_ROUNDING : DISTANCE_FAR;
+    if (scalar->fraction_bits) {
+        enum distance distance = float_distance(allowance, scalar, expected, actual);
+        if (allowance->certainty == TYPE_GUESSED &&
+            (distance < DISTANCE_FAR || are_bytes_within_one(expected, actual)))
+            return DISTANCE_DOUBTFUL;
+        return distance;
+    }
     if (steps_between(scalar, expected, actual) > 1)
         return DISTANCE_FAR;
     return allowance->certainty == TYPE_NORMALISED ? DISTANCE_ROUNDING : DISTANCE_ONE;
@@ -242,7 +281,9 @@ struct difference elements_compare(struct pool *pool, const struct element_type 
 {
     struct allowance allowance = {.certainty = type->certainty,
                                   .tolerance = tolerance,
-                                  .slack = elements_slack(type, arrays, tolerance)};
+                                  .slack = elements_slack(type, arrays, tolerance),
+                                  .shows_rounding =
+                                      shows_rounding(type->layout, arrays, tolerance)};
     return compare(pool, type->layout, arrays, &allowance);
 }
 

@@ -9,6 +9,7 @@ enum certainty {
     TYPE_DECLARED,
     TYPE_NORMALISED, /* an image's integers, which a device may round either way */
     TYPE_ASSUMED,    /* from a cast: some of the memory may hold something else */
+    TYPE_GUESSED,    /* floats, in memory that may as well hold integers */
     TYPE_UNKNOWN,    /* so it is compared as bytes */
 };
 
@@ -34,7 +35,9 @@ struct arrays {
 enum distance {
     DISTANCE_NONE,
     DISTANCE_ROUNDING,
-    DISTANCE_ONE, /* between integers */
+    DISTANCE_ONE,      /* between integers */
+    DISTANCE_DOUBTFUL, /* between floats: it may be rounding, but that cannot be taken for granted
+                        */
     DISTANCE_FAR,
 };
 

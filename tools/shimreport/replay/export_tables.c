@@ -218,7 +218,7 @@ static void write_results(struct export *export, GString *code)
             region->argument, region->memory, region->offset,
             data_file(export, "expected", number, arrays.expected, arrays.size),
             data_file(export, "unfused", number, arrays.alternative, arrays.size),
-            literal(export->pool, type->layout), type->certainty == TYPE_ASSUMED, may_round,
+            literal(export->pool, type->layout), type->certainty >= TYPE_ASSUMED, may_round,
             reference->tolerance, half_tolerance(reference->tolerance),
             elements_slack(type, arrays, reference->tolerance));
         number++;

@@ -3,7 +3,8 @@
  * gives up, with a type that is not known, on unions, attributes, pointers and computed lengths.
  *
  * A pointer to bytes often stands for something else, as all of OpenCV's do. Its type is then
- * assumed from the casts in the kernel.
+ * assumed from the casts of it, and of the pointers that are declared as copies of it. Where the
+ * casts disagree, or cannot be traced to a parameter, it is only guessed.
  */
 #include "shimreport/replay/parameters.h"
 
@@ -217,62 +218,134 @@ static struct type read_type(struct reading *work, struct tokens tokens, size_t 
     return type;
 }
 
-/* The casts that may apply to one parameter. */
-struct casts {
-    struct type own;    /* of the parameter itself */
-    struct type copied; /* of some other pointer, which may have been made from it */
+/* What the kernel does with one parameter. */
+struct uses {
+    struct strings names; /* its own, and those of its copies */
+    struct type cast;
+    bool has_integers; /* it is cast to them, or is read as the bytes that it is declared to be */
 };
+
+struct tracing {
+    struct reading *reading;
+    struct uses *parameters;
+    size_t count;
+    struct type stray; /* a cast of some other pointer, which may have been made from any */
+};
+
+static bool has_floats(const char *layout)
+{
+    return layout && strpbrk(layout, "efd");
+}
+
+static bool goes_by(const struct uses *uses, const char *word)
+{
+    for (size_t i = 0; i < uses->names.count; i++) {
+        if (strcmp(uses->names.items[i], word) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The word that an expression starts with, after any brackets, casts to pointers and &. */
+static const char *first_operand(struct arena *arena, struct tokens code, size_t at)
+{
+    for (; word_is_among(tokens_text(code, at), " ( & "); at++) {
+        size_t close = tokens_have(code, at, "(") ? closing_bracket(arena, code, at) : at;
+        if (tokens_have(code, close - 1, "*"))
+            at = close;
+    }
+    return tokens_text(code, at);
+}
 
 /* Floating point wins, since the other guess would accuse a board of its rounding. */
 static void prefer(struct type *chosen, struct type cast)
 {
-    if (!chosen->layout || (!strpbrk(chosen->layout, "efd") && strpbrk(cast.layout, "efd")))
+    if (!chosen->layout || (!has_floats(chosen->layout) && has_floats(cast.layout)))
         *chosen = cast;
 }
 
-static void note_cast(struct reading *work, struct tokens code, size_t open, struct strings names,
-                      struct casts *casts)
+static void note_cast(struct tracing *work, struct tokens code, size_t open)
 {
-    size_t close = closing_bracket(work->arena, code, open);
+    struct arena *arena = work->reading->arena;
+    size_t close = closing_bracket(arena, code, open);
     size_t at = open + 1;
-    if (!tokens_have(code, close - 1, "*"))
-        return;
     struct tokens inside = slice(code, 0, close);
-    if (find_mark(work->arena, inside, at, "__global") == close &&
-        find_mark(work->arena, inside, at, "global") == close)
+    if (!tokens_have(code, close - 1, "*") || (find_mark(arena, inside, at, "__global") == close &&
+                                               find_mark(arena, inside, at, "global") == close))
         return;
-    struct type cast = read_type(work, inside, &at);
-    size_t operand = close + 1;
-    while (word_is_among(tokens_text(code, operand), " ( & "))
-        operand++;
-    bool is_of_a_parameter = false;
-    for (size_t i = 0; cast.layout && i < names.count; i++) {
-        if (tokens_have(code, operand, names.items[i])) {
-            prefer(&casts[i].own, cast);
-            is_of_a_parameter = true;
-        }
+    struct type cast = read_type(work->reading, inside, &at);
+    const char *operand = first_operand(arena, code, close + 1);
+    bool is_traced = false;
+    for (size_t i = 0; cast.layout && i < work->count; i++) {
+        struct uses *uses = &work->parameters[i];
+        if (!goes_by(uses, operand))
+            continue;
+        prefer(&uses->cast, cast);
+        uses->has_integers |= !has_floats(cast.layout) && layout_size(cast.layout) > 1;
+        is_traced = true;
     }
-    for (size_t i = 0; cast.layout && !is_of_a_parameter && i < names.count; i++)
-        prefer(&casts[i].copied, cast);
+    if (cast.layout && !is_traced)
+        prefer(&work->stray, cast);
 }
 
-static void assume_from_casts(struct reading *work, struct strings names,
-                              struct element_types types)
+/* Whether the word at `at` is the name in "type *const name = ". */
+static bool declares_pointer(struct tokens code, size_t at)
 {
-    struct casts *casts = arena_alloc(work->arena, (names.count + 1) * sizeof *casts);
-    for (size_t i = 0; i < work->all.count; i++) {
-        struct tokens code = work->all.items[i].tokens;
-        for (size_t at = 0; at < code.count; at++) {
+    size_t star = at - 1;
+    while (word_is_among(tokens_text(code, star), QUALIFIERS))
+        star--;
+    return tokens_have(code, at + 1, "=") && tokens_have(code, star, "*") && star > 0 &&
+           code.items[star - 1].kind == TOKEN_WORD && !tokens_have(code, star - 1, "else");
+}
+
+static void note_word(struct tracing *work, struct tokens code, size_t at)
+{
+    struct arena *arena = work->reading->arena;
+    const char *word = code.items[at].text;
+    const char *source = declares_pointer(code, at) ? first_operand(arena, code, at + 2) : NULL;
+    bool is_indexed = tokens_have(code, at + 1, "[") && !tokens_have(code, at - 1, "&");
+    for (size_t i = 0; i < work->count; i++) {
+        struct uses *uses = &work->parameters[i];
+        uses->has_integers |= is_indexed && strcmp(word, uses->names.items[0]) == 0;
+        if (source && goes_by(uses, source) && !goes_by(uses, word))
+            ARENA_PUSH(arena, uses->names, word);
+    }
+}
+
+static struct element_type type_in_use(struct element_type declared, const struct uses *uses,
+                                       struct type stray)
+{
+    bool is_bytes = layout_size(declared.layout) == 1;
+    struct type cast = uses->cast.layout || !is_bytes ? uses->cast : stray;
+    if (declared.certainty != TYPE_DECLARED || !cast.layout || layout_size(cast.layout) == 1)
+        return declared;
+    if (has_floats(declared.layout) && !has_floats(cast.layout))
+        return (struct element_type){declared.name, declared.layout, TYPE_GUESSED};
+    if (!is_bytes && (has_floats(declared.layout) || !has_floats(cast.layout)))
+        return declared;
+    bool is_guess =
+        has_floats(cast.layout) && (!is_bytes || uses->has_integers || !uses->cast.layout);
+    return (struct element_type){cast.name, cast.layout, is_guess ? TYPE_GUESSED : TYPE_ASSUMED};
+}
+
+static void follow_casts(struct reading *reading, struct strings names, struct element_types types)
+{
+    struct tracing work = {reading,
+                           arena_alloc(reading->arena, (names.count + 1) * sizeof(struct uses)),
+                           .count = names.count};
+    for (size_t i = 0; i < names.count; i++)
+        ARENA_PUSH(reading->arena, work.parameters[i].names, names.items[i]);
+    for (size_t i = 0; i < reading->all.count; i++) {
+        struct tokens code = reading->all.items[i].tokens;
+        for (size_t at = 1; at < code.count; at++) {
             if (tokens_have(code, at, "("))
-                note_cast(work, code, at, names, casts);
+                note_cast(&work, code, at);
+            else if (code.items[at].kind == TOKEN_WORD)
+                note_word(&work, code, at);
         }
     }
-    for (size_t i = 0; i < types.count; i++) {
-        struct type cast = casts[i].own.layout ? casts[i].own : casts[i].copied;
-        if (cast.layout && layout_size(cast.layout) > 1 &&
-            types.items[i].certainty == TYPE_DECLARED && layout_size(types.items[i].layout) == 1)
-            types.items[i] = (struct element_type){cast.name, cast.layout, TYPE_ASSUMED};
-    }
+    for (size_t i = 0; i < types.count; i++)
+        types.items[i] = type_in_use(types.items[i], &work.parameters[i], work.stray);
 }
 
 static struct tokens parameter_list(struct arena *arena, struct declarations reached,
@@ -303,7 +376,7 @@ struct element_types parameter_types(struct arena *arena, struct declarations re
         ARENA_PUSH(arena, types, type.layout && type.pointers == 1 ? declared : unknown_type);
         ARENA_PUSH(arena, names, name ? name : "");
     }
-    assume_from_casts(&work, names, types);
+    follow_casts(&work, names, types);
     return types;
 }
 

@@ -151,6 +151,7 @@ const char *mismatch_text(struct pool *pool, const struct mismatch *mismatch, co
     const struct region *region = mismatch->region;
     const struct difference *found = &mismatch->difference;
     const char *doubt = region->type.certainty == TYPE_ASSUMED   ? ", assumed from a cast"
+                        : region->type.certainty == TYPE_GUESSED ? ", which is only a guess"
                         : region->type.certainty == TYPE_UNKNOWN ? ", as its type is not known"
                                                                  : "";
     const char *ulp =

@@ -1,5 +1,6 @@
 #include "shimreport/replay/traits.h"
 
+#include "clc/builtins.h"
 #include "clc/options.h"
 #include "shimreport/replay/saved.h"
 
@@ -39,25 +40,48 @@ static bool is_ordering(struct tokens code, size_t at)
     return !is_statement || matches("xchg|exchange|store", word);
 }
 
-static bool is_about_floats(const struct token *token)
+/* A name such as half_size or fast_path is the program's own, unless it is called. */
+static bool is_built_in(struct tokens code, size_t at)
 {
-    if (token->kind == TOKEN_NUMBER)
-        return strchr(token->text, '.') != NULL;
-    return token->kind == TOKEN_WORD &&
-           (strstr(token->text, "float") || strstr(token->text, "double") ||
-            strstr(token->text, "half") || strstr(token->text, "_imagef"));
+    enum builtin kind = builtin_of(code.items[at].text);
+    return kind == BUILTIN_TYPE || kind == BUILTIN_MACRO ||
+           (kind != BUILTIN_NONE && tokens_have(code, at + 1, "("));
+}
+
+static bool is_about_floats(const char *word)
+{
+    return strstr(word, "float") || strstr(word, "double") || strstr(word, "half") ||
+           strstr(word, "_imagef") || strstr(word, "_imageh") || starts_with(word, "M_");
+}
+
+static bool is_float_number(const char *number)
+{
+    return strpbrk(number, strpbrk(number, "xX") ? "pP" : ".eE") != NULL;
+}
+
+static void note_built_in(struct traits *traits, const char *word)
+{
+    enum builtin kind = builtin_of(word);
+    traits->uses_floats |= is_about_floats(word);
+    traits->has_loose_maths |= starts_with(word, "native_") || starts_with(word, "half_") ||
+                               starts_with(word, "fast_") || strcmp(word, "CLK_FILTER_LINEAR") == 0;
+    if (kind == BUILTIN_LOCAL_ID || kind == BUILTIN_GROUP_ID || kind == BUILTIN_BARRIER ||
+        kind == BUILTIN_COLLECTIVE)
+        traits->group_call = word;
+    if (kind == BUILTIN_COLLECTIVE && strstr(word, "sub_group"))
+        traits->sub_group_call = word;
 }
 
 static void note_words(struct traits *traits, struct tokens code)
 {
     for (size_t at = 0; at < code.count; at++) {
-        const char *word = code.items[at].text;
-        bool is_approximate = starts_with(word, "native_") || starts_with(word, "half_") ||
-                              starts_with(word, "fast_") || strcmp(word, "CLK_FILTER_LINEAR") == 0;
-        traits->uses_floats |= is_about_floats(&code.items[at]);
-        traits->has_loose_maths |= is_approximate;
+        const struct token *token = &code.items[at];
+        if (token->kind == TOKEN_NUMBER)
+            traits->uses_floats |= is_float_number(token->text);
+        if (token->kind == TOKEN_WORD && is_built_in(code, at))
+            note_built_in(traits, token->text);
         if (!traits->ordering && is_ordering(code, at))
-            traits->ordering = word;
+            traits->ordering = token->text;
     }
 }
 
@@ -77,6 +101,7 @@ static void read_kernel(void *context)
 static void read_whole_text(void *context)
 {
     struct reading *work = context;
+    work->traits.uses_floats = is_about_floats(work->options); /* as in -DT=float */
     note_words(&work->traits, tokens_of(work->arena, work->options));
     note_words(&work->traits, tokens_of(work->arena, work->source));
 }
@@ -88,7 +113,8 @@ struct traits traits_of(struct pool *pool, const char *source, const char *optio
     if (!source || !(arena_try(work.arena, read_kernel, &work) ||
                      arena_try(work.arena, read_whole_text, &work)))
         work.traits.uses_floats = true;
-    work.traits.has_loose_maths |= matches("-cl-(fast-relaxed-math|unsafe-math)", options);
+    work.traits.may_be_reordered = matches("-cl-(fast-relaxed-math|unsafe-math)", options);
+    work.traits.has_loose_maths |= work.traits.may_be_reordered;
     return work.traits;
 }
 

@@ -7,8 +7,13 @@
 struct traits {
     struct element_types types; /* of the parameters; none if the source was not understood */
     bool uses_floats;
-    bool has_loose_maths; /* functions or options that OpenCL gives little or no accuracy */
-    const char *ordering; /* an atomic function whose order can show in the result, or NULL */
+    bool has_loose_maths;  /* functions or options that OpenCL gives little or no accuracy */
+    bool may_be_reordered; /* its options let the compiler add and multiply in any order */
+
+    /* Each is a function that the kernel calls, or NULL. */
+    const char *ordering;       /* an atomic one whose order can show in the result */
+    const char *group_call;     /* one that can show the size of its groups */
+    const char *sub_group_call; /* the same for sub-groups, which each device sizes itself */
 };
 
 /* `source` has its headers copied in, and is NULL for a binary. */
