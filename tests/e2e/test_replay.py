@@ -31,6 +31,7 @@ def test_the_reproducer_shows_the_corals_refusal(user):
     assert "The output is wrong" in reproduce(user, folder, 1, SIMBOARD=f"{BOARD},silent=1")
     assert "The fault is gone" in reproduce(user, folder, 0, SIMBOARD="coral")
     reproduce(user, folder, 2, SIMBOARD="coral,no_device=1")
+    reproduce(user, folder, 2, SIMBOARD="coral", DEVICE="mali")
 
     # Without a device, as in a static shimreport, the refusal still shows.
     said = user.shimreport("replay", "--export", "blind", OCL_ICD_VENDORS=folder).stdout
@@ -71,9 +72,7 @@ kernel void images(read_only image2d_t flat, read_only image3d_t deep, sampler_t
 kernel void layers(read_only image2d_array_t in, global float4 *out) {
     out[get_global_id(0)] = read_imagef(in, (int4)(get_global_id(0), 1, 2, 0));
 }
-kernel void chain(global uint *out, global ulong *links) {
-    out[get_global_id(0)] = ((global uint *)links[0])[get_global_id(0)] + 1;
-}''')
+''')
 numbers = np.arange(512, dtype=np.uint32)
 whole, table, out = (cl.Buffer(context, flags, hostbuf=numbers * n) for n in (1, 2, 3))
 part = whole.get_sub_region(1024, 64)
@@ -98,13 +97,6 @@ what = cl.Kernel(program, "layers")
 what.set_args(layers, out)
 assert launch(what, (4,), None) == 0
 
-shared = cl.fsvm_empty(context, 64, np.uint32)
-links = cl.fsvm_empty(context, 1, np.uint64)
-shared[:], links[0] = numbers[:64], shared.ctypes.data + 8
-what = cl.Kernel(program, "chain")
-what.set_args(cl.SVM(shared[33:]), cl.SVM(links))
-assert launch(what, (4,), None) == 0
-
 unit = lambda text: cl.Program(context, text).compile()
 linked = cl.link_program(context, [
     unit("uint twice(uint x) { return 2 * x; }"),
@@ -115,13 +107,31 @@ queue.finish()
 """
 
 
-@pytest.mark.long
-def test_every_kind_of_argument_round_trips(user):
-    capture(user, ARGUMENTS, "*", **POCL)
-    names = ("buffers", "images", "layers", "chain", "linked")
-    assert verdicts(verify(user, "--strict", **POCL)) == dict.fromkeys(names, ("none", "same"))
+CHAIN = """from lab import *
+shared = cl.fsvm_empty(context, 64, np.uint32)
+links = cl.fsvm_empty(context, 1, np.uint64)
+shared[:], links[0] = range(64), shared.ctypes.data + 8
+what = kernel('''kernel void chain(global uint *out, global ulong *links) {
+    out[get_global_id(0)] = ((global uint *)links[0])[get_global_id(0)] + 1;
+}''', "chain")
+what.set_args(cl.SVM(shared[33:]), cl.SVM(links))
+assert launch(what, (4,), None) == 0
+queue.finish()
+"""
+
+
+@pytest.mark.parametrize(
+    "app, names, device",
+    [
+        pytest.param(ARGUMENTS, ("buffers", "images", "layers", "linked"), OCLGRIND, id="objects"),
+        pytest.param(CHAIN, ("chain",), POCL, id="svm"),  # which Oclgrind lacks
+    ],
+)
+def test_every_kind_of_argument_round_trips(user, app, names, device):
+    capture(user, app, "*", **device)
+    assert verdicts(verify(user, "--strict", **device)) == dict.fromkeys(names, ("none", "same"))
     for name in names:
-        user.shimreport("replay", "--kernel", name, "--export", name, **POCL)
+        user.shimreport("replay", "--kernel", name, "--export", name, **device)
         user.run(
             "clang",
             "-std=c99",
@@ -133,7 +143,7 @@ def test_every_kind_of_argument_round_trips(user):
             f"{name}/reproducer.c",
             shim=False,
         )
-        assert "its output is right" in reproduce(user, name, 0, **POCL), name
+        assert "its output is right" in reproduce(user, name, 0, **device), name
 
 
 DEFECTS = """from lab import *

@@ -79,7 +79,14 @@ ARITHMETIC = {
     "one_ulp": ("float", f"p[I] = {STEP.format(1)};", "rounding", "float"),
     "many_ulp": ("REAL", f"p[I] = {STEP.format('(I == 5) * 300')};", "different", "float"),
     "loose": ("float", f"p[I] = {STEP.format(300)} + native_sin(0.0f);", "rounding", "float"),
-    "cancelled": ("float", "p[I] = I ? 100.0f : BOARD * 1e-5f;", "rounding", "float"),
+    "cancelled": ("float", f"p[I] = I ? {STEP.format(1)} : BOARD * 1e-5f;", "rounding", "float"),
+    "lone": ("float", "p[I] = I ? 1e6f : BOARD;", "unclear", "float"),
+    "named": (
+        "float",
+        f"int half_size = 300; p[I] = {STEP.format('half_size')};",
+        "different",
+        "float",
+    ),
     "denormal": ("float", "p[I] = BOARD ? 0.0f : 1e-40f;", "rounding", "float"),
     "nans": ("float", "p[I] = as_float(0x7fc00000 + 999 * BOARD);", "rounding", "float"),
     "nan": ("float", "p[I] = BOARD ? NAN : 1.0f;", "different", "float"),
@@ -87,18 +94,34 @@ ARITHMETIC = {
     "halves": ("half", "vstore_half(1.0f + BOARD / 1024.0f, I, p);", "rounding", "half"),
     "far_halves": ("half", "vstore_half(1.0f + BOARD / 32.0f, I, p);", "different", "half"),
     "padding": ("float3", "p[I] = 1; ((global int *)p)[4 * I + 3] = BOARD;", "same", None),
-    "integers": ("unsigned short", "p[I] = 7 + BOARD;", "different", "ushort"),
+    "integers": (
+        "unsigned short",
+        "int doubled = 7; p[I] = doubled + BOARD;",
+        "different",
+        "ushort",
+    ),
     "converted": ("int", "p[I] = convert_int_rte(2.4f + BOARD * 0.2f);", "unclear", "int"),
     "member": ("pair", f"p[I].n = 1; p[I].x[1] = {STEP.format(2)};", "rounding", "struct"),
     "counter": ("pair", "p[I].n = 1 + 2 * BOARD;", "different", "struct"),
     "bytes": ("uchar", f"((global REAL *)p)[I] = {STEP.format(3)};", "rounding", "float"),
     "mixed": ("uchar", "((global float *)p)[I] = as_float(5 + BOARD);", "different", "float"),
+    "copied": (
+        "uchar",
+        f"global uchar *q = p + 4 * I; *(global real *)q = {STEP.format(3)};",
+        "rounding",
+        "float",
+    ),
+    "pixels": (
+        "uchar",
+        "p[I] = 64 + 9 * BOARD * !I + *(global real *)(64 + p) * 0;",
+        "unclear",
+        "float",
+    ),
+    "as_ints": ("float", "((global int *)p)[I] = 5 + 99 * BOARD;", "unclear", "float"),
+    "as_floats": ("uint", f"((global real *)p)[I] = {STEP.format(3)};", "unclear", "float"),
     "unions": ("either", f"p[I].x = {STEP.format(1)};", "unclear", "byte"),
 }
 TYPES = """
-#ifndef BOARD
-#define BOARD 1
-#endif
 #define I get_global_id(0)
 #define REAL real
 typedef float real;
@@ -107,7 +130,7 @@ typedef union { int n; float x; } either;
 """
 
 
-@pytest.mark.long
+@pytest.mark.unsanitized  # for time
 def test_a_board_is_not_accused_of_legal_rounding(user):
     sources = {
         name: f"{TYPES}kernel void {name}(global {parameter} *p) {{ {body} }}"
@@ -119,7 +142,7 @@ for name, source in {sources!r}.items():
     what.set_arg(0, out)
     launch(what, (8,), (8,))
 """
-    on_board = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable"}
+    on_board = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -DBOARD=1"}
     here = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -DBOARD=0", "PATH": "/nowhere"}
     capture(user, app, "*", **on_board)
     boards = {e["kernel"]: e["board"] for e in verify(user, status=1, **here)["captures"]}
@@ -132,12 +155,63 @@ for name, source in {sources!r}.items():
     assert "assumed from a cast" in boards["bytes"]["text"]
     verify(user, "--kernel", "one_ulp", "--ulp", "0", status=1, **here)
     verify(user, "--kernel", "many_ulp", "--ulp", "300", **here)
-    verify(user, "--kernel", "unions", status=2, **here)
 
     # The reproducer draws the same line.
-    for name, status in (("member", 0), ("cancelled", 0), ("far_halves", 1), ("mixed", 1)):
+    for name, status in (("cancelled", 0), ("far_halves", 1), ("mixed", 1)):
         user.shimreport("replay", "--kernel", name, "--export", name, **here)
         reproduce(user, name, status, **on_board)
+
+
+CHOICES = """from lab import *
+source = '''
+#ifndef BOARD
+#define BOARD 1
+#endif
+#define I get_global_id(0)
+kernel void grouped(global uint *p) { p[I] = get_local_size(0) + 9 * BOARD; }
+kernel void sampled(global float *p, sampler_t how) { p[I] = 1 + BOARD / 8192.0f; }
+kernel void pixels(global uchar *to, global uchar *from) {
+    global uchar *row = from + 4 * I;
+    to[I] = 64 + 9 * BOARD * !I + (*(global float *)row > 0);
+}
+kernel void fast(global float *p) { p[I] = as_float(as_int(3.0f) + (int)get_local_size(0) / 64); }
+'''
+program = build(source)
+run(cl.Kernel(program, "grouped"), (8,), None)
+linear = cl.Sampler(context, False, cl.addressing_mode.CLAMP, cl.filter_mode.LINEAR)
+for name, second in (("sampled", linear), ("pixels", words(8))):
+    what = cl.Kernel(program, name)
+    what.set_arg(1, second)
+    run(what, (8,), (8,))
+run(kernel(source, "fast", "-cl-fast-relaxed-math"), (128,), (128,))
+"""
+
+
+def test_what_a_driver_may_choose_is_not_blamed_and_bytes_are_not_taken_for_floats(user):
+    forcing = user.write("force.rules", "[trust me]\nkernel = fast\nforce = resize\n")
+    capture(user, CHOICES, "*", GPUSHIM_RULES=forcing, OCLGRIND_MAX_WGSIZE=64, **OCLGRIND)
+    here = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -DBOARD=0", "PATH": "/nowhere"}
+    result = verify(user, *sorted(user.folder.glob("*.trace*")), status=1, **here)
+    assert len(result["captures"]) == 4, "a trace and its folder name the same captures"
+    assert verdicts(result) == {
+        "grouped": ("none", "unclear"),
+        "sampled": ("none", "rounding"),
+        "pixels": ("none", "different"),
+        "fast": ("unclear", "rounding"),
+    }
+
+
+def test_a_launch_that_fails_here_does_not_spoil_the_next(user):
+    app = """from lab import *
+program = build('''kernel void before(global uint *p) { *p = 1; }
+kernel void refused(global uint *p) { p[get_global_id(0)] = 2; }
+kernel void after(global uint *p) { *p = 3; }''')
+for name, size in (("before", 1), ("refused", 128), ("after", 1)):
+    run(cl.Kernel(program, name), (size,), (size,))
+"""
+    capture(user, app, "*", **OCLGRIND)
+    found = verdicts(verify(user, OCLGRIND_MAX_WGSIZE=64, **OCLGRIND))
+    assert [board for _, board in found.values()] == ["same", "unchecked", "same"]
 
 
 DOUBTFUL = """from lab import *

@@ -248,6 +248,9 @@ static void put_in_force(struct adapting *work)
         substitute_set(call, program, work->trial);
     work->trial = NULL;
     program_add_build(program, work->build);
+    if (work->job.is_compile_only)
+        recipe_keep_compiled(work->job.handle, work->adaptation.source, work->adaptation.options,
+                             work->job.context);
     diagnosis_free(call->diagnosis);
     free(call->detail);
     call->diagnosis = NULL;

@@ -42,7 +42,7 @@ cl_int cl_build_program(struct cl_call *call, cl_program handle, cl_uint device_
 static cl_int submit_compile(const struct compile_job *job)
 {
     const struct embedded_headers *headers = job->context;
-    recipe_keep_compiled(job->handle, job->options, headers);
+    recipe_keep_compiled(job->handle, NULL, job->options, headers);
     return diagnosed(job, CALL_DRIVER(job->call, clCompileProgram, job->handle, job->device_count,
                                       job->devices, job->options, headers->count, headers->programs,
                                       headers->names, job->callback, job->data));

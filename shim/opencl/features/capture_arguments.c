@@ -56,7 +56,7 @@ static struct capture_argument of_value(struct capture_draft *draft,
     enum trace_kind kind = handle ? ledger_kind_of(handle) : KIND_COUNT;
     if (kind == KIND_SAMPLER)
         return of_sampler(draft->call, handle);
-    if (kind == KIND_BUFFER || kind == KIND_IMAGE)
+    if ((kind == KIND_BUFFER && space != CL_KERNEL_ARG_ADDRESS_PRIVATE) || kind == KIND_IMAGE)
         return (struct capture_argument){CAPTURE_MEMORY, .memory = draft_memory(draft, handle)};
     if (kind == KIND_PIPE || kind == KIND_QUEUE)
         return opaque(draft, argument->key, kind == KIND_PIPE ? "a pipe" : "a queue");

@@ -57,14 +57,26 @@ static void describe_launch(struct capture_draft *draft, const struct launch *la
         draft_obstacle(draft, "it has %u dimensions", (unsigned)launch->dimensions);
 }
 
-/* From OpenCL C 2.0 on, they keep their values from one launch to the next. */
-static bool has_global_variables(struct capture_draft *draft, const struct program *program,
-                                 const struct build *build)
+static bool may_be_opencl_c_2(const char *options)
 {
-    const char *standard = build->options ? strstr(build->options, "-cl-std=CL") : NULL;
-    return standard && standard[strlen("-cl-std=CL")] != '1' &&
-           ASK_NUMBER(draft->call, clGetProgramBuildInfo, size_t, program->handle, draft->device,
-                      CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE) > 0;
+    return options && (strstr(options, "-cl-std=CL2") || strstr(options, "-cl-std=CL3") ||
+                       strstr(options, "-cl-std=CLC++"));
+}
+
+/* From OpenCL C 2.0 on, they keep their values from one launch to the next. */
+static bool has_global_variables(struct capture_draft *draft, cl_kernel kernel)
+{
+    bool may_have = false;
+    for (size_t i = 0; i < draft->model.units.count; i++) {
+        const struct capture_unit *unit = &draft->model.units.items[i];
+        may_have |= !unit->text || may_be_opencl_c_2(unit->options);
+    }
+    /* The driver's own answer is the program that has the code, which may be a substitute. */
+    cl_program code =
+        may_have ? ASK_NUMBER(draft->call, clGetKernelInfo, cl_program, kernel, CL_KERNEL_PROGRAM)
+                 : NULL;
+    return code && ASK_NUMBER(draft->call, clGetProgramBuildInfo, size_t, code, draft->device,
+                              CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE) > 0;
 }
 
 void draft_launch(struct capture_draft *draft, const struct launch *launch)
@@ -75,13 +87,13 @@ void draft_launch(struct capture_draft *draft, const struct launch *launch)
     describe_launch(draft, launch);
     draft_program(draft, program, build);
     draft_arguments(draft, launch);
+    if (has_global_variables(draft, launch->handle))
+        draft_obstacle(draft, "its program has global variables, which cannot be read");
     if (!program || !build)
         return;
     draft->model.launch->fingerprint = program_fingerprint(program);
     if (!program_has_build(program, draft->device, build))
         draft_obstacle(draft, "its program was built again after its kernel was made");
-    if (has_global_variables(draft, program, build))
-        draft_obstacle(draft, "its program has global variables, which cannot be read");
 }
 
 void capture_add_repair(struct capture_output *output, const struct launch *launch,

@@ -168,16 +168,16 @@ static void fill_with_source(void *context)
     keep_unit(&making->recipe, unit);
 }
 
-void recipe_keep_compiled(cl_program handle, const char *options,
+void recipe_keep_compiled(cl_program handle, const char *source, const char *options,
                           const struct embedded_headers *headers)
 {
     bool has_lists = headers->count == 0 || (headers->programs && headers->names);
     struct program *program = capture_is_set() && has_lists ? program_find(handle) : NULL;
     if (program && program->source)
-        recipe_give(program,
-                    make(fill_with_source, (struct making){.source = program->source,
-                                                           .options = options ? options : "",
-                                                           .headers = headers}));
+        recipe_give(program, make(fill_with_source,
+                                  (struct making){.source = source ? source : program->source,
+                                                  .options = options ? options : "",
+                                                  .headers = headers}));
 }
 
 static void fill_with_inputs(void *context)

@@ -16,8 +16,9 @@ struct embedded_headers {
 void recipe_keep_binaries(cl_program handle, cl_uint count, const cl_device_id *devices,
                           const size_t *sizes, const unsigned char **binaries);
 void recipe_keep_il(cl_program handle, const void *il, size_t size);
-/* Call these two before the driver, whose callback may use the result or release the inputs. */
-void recipe_keep_compiled(cl_program handle, const char *options,
+/* Call these two before the driver, whose callback may use the result or release the inputs.
+ * `source` is NULL unless it was compiled in place of the program's own. */
+void recipe_keep_compiled(cl_program handle, const char *source, const char *options,
                           const struct embedded_headers *headers);
 struct recipe *recipe_of_link(const char *options, cl_uint count, const cl_program *inputs);
 /* Takes over the recipe. Either may be NULL. */

@@ -131,14 +131,17 @@ static const char *seek_excuse(struct checking *work)
     job.launches = SUSPICIOUS_LAUNCHES;
     if (work->original.failure)
         job.parts = version_parts(work->pool, work->capture, VERSION_REPAIRED);
-    if ((work->original.failure ? &work->repaired : &work->original)->other_output)
+    const struct run *first = work->original.failure ? &work->repaired : &work->original;
+    if (first->other_output)
         return varies;
     if (traits(work)->ordering)
         return pool_printf(work->pool,
                            "the kernel can differ from itself between runs, as its "
                            "result depends on the order of its calls to %s",
                            work->traits.ordering);
-    if (job_run(work->pool, &job).other_output)
+    struct run again = job_run(work->pool, &job);
+    if (again.other_output ||
+        (!again.failure && !regions_equal(work->check.regions, first->output, again.output)))
         return varies;
     job.timeout_seconds /= OCLGRIND_SHARE;
     const GPtrArray *defects =
@@ -490,13 +493,14 @@ struct check check_capture(struct pool *pool, const struct capture *capture,
     return check;
 }
 
-/* An earlier kernel may have written outside its memory, so blame needs a run of its own. */
+/* An earlier kernel may have written outside its memory, so a repair is blamed only for a run of
+ * its own. seek_excuse() gives the original one. */
 void check_captures(struct pool *pool, const struct capture *const *captures, size_t count,
                     const struct check_options *options, struct check *checks)
 {
     check_together(pool, captures, count, options, checks);
     for (size_t i = 1; i < count; i++) {
-        if (MAX(checks[i].repair.verdict, checks[i].board.verdict) == VERDICT_DIFFERENT)
+        if (checks[i].repair.verdict == VERDICT_DIFFERENT)
             checks[i] = check_capture(pool, captures[i], options);
     }
 }

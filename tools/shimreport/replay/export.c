@@ -31,9 +31,15 @@ static const char *describe_fault(const struct export *export)
     const struct capture *capture = export->capture;
     const struct judgement *board = &export->check->board;
     const char *failure = saved_failure(pool, capture);
-    if (capture->repair && version_at_fault(capture, export->check) == VERSION_ORIGINAL)
+    bool is_of_original =
+        capture->repair && version_at_fault(capture, export->check) == VERSION_ORIGINAL;
+    if (is_of_original && capture->repair->parts > 0)
+        return "The fault: the launch had to be split into shorter ones. Here it is whole.";
+    if (is_of_original)
         return pool_printf(pool, "The fault: the driver does not run groups of %s, as %s.",
-                           format_sizes(pool, capture->launch->local),
+                           format_sizes(pool, capture->launch->has_local
+                                                  ? capture->launch->local
+                                                  : capture->launch->required),
                            capture->repair->problem ? capture->repair->problem : "it says");
     if (failure)
         return pool_printf(pool, "The fault: %s.", failure);
@@ -187,8 +193,10 @@ struct reproducer export_capture(struct pool *pool, const struct capture *captur
     struct export export = {pool, capture,
                             version_parts(pool, capture, version_at_fault(capture, &check)), &check,
                             .files = pool_list(pool)};
+    /* The reproducer makes one launch, and a fault of the parts need not show in that. */
     export.is_inconclusive =
-        !capture->repair && !saved_failure(pool, capture) && judged_regions(&export) == 0;
+        export.parts.split > 0 ||
+        (!capture->repair && !saved_failure(pool, capture) && judged_regions(&export) == 0);
     struct reproducer made = {.fault = describe_fault(&export), .test = describe_test(&export)};
     add_readme(&export, &made);
     add_code(&export);
