@@ -164,6 +164,27 @@ DEFINE(is_cancelled_in_a_repair)
     show_that_all_goes_on();
 }
 
+static void *launch_in_thread(void *kernel)
+{
+    launch(kernel);
+    return NULL;
+}
+
+DEFINE(is_cancelled_in_a_launch)
+{
+    prepare(gpu);
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    int lowest_free = dup(STDERR_FILENO);
+    close(lowest_free);
+    for (int round = 0; round < ROUNDS; round++) {
+        meddle("clEnqueueNDRangeKernel", cancel_self);
+        REQUIRE(run_thread(launch_in_thread, kernel) == PTHREAD_CANCELED);
+    }
+    REQUIRE(dup(STDERR_FILENO) == lowest_free);
+    CHECK(clReleaseKernel(kernel));
+    show_that_all_goes_on();
+}
+
 static void run_action(UNUSED cl_mem buffer, void *action)
 {
     ((void (*)(void))action)();
@@ -605,6 +626,7 @@ int main(UNUSED int count, char **arguments)
     static const struct scenario scenarios[] = {
         SCENARIO(is_cancelled_in_the_driver),
         SCENARIO(is_cancelled_in_a_repair),
+        SCENARIO(is_cancelled_in_a_launch),
         SCENARIO(is_cancelled_in_a_callback),
         SCENARIO(exits_from_a_handler),
         SCENARIO(jumps_out_of_the_driver),

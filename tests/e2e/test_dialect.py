@@ -1,6 +1,7 @@
 """Builds that a small compiler rejects. tests/unit/dialect_test.c has the variants of source."""
 
 import pytest
+from captures import saved
 from curing import assert_cured, suggest
 from drivers import VARIABLES
 from harness import APPS
@@ -58,7 +59,8 @@ def test_an_adapted_program_can_be_linked_reloaded_and_repaired(user):
         *("build", '#include "own.h"\n' + SUM, "-I . -cl-std=CL2.0"),
     )
     reference = unrestricted(user, *arguments)
-    result = user.run(APP, *arguments[:3], GPUSHIM_RULES=rule(user))
+    result = user.run(APP, *arguments[:3], GPUSHIM_RULES=rule(user), GPUSHIM_CAPTURE="k")
+    assert {unit.options for one in saved(user) for unit in one.unit} == {""}, "as it was adapted"
     result.stdout += user.run(
         APP, *arguments[3:], GPUSHIM_RULES=rule(user), SIMBOARD="coral,limit=16"
     ).stdout

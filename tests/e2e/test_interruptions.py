@@ -1,5 +1,6 @@
 """Cancellation, signals, jumps, fork and coroutines: the rules in shim/runtime/host.h."""
 
+import captures
 import chaos
 import pytest
 from harness import APPS, FAKE_CUDA, NULL_DRIVER, PRELOAD, PYTHON, ROOT, SHIM, shim_lines
@@ -65,10 +66,19 @@ def test_an_exception_leaves_nothing_behind(user, place):
     assert_all_went_on(user)
 
 
+@pytest.mark.threads
+def test_an_abandoned_launch_leaves_its_capture_to_a_later_one(user):
+    lost = {"LSAN_OPTIONS": "detect_leaks=0"}  # the capture's memory
+    play(user, "is_cancelled_in_a_launch", GPUSHIM_CAPTURE="all", **lost)
+    (one,) = captures.saved(user)
+    assert (one.outcome.status, one.repair.strategy) == (0, "virtualise")
+
+
 def test_an_ordinary_call_does_not_hold_signals_back(user):
     """That takes system calls. Only first times and the timeline's samples may make them."""
     rounds = 20_000
-    assert 0 < int(play(user, "makes_ordinary_calls", rounds).stdout) < rounds / 4
+    result = play(user, "makes_ordinary_calls", rounds, GPUSHIM_CAPTURE="off")
+    assert 0 < int(result.stdout) < rounds / 4
 
 
 @pytest.mark.unsanitized  # the sanitizers do not follow swapcontext()

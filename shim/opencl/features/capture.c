@@ -14,7 +14,7 @@
  * Invariants:
  * - The program's memory is only read, and its launch keeps its queue, wait list and event.
  * - No wait is without end (capture_wait.c). If the memory cannot be read, the file says why.
- * - Only `after` ends a capture.
+ * - The file is a claim. If the call is abandoned, it is removed and its turns are given back.
  */
 #include "opencl/features/capture_contents.h"
 #include "opencl/features/capture_launch.h"
@@ -22,6 +22,8 @@
 #include "opencl/features/capture_request.h"
 #include "opencl/features/capture_wait.h"
 #include "opencl/features/observer.h"
+#include "runtime/claims.h"
+#include "runtime/host.h"
 #include "runtime/log.h"
 #include "runtime/trace_writer.h"
 #include "stack/room.h"
@@ -39,6 +41,7 @@ struct capturing {
     const struct launch *launch;
     struct capture_draft draft;
     struct capture_output output;
+    struct claim file;
     unsigned wanted; /* capture_causes */
     unsigned causes; /* those that it has been given a turn for */
     uint64_t kind;
@@ -61,6 +64,34 @@ static void return_turns(const struct capturing *work)
         if (work->causes & cause)
             capture_return_turn(hash_mix(work->kind, cause));
     }
+}
+
+/* It frees nothing, since the call goes on if it was a callback that took the claim away. */
+static void give_up(void *context)
+{
+    struct capturing *work = context;
+    capture_output_close(&work->output, false);
+    return_turns(work);
+    work->wanted = work->causes = 0;
+    work->progress = GIVEN_UP;
+}
+
+static bool open_file(struct capturing *work)
+{
+    SCOPED_UNINTERRUPTED;
+    if (!capture_output_open(&work->output, work->draft.call->base.origin.call->name,
+                             work->launch->kernel->name,
+                             work->causes | (work->wanted & CAPTURED_FOR_FAILURE)))
+        return false;
+    work->file = claim_begin(CLAIM_PRIVATE, give_up, work);
+    return true;
+}
+
+/* Returns whether the file stays. */
+static bool close_file(struct capturing *work, bool is_wanted)
+{
+    SCOPED_UNINTERRUPTED;
+    return claim_end(&work->file) && capture_output_close(&work->output, is_wanted);
 }
 
 static void add_obstacle(struct capturing *work, const char *reason)
@@ -100,13 +131,12 @@ static void begin(struct capturing *work)
     const char *kernel = work->launch->kernel->name;
     const struct capture *model = &work->draft.model;
     work->progress = GIVEN_UP;
-    if (!capture_output_open(&work->output, work->draft.call->base.origin.call->name, kernel,
-                             work->causes | (work->wanted & CAPTURED_FOR_FAILURE)))
+    if (!open_file(work))
         return;
     if (!arena_try_with_room(&work->draft.arena, describe, work)) {
         if (trace_is_first(work->draft.arena.problem))
             log_line("a launch of %.200s is not captured: %s.", kernel, work->draft.arena.problem);
-        capture_output_close(&work->output, false);
+        close_file(work, false);
         return;
     }
     capture_output_add_all(&work->output, model);
@@ -203,7 +233,7 @@ static bool finish(struct capturing *work)
     /* One that lacks its memory is kept once, and leaves its turns to later launches. */
     if (!work->causes ||
         (work->progress == WITHOUT_MEMORY && !capture_take_turn(hash_mix(work->kind, 0), 1)))
-        return capture_output_close(&work->output, false);
+        return close_file(work, false);
     if (!has_failed && !outcome.why_no_after)
         outcome.why_no_after =
             capture_save_contents(&work->draft, work->launch, &work->output, true);
@@ -214,7 +244,7 @@ static bool finish(struct capturing *work)
     capture_output_commit(&work->output, true);
     if (!work->output.has_failed && (work->obstacle || (!has_failed && outcome.why_no_after)))
         say_what_is_missing(work, outcome.why_no_after);
-    return capture_output_close(&work->output, true);
+    return close_file(work, true);
 }
 
 static void after(struct launch *launch)

@@ -7,6 +7,7 @@
 #include "opencl/features/capture_program.h"
 #include "opencl/features/capture_quota.h"
 #include "opencl/features/capture_request.h"
+#include "runtime/host.h"
 #include "stack/room.h"
 
 #include <stdatomic.h>
@@ -47,23 +48,29 @@ static void describe(void *context)
     *draft->model.outcome = (struct capture_outcome){failed->status, .log = kept};
 }
 
+/* Returns whether the file stays. */
+static bool write_file(const struct capture_draft *draft)
+{
+    SCOPED_UNINTERRUPTED;
+    struct capture_output output;
+    if (!capture_output_open(&output, draft->call->base.origin.call->name, "build",
+                             CAPTURED_FOR_FAILURE))
+        return false;
+    capture_output_add_all(&output, &draft->model);
+    capture_output_commit(&output, true);
+    return capture_output_close(&output, true);
+}
+
 static void save(struct failed_build *failed)
 {
+    SCOPED_NO_CANCEL; /* it may be in the driver's callback, and so outside any call */
     struct capture_draft *draft = &failed->draft;
     uint64_t kind =
         failed->recipe ? failed->recipe->hash : capture_hash_build(failed->program, failed->build);
     kind = hash_mix(hash_mix(kind, (uintptr_t)draft->device), (uint64_t)failed->status);
     if (!draft->device || !capture_take_turn(kind, 1))
         return;
-    struct capture_output output;
-    bool is_open = arena_try_with_room(&draft->arena, describe, failed) &&
-                   capture_output_open(&output, draft->call->base.origin.call->name, "build",
-                                       CAPTURED_FOR_FAILURE);
-    if (is_open) {
-        capture_output_add_all(&output, &draft->model);
-        capture_output_commit(&output, true);
-    }
-    if (!is_open || !capture_output_close(&output, true))
+    if (!arena_try_with_room(&draft->arena, describe, failed) || !write_file(draft))
         capture_return_turn(kind);
     arena_free(&draft->arena);
 }

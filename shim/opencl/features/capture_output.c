@@ -1,9 +1,15 @@
+/*
+ * Each step is uninterrupted, so the file can be closed wherever its call is abandoned. That costs
+ * little, since no signal cuts a write to a disk short either. A signal handler may still fork
+ * between two steps, and the child must then leave its parent's file alone.
+ */
 #include "opencl/features/capture_output.h"
 
 #include "base/files.h"
 #include "base/version.h"
 #include "opencl/features/capture_folder.h"
 #include "opencl/features/capture_quota.h"
+#include "runtime/host.h"
 #include "runtime/log.h"
 #include "runtime/settings.h"
 #include "runtime/trace_writer.h"
@@ -24,6 +30,12 @@ static void check(struct capture_output *output, bool has_worked)
     if (!has_worked && !output->has_failed)
         capture_folder_fail(strerror(errno));
     output->has_failed |= !has_worked;
+}
+
+static bool can_go_on(struct capture_output *output)
+{
+    output->has_failed |= output->process != getpid();
+    return !output->has_failed;
 }
 
 static void flush(struct capture_output *output)
@@ -50,12 +62,14 @@ static void put(void *context, const void *data, size_t size)
 bool capture_output_open(struct capture_output *output, const char *call, const char *subject,
                          unsigned causes)
 {
+    SCOPED_UNINTERRUPTED;
     uint64_t number = capture_take_file();
     if (number == 0)
         return false;
     *output = (struct capture_output){
         .origin = {capture_run(), number, causes, sizeof(void *), call,
                    program_invocation_short_name, GPUSHIM_VERSION},
+        .process = getpid(),
         .folder = capture_folder_open(),
         .file = -1,
     };
@@ -82,13 +96,15 @@ static bool reserve_up_to(struct capture_output *output, uint64_t size)
 
 bool capture_output_reserve(struct capture_output *output, uint64_t bytes)
 {
-    return !output->has_failed && reserve_up_to(output, output->size + bytes + ROOM_TO_END);
+    SCOPED_UNINTERRUPTED;
+    return can_go_on(output) && reserve_up_to(output, output->size + bytes + ROOM_TO_END);
 }
 
 void capture_output_add(struct capture_output *output, enum capture_record record,
                         const void *model)
 {
-    if (output->has_failed)
+    SCOPED_UNINTERRUPTED;
+    if (!can_go_on(output))
         return;
     uint64_t room = output->whole_size > 0 ? 0 : ROOM_TO_END;
     if (reserve_up_to(output, output->size + capture_record_size(record, model) + room)) {
@@ -137,7 +153,9 @@ static bool sync_if(bool is_durable, int descriptor)
 /* The records reach the disk before the header that vouches for them. */
 void capture_output_commit(struct capture_output *output, bool is_durable)
 {
-    flush(output);
+    SCOPED_UNINTERRUPTED;
+    if (can_go_on(output))
+        flush(output);
     if (output->has_failed)
         return;
     struct capture_file_header header = capture_file_header(output->size);
@@ -156,17 +174,20 @@ void capture_output_commit(struct capture_output *output, bool is_durable)
 /* One that failed half way would read as a launch in which the process died, so it goes too. */
 bool capture_output_close(struct capture_output *output, bool is_wanted)
 {
-    bool stays = is_wanted && output->whole_size > 0 && !output->has_failed;
+    SCOPED_UNINTERRUPTED;
+    bool is_own = output->process == getpid();
+    bool stays = is_wanted && output->whole_size > 0 && can_go_on(output);
     if (output->file >= 0) {
         close(output->file);
-        if (!stays)
+        if (is_own && !stays)
             unlinkat(output->folder,
                      output->whole_size > 0 ? output->name.data : output->part_name.data, 0);
     }
     if (output->folder >= 0)
         close(output->folder);
-    capture_return_bytes(output->reserved - (stays ? output->size : 0));
-    if (!stays)
+    if (is_own)
+        capture_return_bytes(output->reserved - (stays ? output->size : 0));
+    if (is_own && !stays)
         capture_return_file();
     text_free(&output->name);
     text_free(&output->part_name);

@@ -3,8 +3,11 @@
 
 #include "formats/capture_file.h"
 
+#include <sys/types.h>
+
 struct capture_output {
     struct capture_origin origin;
+    pid_t process; /* that opened it */
     int folder;
     int file;
     struct text name;
