@@ -8,7 +8,6 @@ import time
 
 import pytest
 from captures import saved, words
-from drivers import VARIABLES
 from harness import APPS, shim_lines
 from replaying import OCLGRIND
 
@@ -240,16 +239,3 @@ def test_threads_with_shared_and_own_queues(user):
 def test_a_launch_from_a_callback_on_the_drivers_only_thread(user):
     (one,) = capture(user, "from_a_callback", what="repairs", POCL_MAX_PTHREAD_COUNT=1)
     assert "callback" in reasons(one)
-
-
-@pytest.mark.other_drivers
-def test_global_variables_are_noticed_in_linked_and_cached_programs(user):
-    app = """from lab import *
-source = "global uint total = 1; kernel void k(global uint *p) { *p = ++total; }"
-run(kernel(source, "k", "-cl-std=CL2.0"), (1,), (1,))
-part = cl.Program(context, source).compile("-cl-std=CL2.0")
-run(cl.link_program(context, [part]).k, (1,), (1,))
-"""
-    for _ in ("cold", "cached"):
-        user.python(app, GPUSHIM_CAPTURE="k", GPUSHIM_BUILD_CACHE="on", **VARIABLES["intel"])
-    assert ["global variables" in reasons(one) for one in saved(user)] == [True] * 4

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from drivers import VARIABLES
 from harness import APPS, PRELOAD, PYTHON, ROOT, SHIMREPORT, unwrapped
 from replaying import BOARD, OCLGRIND, POCL, SUM, capture, reproduce, verdicts, verify
 
@@ -138,11 +139,11 @@ def test_a_board_is_not_accused_of_legal_rounding(user):
     }
     app = f"""from lab import *
 for name, source in {sources!r}.items():
-    what, out = kernel(source, name), words(32)
+    what, out = kernel(source, name, "-DBOARD=1"), words(32)
     what.set_arg(0, out)
     launch(what, (8,), (8,))
 """
-    on_board = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -DBOARD=1"}
+    on_board = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable"}
     here = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -DBOARD=0", "PATH": "/nowhere"}
     capture(user, app, "*", **on_board)
     boards = {e["kernel"]: e["board"] for e in verify(user, status=1, **here)["captures"]}
@@ -187,9 +188,26 @@ run(kernel(source, "fast", "-cl-fast-relaxed-math"), (128,), (128,))
 """
 
 
+STATE = """from lab import *
+part = cl.Program(context, '''global uint kept = 1;
+kernel void sets(global uint *p) { *p = kept = 50; }
+kernel void gets(global uint *p) { *p = kept; }''').compile("-cl-std=CL2.0")
+program = cl.link_program(context, [part])
+for what in (program.sets, program.gets):
+    run(what, (1,), (1,))
+"""
+
+
 def test_what_a_driver_may_choose_is_not_blamed_and_bytes_are_not_taken_for_floats(user):
     forcing = user.write("force.rules", "[trust me]\nkernel = fast\nforce = resize\n")
-    capture(user, CHOICES, "*", GPUSHIM_RULES=forcing, OCLGRIND_MAX_WGSIZE=64, **OCLGRIND)
+    capture(
+        user,
+        CHOICES,
+        "*",
+        GPUSHIM_RULES=forcing,
+        OCLGRIND_MAX_WGSIZE=64,
+        **OCLGRIND,
+    )
     here = {**OCLGRIND, "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable -DBOARD=0", "PATH": "/nowhere"}
     result = verify(user, *sorted(user.folder.glob("*.trace*")), status=1, **here)
     assert len(result["captures"]) == 4, "a trace and its folder name the same captures"
@@ -199,6 +217,17 @@ def test_what_a_driver_may_choose_is_not_blamed_and_bytes_are_not_taken_for_floa
         "pixels": ("none", "different"),
         "fast": ("unclear", "rounding"),
     }
+
+
+@pytest.mark.parametrize(
+    "name", ["oclgrind", pytest.param("intel", marks=pytest.mark.other_drivers)]
+)
+def test_a_board_is_not_blamed_for_a_global_variable(user, name):
+    """Oclgrind tells the shim that there is one, and Intel's runtime does not."""
+    device = OCLGRIND if name == "oclgrind" else VARIABLES[name]
+    capture(user, STATE, "gets", **device)
+    (entry,) = verify(user, status=2, **device)["captures"]
+    assert "global variable" in entry["board"]["text"]
 
 
 def test_a_launch_that_fails_here_does_not_spoil_the_next(user):

@@ -7,7 +7,7 @@
  *   or has a defect that Oclgrind finds.
  * - This machine compiles other code than the board did, because of a macro or the address width.
  * - Rounding. For a repair, that counts only with fast math, and leaves the matter unclear.
- * - For the board only: its driver chose the size of the groups or sub-groups.
+ * - For the board only: the kernel can see something that the capture does not hold.
  *
  * Invariants:
  * - VERDICT_SAME for a repair needs both versions to have run, and to have written something.
@@ -162,11 +162,13 @@ static const char *excuse(struct checking *work)
     return work->excuse;
 }
 
-/* Why the board's driver may rightly give another result than the one here, or NULL. */
-static const char *drivers_choice(struct checking *work)
+/* What else the board's result may have depended on, which no capture holds; or NULL. */
+static const char *unseen_input(struct checking *work)
 {
     const struct capture_launch *launch = work->capture->launch;
     const struct traits *known = traits(work);
+    if (known->has_state) /* not every driver tells the shim of these */
+        return "it uses a global variable, which an earlier launch may have set";
     if (known->sub_group_call)
         return pool_printf(work->pool, "it calls %s, and each device has its own size of sub-group",
                            known->sub_group_call);
@@ -286,7 +288,7 @@ static struct judgement judge_difference(struct checking *work, const struct mis
         return answer(work, VERDICT_ROUNDING, "%s", what);
     if (excuse(work))
         return answer(work, VERDICT_VARIES, "It cannot be compared: %s. %s", work->excuse, what);
-    const char *doubt = work->doubt ? work->doubt : drivers_choice(work);
+    const char *doubt = work->doubt ? work->doubt : unseen_input(work);
     if (doubt)
         return answer(work, VERDICT_UNCLEAR, "It differs, but %s. %s", doubt, what);
     if (distance == DISTANCE_DOUBTFUL)
@@ -392,7 +394,7 @@ static void judge(struct checking *work)
     traits(work);
     bool is_confirmed = verdict_is_good(check->board.verdict) && !work->traits.ordering;
     if (!reference->other_output &&
-        (is_confirmed || (!work->doubt && !drivers_choice(work) && !excuse(work))))
+        (is_confirmed || (!work->doubt && !unseen_input(work) && !excuse(work))))
         check->reference.expected = reference->output;
 }
 

@@ -94,6 +94,8 @@ static void read_kernel(void *context)
         declarations_reach(work->arena, declarations_of(work->arena, code), work->kernel);
     for (size_t i = 0; i < reached.count; i++)
         note_words(&work->traits, reached.items[i].tokens);
+    work->traits.has_state =
+        matches("-cl-std=CL[23C]", work->options) && declarations_have_state(reached);
     work->traits.types = parameter_types(work->arena, reached, work->kernel);
 }
 

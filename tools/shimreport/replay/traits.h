@@ -8,6 +8,7 @@ struct traits {
     struct element_types types; /* of the parameters; none if the source was not understood */
     bool uses_floats;
     bool has_loose_maths;  /* functions or options that OpenCL gives little or no accuracy */
+    bool has_state;        /* it uses a variable that keeps its value between launches */
     bool may_be_reordered; /* its options let the compiler add and multiply in any order */
 
     /* Each is a function that the kernel calls, or NULL. */
