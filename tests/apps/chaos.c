@@ -224,7 +224,9 @@ static void wreak_havoc(unsigned seed, double seconds, double load)
         is_resting = cpu_seconds() - cpu_at_start > load * elapsed;
         pthread_t *victim = &workers[rand_r(&seed) % WORKERS];
         int choice = rand_r(&seed) % 100;
-        if (elapsed >= seconds * sample / SAMPLES) {
+        /* On a busy machine a short run takes longer, instead of testing nothing. */
+        bool has_done_enough = rounds >= sample && cancellations > 0 && signals_handled > 0;
+        if (elapsed >= seconds * sample / SAMPLES && has_done_enough) {
             print_sample(elapsed);
             sample++;
         } else if (is_resting) {

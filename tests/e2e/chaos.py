@@ -15,6 +15,8 @@ group-size = BLOCK
 keep = groups
 forbid = virtualise, fold
 """
+# These hosts make GPU calls in signal handlers on purpose, and such calls allocate.
+HANDLERS_MAY_ALLOCATE = {"TSAN_OPTIONS": "report_signal_unsafe=0"}
 MIB = 2**20
 COUNTS = ["seconds", "rounds", "forks", "cancellations", "signals"]
 HEADING = [*COUNTS, "resident MiB", "heap MiB"]
@@ -37,6 +39,7 @@ def run(user, driver, seed, seconds, load=100):
         GPUSHIM_TRACE="%p.trace",
         GPUSHIM_LOG="quiet",
         GPUSHIM_MEMORY_BUDGET="64K",  # used up, if cancelled threads keep their reservations
+        **HANDLERS_MAY_ALLOCATE,
         **extra,
     )
     totals, samples = {}, []

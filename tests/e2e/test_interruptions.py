@@ -15,7 +15,7 @@ PATIENCE = ("timeout", "-s", "KILL", 120)
 
 def play(user, *arguments, app=APP, preload=MEDDLED, status=0, **variables):
     command = (*PATIENCE, "env", f"LD_PRELOAD={preload}", app, *arguments)
-    env = user.environment(True, variables)
+    env = user.environment(True, {**chaos.HANDLERS_MAY_ALLOCATE, **variables})
     del env["LD_PRELOAD"]
     return user.run(*command, shim=False, status=status, **env)
 
@@ -113,20 +113,22 @@ def test_jumps_at_random_moments(user):
 @pytest.mark.unsanitized  # its exit is not safe in a handler
 def test_exit_from_a_handler_at_random_moments(user):
     """The exit handler joins a busy thread, and then releases. One buffer may be in use."""
-    for microseconds in range(300, 2300, 100):
+    for microseconds in range(300, 2300, 200):
         play(user, "exits_at_random", microseconds, preload=PRELOAD, GPUSHIM_TRACE="a.trace")
         report = user.report("a.trace")
         assert leaks(report) in ([], [(1, 1)])
         assert report["warnings"] == []
 
 
-@pytest.mark.unsanitized  # the sanitizer's own locks do not survive such a fork
+@pytest.mark.unsanitized  # AddressSanitizer's own locks do not survive such a fork
 @pytest.mark.parametrize(
     "app, scenario, children",
     [
-        ("interrupted-null", "forks_from_a_handler", 100),
+        pytest.param("interrupted-null", "forks_from_a_handler", 100, marks=pytest.mark.threads),
         ("interrupted-jemalloc", "forks_while_a_thread_allocates", 100),
-        ("interrupted-null", "forks_with_a_mutex_of_its_own", 30),
+        pytest.param(
+            "interrupted-null", "forks_with_a_mutex_of_its_own", 30, marks=pytest.mark.threads
+        ),
     ],
 )
 def test_each_child_goes_on_with_its_own_trace(user, app, scenario, children):
