@@ -68,7 +68,7 @@ static void grow(struct table *table)
                            table->count};
     if (!larger.buckets)
         return;
-    own_memory_add((bucket_count - table->bucket_count) * sizeof(struct object *));
+    own_memory_add((int64_t)((bucket_count - table->bucket_count) * sizeof(struct object *)));
     for (size_t i = 0; i < table->bucket_count; i++) {
         for (struct object *object = table->buckets[i], *following; object; object = following) {
             following = object->neighbour;

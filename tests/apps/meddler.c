@@ -35,7 +35,7 @@ static void meddle(const char *function)
         meddle(#function);                           \
         if (!next)                                   \
             next = dlsym(RTLD_NEXT, #function);      \
-        next;                                        \
+        (__typeof__(&(function)))next;               \
     })
 
 /* A repair calls the library that the launch was going to, which must be this one. */
