@@ -116,14 +116,22 @@ int function_version(int id)
     return slots[id].version;
 }
 
-/* A vendor's library holds its own table, and does not jump through it. */
+static bool holds(const struct library *library, const void *address)
+{
+    struct module module;
+    return module_at((uintptr_t)address, &module) && module.start == library->start;
+}
+
+/*
+ * A vendor's library holds its own table, and does not jump through it. A layer that leaves the
+ * platforms to another library may have handles of its own, with no table at all.
+ */
 static bool find_if_loader(const struct library *library)
 {
     cl_platform_id id = NULL;
-    struct module module;
-    CL(library, clGetPlatformIDs)(1, &id, NULL);
-    return id && is_icd(library, id) &&
-           !(module_at((uintptr_t)dispatch_of(id), &module) && module.start == library->start);
+    if (holds(library, library->defined[ID_clGetPlatformIDs]))
+        CL(library, clGetPlatformIDs)(1, &id, NULL);
+    return id && is_icd(library, id) && !holds(library, dispatch_of(id));
 }
 
 /* Calls take turns between libraries wherever another preload defines some of the functions. */
