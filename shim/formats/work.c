@@ -34,7 +34,7 @@ static unsigned signs_of_answer(const struct trace_answer *answer)
 {
     switch (answer->kind) {
     case ANSWER_PLATFORMS:
-        return answer->told[0] > 0 ? 0 : SIGN_MISSED_PLATFORM;
+        return answer->told[0] > 0 ? SIGN_FOUND_PLATFORM : SIGN_MISSED_PLATFORM;
     case ANSWER_DEVICES:
         return answer->told[0] > 0 ? SIGN_FOUND_DEVICE : SIGN_MISSED_DEVICE;
     case ANSWER_DEVICE_LIMIT:
@@ -42,6 +42,8 @@ static unsigned signs_of_answer(const struct trace_answer *answer)
         return SIGN_FOUND_DEVICE | SIGN_READ_LIMIT;
     case ANSWER_NO_FUNCTION:
         return SIGN_MISSED_FUNCTION;
+    case ANSWER_NO_LIBRARY:
+        return SIGN_MISSED_LIBRARY;
     default:
         return 0;
     }
@@ -84,6 +86,9 @@ enum work work_judge(unsigned signs)
         return WORK_DONE;
     if (signs & SIGN_MADE_NO_CALL)
         return WORK_NO_CALL;
+    /* Any other sign shows that it found the library under another name. */
+    if (signs == SIGN_MISSED_LIBRARY)
+        return WORK_NO_LIBRARY;
     if (!(signs & SIGN_FOUND_DEVICE) && (signs & (SIGN_MISSED_PLATFORM | SIGN_MISSED_DEVICE)))
         return signs & SIGN_MISSED_PLATFORM ? WORK_NO_PLATFORM : WORK_NO_DEVICE;
     if (signs & SIGN_READ_LIMIT)
@@ -98,6 +103,8 @@ const char *work_title(enum work work)
 {
     static const char *const titles[] = {
         [WORK_NO_CALL] = "The GPU was not used: no GPU call was seen",
+        [WORK_NO_LIBRARY] =
+            "The program opened the OpenCL library under a name that this machine does not have",
         [WORK_NO_PLATFORM] = "The program found no OpenCL platform: no driver is installed, or "
                              "none could be loaded",
         [WORK_NO_DEVICE] = "The program found no OpenCL device",

@@ -19,11 +19,14 @@ enum work_sign {
     SIGN_MISSED_PLATFORM = 256,
     SIGN_MADE_NO_CALL = 512, /* for a command that left no trace */
     SIGN_UNFOLLOWED = 1024,  /* a call that may have been a launch; it has a finding of its own */
+    SIGN_MISSED_LIBRARY = 2048,
+    SIGN_FOUND_PLATFORM = 4096,
 };
 
 enum work {
     WORK_DONE,
     WORK_NO_CALL,
+    WORK_NO_LIBRARY,
     WORK_NO_PLATFORM,
     WORK_NO_DEVICE,
     WORK_ONLY_READ_LIMITS,

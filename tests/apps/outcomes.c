@@ -189,6 +189,46 @@ DEFINE(loses_a_kernel)
     works(gpu, 0);
 }
 
+/* It makes both buffers, and only then looks at either. */
+DEFINE(checks_late)
+{
+    cl_mem buffers[] = {NEW_BUFFER(gpu, too_large), NEW_BUFFER(gpu, 64)};
+    if (!buffers[0] || !buffers[1])
+        exit(1);
+}
+
+/* It says nothing of its failure, and leaves the rest of its work undone. */
+DEFINE(gives_up_quietly)
+{
+    if (!NEW_BUFFER(gpu, too_large))
+        exit(0);
+}
+
+DEFINE(asks_for_large_groups)
+{
+    cl_kernel kernel = new_kernel(gpu);
+    for (size_t group = 512; group <= 2048; group *= 2)
+        launch(gpu, kernel, group);
+    CHECK(clReleaseKernel(kernel));
+}
+
+DEFINE(builds_and_asks)
+{
+    size_t limit;
+    cl_kernel kernel = new_kernel(gpu);
+    CHECK(clGetKernelWorkGroupInfo(kernel, gpu.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit,
+                                   &limit, NULL));
+    CHECK(clReleaseKernel(kernel));
+}
+
+DEFINE(fills_the_device)
+{
+    cl_kernel kernel = new_kernel(gpu);
+    while (NEW_BUFFER(gpu, 65536))
+        CHECK(launch(gpu, kernel, 1));
+    exit(1);
+}
+
 /* Takes a GPU, or else any device. With neither, it carries on regardless. */
 static int choose_a_device(void)
 {
@@ -225,6 +265,11 @@ int main(int count, char **arguments)
         SCENARIO(ignores_a_failed_buffer),
         SCENARIO(probes),
         SCENARIO(loses_a_kernel),
+        SCENARIO(checks_late),
+        SCENARIO(gives_up_quietly),
+        SCENARIO(asks_for_large_groups),
+        SCENARIO(builds_and_asks),
+        SCENARIO(fills_the_device),
     };
     return count > 1 ? run_scenario(scenarios, COUNT_OF(scenarios), arguments) : choose_a_device();
 }

@@ -141,11 +141,14 @@ pool.join()
 """
 
 
+@pytest.mark.unsanitized  # a sanitizer hooks _exit(), so the shim leaves it alone
 def test_a_workers_table_is_made_once(user):
     user.run(PYTHON, user.write("app.py", WORKER))
-    report = gate(user, status=1)
-    assert report["findings"][0]["type"] == "leak"
-    assert report["findings"][0]["title"].startswith("12 buffers (12 KiB)")
+    report = gate(user, status=0)
+    assert {finding["severity"] for finding in report["findings"]} == {"note"}
+    assert report["verdict"] == (
+        "12 buffers (12 KiB) were made once, and held until the worker left normally"
+    )
     assert {leak["growth"] for leak in report["leaks"]} == {"once"}
 
 

@@ -144,6 +144,7 @@ def test_a_failing_build_has_its_log(user):
     summary = unwrapped(user.shimreport("--fail-on", "errors", status=1).stdout)
     assert "no_such_name" in summary
     assert "compiled 6 times, and fails every time" in summary
+    assert types(user.report()) == ["failed-call"]
 
 
 def test_growing_events_outrank_a_large_buffer(user):

@@ -37,6 +37,11 @@ enum ownership frame_ownership(const struct frame *frame)
     return MIN(ownership_of(frame->module), ownership_of(frame->file));
 }
 
+bool frame_is_foreign_call(const struct frame *frame)
+{
+    return frame->module && starts_with(base_name(frame->module), "libffi");
+}
+
 /* Among frames of one owner, a line is worth more than being further in. */
 static unsigned worth(const struct stack *stack, size_t at)
 {

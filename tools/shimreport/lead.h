@@ -7,3 +7,5 @@ enum ownership frame_ownership(const struct frame *frame);
 
 /* The innermost, from `first` on, of the frames that are most the user's own. */
 size_t stack_choose_lead(const struct stack *stack, size_t first);
+/* Whether the frame is where ctypes or cffi calls a C function. */
+bool frame_is_foreign_call(const struct frame *frame);

@@ -74,14 +74,22 @@ long long error_fact(const struct error *error, const char *name, long long othe
     return otherwise;
 }
 
-double report_seconds_until_full(const struct report *report, double bytes_per_second)
+uint64_t report_device_bytes(const struct report *report)
 {
     uint64_t capacity = 0;
-    uint64_t held = 0;
     FOR_EACH (struct device, device, report->devices)
         capacity = capacity ? MIN(capacity, device->memory_bytes) : device->memory_bytes;
+    return capacity;
+}
+
+double report_seconds_until_full(const struct report *report, double bytes_per_second)
+{
+    uint64_t capacity = report_device_bytes(report);
+    uint64_t held = 0;
     for (enum trace_kind kind = 0; kind < KIND_COUNT; kind++)
-        held += kind_is_on_device(kind) ? report->totals[kind].bytes : 0;
+        held += kind_is_on_device(kind)
+                    ? report->totals[kind].bytes + report->totals[kind].bytes_freed_late
+                    : 0;
     return bytes_per_second > 0 && capacity > held ? (double)(capacity - held) / bytes_per_second
                                                    : 0;
 }

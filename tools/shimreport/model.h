@@ -149,16 +149,19 @@ struct site {
     double level_seconds;  /* from then until the process's last work */
     unsigned process_count;
     const struct process *last_process;
-    bool is_before_exit;  /* in some process that did not run its exit handlers */
-    GPtrArray *histories; /* NULL if it has none */
+    uint64_t references_at_bare_exit; /* those of processes that left by _exit(0) */
+    bool is_before_exit;              /* in some process that did not run its exit handlers */
+    GPtrArray *histories;             /* NULL if it has none */
 
     enum growth growth;
     bool was_freed_late;    /* it grew, and the figures are those from before it was freed */
+    bool is_workers_table;  /* made once by a Python worker, which has no teardown to free it */
     bool is_outside_window; /* it gained nothing in the window */
     bool is_opencv_pool;    /* it grew, and OpenCV's pool has its buffers */
     double per_second;      /* with the next, 0 unless it grows for long enough to tell */
     double bytes_per_second;
     const char *suppressed_by;
+    struct finding *finding; /* that lists it as a leak */
 };
 
 /* Memory that the program released and the driver has not freed. */
@@ -342,6 +345,7 @@ struct kind_total {
     uint64_t objects;
     uint64_t bytes;
     uint64_t suppressed;
+    uint64_t bytes_freed_late; /* by growing sites, which a longer run would still hold */
 };
 
 /* The part of each process's time in which leaks are judged, in seconds. 0 is not chosen. */
@@ -399,6 +403,8 @@ bool report_is_complete(const struct report *report);
 /* The first place where this function made an object, or NULL. */
 const struct site *report_site_of(const struct report *report, const char *call);
 
+/* The memory of the smallest device. 0 if that is not known. */
+uint64_t report_device_bytes(const struct report *report);
 /* How long the smallest device has left at this rate of growth. 0 if that is not known. */
 double report_seconds_until_full(const struct report *report, double bytes_per_second);
 

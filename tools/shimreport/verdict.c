@@ -35,8 +35,27 @@ unsigned report_work_signs(const struct report *report)
     return signs;
 }
 
+enum work process_work(const struct process *process)
+{
+    return work_judge(process->work_signs);
+}
+
+bool process_fell_short(const struct process *process)
+{
+    enum work work = process_work(process);
+    if (work == WORK_DONE || process->has_lost_records || process->state == PROCESS_RUNNING)
+        return false;
+    return work == WORK_NO_LIBRARY || work_lacks_a_device(work) ||
+           process_exit_status(process) > 0 ||
+           (work == WORK_ONLY_READ_LIMITS && (process->work_signs & SIGN_MADE_PROGRAM));
+}
+
 enum work report_work(const struct report *report)
 {
+    FOR_EACH (struct process, process, report->processes) {
+        if (process_fell_short(process))
+            return process_work(process);
+    }
     return work_judge(report_work_signs(report));
 }
 
@@ -55,6 +74,15 @@ const char *report_verdict(const struct report *report)
         return "Nothing is wrong: no leak, no failed call and no refused launch";
     return report->findings->len > 0 ? ((const struct finding *)report->findings->pdata[0])->title
                                      : "The run was not seen whole";
+}
+
+bool report_has_leaks(const struct report *report)
+{
+    FOR_EACH (struct site, leak, report->leaks) {
+        if (!leak->is_workers_table)
+            return true;
+    }
+    return false;
 }
 
 bool report_has_errors(const struct report *report)

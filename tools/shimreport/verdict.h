@@ -8,11 +8,22 @@
 bool report_is_all_clear(const struct report *report);
 /* "Nothing is wrong: ..." if it is all clear, and otherwise the title of the first finding. */
 const char *report_verdict(const struct report *report);
+/* Whether --fail-on leaks applies. */
+bool report_has_leaks(const struct report *report);
 /* Whether --fail-on errors applies. */
 bool report_has_errors(const struct report *report);
 
 unsigned report_work_signs(const struct report *report);
+/* One process that falls short decides it, whatever the others did. */
 enum work report_work(const struct report *report);
+enum work process_work(const struct process *process);
+/* Whether it found no device, or gave up. A parent may well leave the launches to its workers. */
+bool process_fell_short(const struct process *process);
+
+static inline bool work_lacks_a_device(enum work work)
+{
+    return work == WORK_NO_PLATFORM || work == WORK_NO_DEVICE;
+}
 
 /* 0 unless the process is known to have exited with another status. */
 unsigned process_exit_status(const struct process *process);

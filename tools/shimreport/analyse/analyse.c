@@ -8,6 +8,7 @@
 #include "shimreport/analyse/site_growth.h"
 #include "shimreport/analyse/suppress.h"
 #include "shimreport/format.h"
+#include "shimreport/lead.h"
 #include "shimreport/suggest/suggest.h"
 
 enum {
@@ -40,6 +41,21 @@ static int busiest_kernel_first(const void *first, const void *second)
                                     : LARGER_FIRST(a->launches, b->launches);
 }
 
+/*
+ * Python frees its objects as it exits, but multiprocessing ends a forked worker without that. What
+ * was made through ctypes, or by the user's own native code, has no object that would free it.
+ */
+static bool is_workers_table(const struct site *leak)
+{
+    const struct stack *stack = leak->stack;
+    bool is_in_worker = false;
+    for (const struct frame *frame = stack->frames; frame < stack->frames + stack->count; frame++)
+        is_in_worker |= frame->file && g_str_has_suffix(frame->file, "/multiprocessing/process.py");
+    return is_in_worker && leak->growth == GROWTH_ONCE &&
+           leak->references == leak->references_at_bare_exit && !frame_is_users(stack->frames) &&
+           !frame_is_foreign_call(stack->frames);
+}
+
 static void judge_site(struct report *report, const struct sections *suppressions,
                        struct site *site)
 {
@@ -52,6 +68,8 @@ static void judge_site(struct report *report, const struct sections *suppression
     struct site *leak = site_judge_growth(report, site);
     if (!leak)
         return;
+    total->bytes_freed_late += leak->bytes - site->bytes;
+    leak->is_workers_table = is_workers_table(leak);
     suppress_leak(suppressions, report, leak);
     total->suppressed += leak->suppressed_by ? site->objects : 0;
     g_ptr_array_add(leak->suppressed_by ? report->suppressed_leaks : report->leaks, leak);

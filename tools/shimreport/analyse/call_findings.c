@@ -15,25 +15,35 @@ static const char *format_times(struct pool *pool, uint64_t count)
     return count == 1 ? "once" : format_count(pool, count, "time", "times");
 }
 
+/* One release too many is the cause of every later misuse of that object. */
 void find_misuse(struct report *report)
 {
     struct pool *pool = report->pool;
+    GHashTable *findings = pool_table(pool);
     FOR_EACH (struct misuse, misuse, report->misuses) {
+        const char *use =
+            pool_printf(pool, "%s %s", misuse->call, format_times(pool, misuse->count));
+        struct finding *finding = g_hash_table_lookup(findings, misuse->site);
+        if (finding) {
+            finding_add_sequel(report, finding, misuse->stack,
+                               pool_printf(pool, "Also passed to %s", use));
+            continue;
+        }
         bool is_release = misuse->kind == MISUSE_DOUBLE_RELEASE;
         const char *kind = misuse->site ? trace_kind_name(misuse->site->kind, 1) : "object";
-        struct finding *finding = finding_add(
+        finding = finding_add(
             report, is_release ? "double-release" : "use-after-release", SEVERITY_FAULT,
             pool_printf(pool, "%s %s is %s", strchr("aeio", kind[0]) ? "An" : "A", kind,
                         is_release ? "released more often than it was retained"
                                    : "used after its last release"),
             "It may be freed by then, which can crash the driver or corrupt another object. Keep a "
             "reference for as long as it is used, and release that once.");
-        finding_cite(
-            report, finding, misuse->stack,
-            pool_printf(pool, "Passed to %s %s", misuse->call, format_times(pool, misuse->count)));
-        if (misuse->site)
+        finding_cite(report, finding, misuse->stack, pool_printf(pool, "Passed to %s", use));
+        if (misuse->site) {
             finding_cite(report, finding, misuse->site->stack,
                          pool_printf(pool, "Made by %s", misuse->site->call));
+            g_hash_table_insert(findings, (void *)misuse->site, finding);
+        }
     }
 }
 
@@ -60,6 +70,7 @@ static void report_unsplit(struct report *report, const struct repair *launch)
 void find_unrepaired_launches(struct report *report)
 {
     struct pool *pool = report->pool;
+    GHashTable *findings = pool_table(pool);
     FOR_EACH (struct repair, unrepaired, report->repairs) {
         if (unrepaired->strategy)
             continue;
@@ -67,12 +78,23 @@ void find_unrepaired_launches(struct report *report)
             report_unsplit(report, unrepaired);
             continue;
         }
-        struct finding *finding = finding_add(
+        const char *cause = pool_printf(pool, "%s %s %p", unrepaired->kernel, unrepaired->problem,
+                                        (void *)unrepaired->reason);
+        struct finding *finding = g_hash_table_lookup(findings, cause);
+        if (finding) {
+            finding_cite(report, finding, NULL,
+                         pool_printf(pool, "Also refused %s with groups of %s",
+                                     format_times(pool, unrepaired->count),
+                                     format_sizes(pool, unrepaired->requested)));
+            continue;
+        }
+        finding = finding_add(
             report, "refused-launch", SEVERITY_FAULT,
             pool_printf(pool, "%s does not run on the GPU: it asks for groups of %s, but %s",
                         unrepaired->kernel, format_sizes(pool, unrepaired->requested),
                         unrepaired->problem),
             unrepaired->advice ? pool_printf(pool, "%s.", unrepaired->advice) : NULL);
+        g_hash_table_insert(findings, (char *)cause, finding);
         finding_cite(
             report, finding, stack_of_unrepaired_launch(report, unrepaired),
             pool_printf(pool, "Refused %s. A library such as OpenCV then does the work on the CPU",
@@ -123,18 +145,36 @@ static struct finding *finding_for(struct report *report, GHashTable *findings,
     return finding;
 }
 
+/* The finding of another type that a failure is only a result of, or NULL. */
+static struct finding *finding_behind(const struct report *report, const struct error *error)
+{
+    bool is_misuse = false;
+    FOR_EACH (struct misuse, misuse, report->misuses)
+        is_misuse |= misuse->call == error->call && misuse->stack == error->stack;
+    if (is_misuse || unrepaired_launch_behind(report, error))
+        return findings_citing(report, error->stack);
+    return error_is_out_of_memory(error) && !error->is_recovered
+               ? finding_of_leak_that_fills_the_device(report)
+               : NULL;
+}
+
 static void cite_error(struct report *report, GHashTable *findings, const struct error *error)
 {
     struct pool *pool = report->pool;
     const struct error *cause = error->follows ? error->follows : error;
-    struct finding *finding =
-        unrepaired_launch_behind(report, cause) ? findings_citing(report, cause->stack) : NULL;
-    if (!finding)
-        finding = finding_for(report, findings, cause);
+    struct finding *behind = finding_behind(report, cause);
+    struct finding *finding = behind ? behind : finding_for(report, findings, cause);
     const char *times = format_times(pool, error->count);
-    if (error->follows) {
+    if (behind)
+        behind->is_error = true;
+    if (behind || error->follows) {
+        const char *text = pool_printf(pool, "%s failed %s", error->call, times);
+        bool has_figures = !error->follows && error_is_out_of_memory(error);
         finding_add_consequence(report, finding, error->stack,
-                                pool_printf(pool, "%s failed %s", error->call, times));
+                                has_figures ? pool_printf(pool, "%s. %.*s", text,
+                                                          (int)strlen(error->explanation) - 1,
+                                                          error->explanation)
+                                            : text);
         return;
     }
     finding_cite(report, finding, error->stack,
@@ -152,14 +192,13 @@ static void cite_error(struct report *report, GHashTable *findings, const struct
 void find_errors(struct report *report)
 {
     g_autoptr(GHashTable) findings = g_hash_table_new(NULL, NULL);
-    bool lacked_a_device = run_lacked_a_device(report);
     FOR_EACH (struct error, error, report->errors) {
-        if (!error->follows && error_is_fatal(error))
+        if (!error->follows && error_is_fatal(error) && !finding_behind(report, error))
             finding_for(report, findings, error);
     }
     FOR_EACH (struct error, error, report->errors) {
-        bool is_told_elsewhere = unrepaired_launch_behind(report, error) ||
-                                 (lacked_a_device && strcmp(error->api, "opencl") == 0);
+        bool is_told_elsewhere =
+            unrepaired_launch_behind(report, error) || error_is_for_lack_of_a_device(report, error);
         if (!is_told_elsewhere)
             cite_error(report, findings, error);
     }
@@ -267,10 +306,16 @@ void find_repeated_builds(struct report *report)
         if (build->count < LEAST_REPEATED_BUILDS || !build->source_hash)
             continue;
         bool always_fails = build->failures == build->count;
-        struct finding *finding = finding_add(
-            report, "repeated-build", SEVERITY_WASTE,
+        const char *title =
             pool_printf(pool, "The same program is compiled %s%s", format_times(pool, build->count),
-                        always_fails ? ", and fails every time" : ""),
+                        always_fails ? ", and fails every time" : "");
+        struct finding *failure = always_fails ? findings_citing(report, build->stack) : NULL;
+        if (failure) {
+            finding_add_sequel(report, failure, NULL, title);
+            continue;
+        }
+        struct finding *finding = finding_add(
+            report, "repeated-build", SEVERITY_WASTE, title,
             always_fails ? "Correct it, or stop retrying."
                          : "Build it once, and keep the program and its kernels. If you cannot "
                            "change the program, set GPUSHIM_BUILD_CACHE=on.");

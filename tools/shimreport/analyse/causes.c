@@ -3,6 +3,7 @@
 #include "base/base.h"
 #include "formats/cuda_types.h"
 #include "shimreport/analyse/explain.h"
+#include "shimreport/verdict.h"
 
 enum {
     ILLEGAL_ADDRESS = 700,
@@ -36,6 +37,13 @@ static const struct {
 static bool was_retried(const struct error *error)
 {
     return error->retried >= error->count;
+}
+
+/* A program often makes all its buffers before it checks any, and so a success is no retry. */
+static bool went_on(const struct process *process)
+{
+    return process->launches > 0 || process->state == PROCESS_RUNNING ||
+           process_ended_well(process);
 }
 
 /* A CUDA kernel can crash of its own accord, so an allocation that was made good is not blamed. */
@@ -87,7 +95,7 @@ void causes_trace(struct report *report)
     FOR_EACH (struct error, error, report->errors) {
         if (!error->follows)
             error->follows = cause_among(earlier, error);
-        error->is_recovered = !error->follows && was_retried(error);
+        error->is_recovered = !error->follows && was_retried(error) && went_on(error->process);
         /* Reading the last error is how a program finds out, and is no harm done. */
         if (error->follows && !strstr(error->call, "LastError"))
             ((struct error *)error->follows)->is_recovered = false;

@@ -53,12 +53,11 @@ static GPtrArray *rows_of_errors(struct pool *pool, const GPtrArray *errors, boo
 static bool calls_directly(const struct stack *stack)
 {
     const struct frame *lead = &stack->frames[stack->lead];
-    const char *module = stack->frames[0].module;
     for (const struct frame *frame = stack->frames; frame < lead; frame++) {
         if (frame->kind == FRAME_PYTHON)
             return false;
     }
-    return lead->kind == FRAME_PYTHON && module && starts_with(base_name(module), "libffi");
+    return lead->kind == FRAME_PYTHON && frame_is_foreign_call(stack->frames);
 }
 
 /* One line through which different functions are called is a wrapper. Its caller is the lead. */

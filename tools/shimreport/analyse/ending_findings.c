@@ -166,10 +166,12 @@ static struct finding *find_bad_end(struct report *report, const struct process 
     return has_exited ? NULL : finding;
 }
 
+/* Any failure was fatal to a program that then did no work. */
 static bool had_fatal_error(const struct report *report, const struct process *process)
 {
     FOR_EACH (struct error, error, report->errors) {
-        if (error->process == process && error_is_fatal(error))
+        if (error->process == process &&
+            (error_is_fatal(error) || (!error->is_recovered && process_work(process) != WORK_DONE)))
             return true;
     }
     return false;
@@ -198,7 +200,9 @@ static void list_leaks_under(struct report *report, struct finding *cause)
         if (strcmp(leak->type, "leak") != 0)
             continue;
         FOR_EACH (struct evidence, evidence, leak->evidence) {
-            if (evidence->stack)
+            if (evidence->is_consequence)
+                g_ptr_array_add(cause->evidence, evidence);
+            else if (evidence->stack)
                 finding_add_sequel(report, cause, evidence->stack,
                                    pool_printf(report->pool, "Still held: %s", evidence->text));
         }
@@ -244,4 +248,16 @@ void find_lost_trace(struct report *report, const char *name, const char *loss)
     report->partial_trace = pool_string(report->pool, name);
     finding_put_first(report,
                       finding_titled(report, "incomplete-trace", SEVERITY_FAULT, title, NULL));
+}
+
+void find_failed_command(struct report *report, const struct process *command)
+{
+    bool is_explained = process_ended_well(command) || findings_first_cause(report);
+    FOR_EACH (struct process, process, report->processes)
+        is_explained |= process_exit_status(process) > 0 || process->ending == ENDING_SIGNAL;
+    if (!is_explained)
+        finding_add(
+            report, "exit-status", SEVERITY_NOTE,
+            pool_printf(report->pool, "The command %s", format_ending(report->pool, command)),
+            "No GPU call shows why. Read the command's own output.");
 }

@@ -1,6 +1,7 @@
 #include "shimreport/analyse/explain.h"
 
 #include "base/base.h"
+#include "formats/cuda_types.h"
 #include "formats/opencl_types.h"
 #include "shimreport/format.h"
 
@@ -31,6 +32,13 @@ const struct repair *unrepaired_launch_behind(const struct report *report,
             return repair;
     }
     return NULL;
+}
+
+bool error_is_out_of_memory(const struct error *error)
+{
+    return error->code == (strcmp(error->api, "opencl") == 0 ? CL_MEM_OBJECT_ALLOCATION_FAILURE
+                                                             : GPU_OUT_OF_MEMORY) &&
+           !starts_with(error->call, "nvrtc");
 }
 
 static bool explain_lacked_function(const struct report *report, struct error *error)

@@ -14,3 +14,5 @@ void explain_cuda_error(const struct report *report, struct error *error);
 bool error_follows_from(const struct error *later, const struct error *earlier);
 /* Whether nothing can work after it, so that it matters more than the failures before it. */
 bool error_is_fatal(const struct error *error);
+/* Whether the device had no memory left for the call. */
+bool error_is_out_of_memory(const struct error *error);

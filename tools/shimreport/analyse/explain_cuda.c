@@ -289,6 +289,9 @@ void explain_cuda_error(const struct report *report, struct error *error)
         explain_launch(report->pool, error);
     } else if (meaning->code == GPU_INSUFFICIENT_DRIVER) {
         explain_driver(report->pool, error);
+    } else if (meaning->code == GPU_OUT_OF_MEMORY && error->process->peak_bytes == 0) {
+        error->advice = "The program held none, so the call asks for too much, or other processes "
+                        "have the memory. GPUSHIM_SPILL=2G lets system memory stand in, slowly.";
     }
     add_particulars(report->pool, error);
 }

@@ -18,6 +18,8 @@ void find_cpu_devices(struct report *report);
 void find_repeated_builds(struct report *report);
 
 void find_growing_leaks(struct report *report);
+/* NULL unless one growing site holds most of a device's memory. */
+struct finding *finding_of_leak_that_fills_the_device(const struct report *report);
 void find_unfreed_memory(struct report *report);
 void find_hidden_growth(struct report *report);
 void find_other_leaks(struct report *report);

@@ -40,7 +40,9 @@ void finding_put_first(struct report *report, struct finding *finding)
 struct finding *findings_first_cause(const struct report *report)
 {
     FOR_EACH (struct finding, finding, report->findings) {
-        if (finding->severity == SEVERITY_FAULT && strcmp(finding->type, "growing-leak") != 0)
+        /* A leak stops nothing until an allocation fails over it. */
+        bool is_only_growing = strcmp(finding->type, "growing-leak") == 0 && !finding->is_error;
+        if (finding->severity == SEVERITY_FAULT && !is_only_growing)
             return finding;
     }
     return NULL;

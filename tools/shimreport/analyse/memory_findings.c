@@ -3,6 +3,7 @@
 #include "shimreport/analyse/finders.h"
 #include "shimreport/analyse/site_growth.h"
 #include "shimreport/format.h"
+#include "shimreport/verdict.h"
 
 enum {
     /* A few unfreed buffers with no known holder are just commands still in flight. */
@@ -14,6 +15,7 @@ enum {
 /* Leaks of one kind and sort share a finding. */
 enum sort {
     SORT_ONCE,
+    SORT_WORKERS_TABLE,
     SORT_GROWING,
     SORT_FREED_LATE,
     SORT_OPENCV_POOL,
@@ -23,7 +25,7 @@ enum sort {
 static enum sort sort_of(const struct site *leak)
 {
     if (leak->growth != GROWTH_STEADY)
-        return SORT_ONCE;
+        return leak->is_workers_table ? SORT_WORKERS_TABLE : SORT_ONCE;
     if (leak->is_opencv_pool)
         return SORT_OPENCV_POOL;
     return leak->was_freed_late ? SORT_FREED_LATE : SORT_GROWING;
@@ -54,6 +56,9 @@ static const char *advice_for(const struct site *leak)
     if (sort_of(leak) == SORT_FREED_LATE)
         return "A longer run would hold more. Find the list, map or cache that keeps them, and "
                "give it a limit. If it has one, run for longer, or skip the warm-up with --since.";
+    if (leak->is_workers_table)
+        return "This is no leak, and --fail-on does not count it. A multiprocessing worker ends "
+               "without freeing its Python objects.";
     if (leak->kind == KIND_MAPPING)
         return "Unmap each mapping once the host is done with it.";
     if (leak->is_retain)
@@ -99,6 +104,23 @@ static void cite_leak(struct report *report, struct finding *finding, const stru
                              leak->is_retain ? "kept by" : "from", leak->call, origin));
 }
 
+static bool all_reached_their_end(const struct report *report)
+{
+    FOR_EACH (struct process, process, report->processes) {
+        if (process->state != PROCESS_EXITED && !process_ended_well(process))
+            return false;
+    }
+    return true;
+}
+
+static enum severity severity_of(const struct site *sum, enum sort sort)
+{
+    if (sort >= SORT_GROWING)
+        return SEVERITY_FAULT;
+    bool is_costly = sum->bytes > 0 || sum->kind == KIND_MAPPING;
+    return is_costly && sort == SORT_ONCE ? SEVERITY_WASTE : SEVERITY_NOTE;
+}
+
 static const char *title_for(const struct report *report, const struct site *sum, enum sort sort)
 {
     bool is_one = (sum->objects > 0 ? sum->objects : sum->references) == 1;
@@ -113,7 +135,10 @@ static const char *title_for(const struct report *report, const struct site *sum
     if (sort == SORT_GROWING)
         return pool_printf(report->pool, "%s were never %s, and their number keeps growing", held,
                            verb);
-    if (!report_is_complete(report))
+    if (sort == SORT_WORKERS_TABLE)
+        return pool_printf(report->pool, "%s %s made once, and held until the worker left normally",
+                           held, is_one ? "was" : "were");
+    if (!all_reached_their_end(report))
         return pool_printf(report->pool, "%s %s not been %s", held, is_one ? "has" : "have", verb);
     return pool_printf(report->pool, "%s %s never %s", held, is_one ? "was" : "were", verb);
 }
@@ -128,10 +153,8 @@ static void find_leaks(struct report *report, enum growth growth)
         struct finding **finding = &findings[leak->kind][sort_of(leak)];
         if (!*finding) {
             struct site sum = sum_of(report, leak);
-            enum severity severity =
-                sum.bytes > 0 || leak->kind == KIND_MAPPING ? SEVERITY_WASTE : SEVERITY_NOTE;
             *finding = finding_add(report, growth == GROWTH_STEADY ? "growing-leak" : "leak",
-                                   growth == GROWTH_STEADY ? SEVERITY_FAULT : severity,
+                                   severity_of(&sum, sort_of(leak)),
                                    title_for(report, &sum, sort_of(leak)), advice_for(leak));
             if (leak->kind == KIND_EVENT && !leak->was_freed_late && buffers->made > 1 &&
                 buffers->objects == 0)
@@ -141,6 +164,7 @@ static void find_leaks(struct report *report, enum growth growth)
                                          format_number(report->pool, buffers->made)));
             cite_rate(report, *finding, &sum);
         }
+        leak->finding = *finding;
         cite_leak(report, *finding, leak);
     }
 }
@@ -155,18 +179,48 @@ void find_other_leaks(struct report *report)
     find_leaks(report, GROWTH_ONCE);
 }
 
-static bool is_worth_telling(const struct unfreed *unfreed)
+struct finding *finding_of_leak_that_fills_the_device(const struct report *report)
 {
-    return (unfreed->holder && unfreed->holder->references > 0) ||
-           unfreed->count >= LEAST_UNEXPLAINED_UNFREED;
+    uint64_t capacity = report_device_bytes(report);
+    FOR_EACH (struct site, leak, report->leaks) {
+        if (leak->growth == GROWTH_STEADY && kind_is_on_device(leak->kind) && capacity > 0 &&
+            leak->bytes > capacity / 2)
+            return leak->finding;
+    }
+    return NULL;
 }
 
+static const char *format_unfreed(struct pool *pool, const struct unfreed *unfreed)
+{
+    const struct site *holder = unfreed->holder;
+    const char *what =
+        pool_printf(pool, "%s made at %s",
+                    format_objects(pool, unfreed->site->kind, unfreed->count, unfreed->bytes),
+                    format_place(pool, unfreed->site->stack));
+    return holder ? pool_printf(pool, "%s, still referred to by %s from %s", what,
+                                trace_kind_name(holder->kind, 2), holder->call)
+                  : pool_printf(pool, "%s, perhaps in commands that have not run", what);
+}
+
+/* What a leaked object keeps alive is a result of that leak. */
 void find_unfreed_memory(struct report *report)
 {
     struct pool *pool = report->pool;
+    GPtrArray *others = pool_list(pool);
     uint64_t bytes = 0;
-    FOR_EACH (struct unfreed, unfreed, report->unfreed)
-        bytes += is_worth_telling(unfreed) ? unfreed->bytes : 0;
+    FOR_EACH (struct unfreed, unfreed, report->unfreed) {
+        const struct site *holder = unfreed->holder;
+        if (holder && holder->finding && unfreed->bytes > 0) {
+            finding_add_consequence(
+                report, holder->finding, NULL,
+                pool_printf(pool, "the driver has not freed %s", format_unfreed(pool, unfreed)));
+            holder->finding->severity = MIN(holder->finding->severity, SEVERITY_WASTE);
+        } else if ((holder && holder->references > 0) ||
+                   unfreed->count >= LEAST_UNEXPLAINED_UNFREED) {
+            g_ptr_array_add(others, unfreed);
+            bytes += unfreed->bytes;
+        }
+    }
     if (bytes == 0)
         return;
     struct finding *finding =
@@ -175,19 +229,9 @@ void find_unfreed_memory(struct report *report)
                                 format_bytes(pool, bytes)),
                     "Memory is freed only when nothing refers to it. Release what does, and let "
                     "the queue finish.");
-    FOR_EACH (struct unfreed, unfreed, report->unfreed) {
-        const struct site *holder = unfreed->holder;
-        if (!is_worth_telling(unfreed))
-            continue;
-        const char *what =
-            pool_printf(pool, "%s made at %s",
-                        format_objects(pool, unfreed->site->kind, unfreed->count, unfreed->bytes),
-                        format_place(pool, unfreed->site->stack));
-        finding_cite(report, finding, holder ? holder->stack : NULL,
-                     holder ? pool_printf(pool, "%s, still referred to by %s from %s", what,
-                                          trace_kind_name(holder->kind, 2), holder->call)
-                            : pool_printf(pool, "%s, perhaps in commands that have not run", what));
-    }
+    FOR_EACH (struct unfreed, unfreed, others)
+        finding_cite(report, finding, unfreed->holder ? unfreed->holder->stack : NULL,
+                     format_unfreed(pool, unfreed));
 }
 
 /* The least that a stretch of samples held: a leak raises the floor, where work raises the peaks.

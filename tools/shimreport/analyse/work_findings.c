@@ -6,17 +6,33 @@
 #define RUN_DOCTOR \
     "shimreport doctor says more, if it runs on the same machine and as the same user."
 
-bool run_lacked_a_device(const struct report *report)
+bool error_is_for_lack_of_a_device(const struct report *report, const struct error *error)
 {
-    enum work work = report_work(report);
-    return work == WORK_NO_PLATFORM || work == WORK_NO_DEVICE;
+    return strcmp(error->api, "opencl") == 0 && work_lacks_a_device(report_work(report)) &&
+           !(error->process->work_signs & SIGN_FOUND_DEVICE);
+}
+
+static struct finding *add_shortfall(struct report *report, const char *type,
+                                     enum severity severity, enum work work, const char *advice)
+{
+    struct finding *finding = finding_add(report, type, severity, work_title(work), advice);
+    FOR_EACH (struct process, process, report->processes) {
+        if (report->processes->len > 1 && process_fell_short(process) &&
+            process_work(process) == work)
+            finding_cite(report, finding, NULL,
+                         pool_printf(report->pool,
+                                     "This is about %s (pid %u), one of the run's %u processes",
+                                     process->program, (unsigned)process->pid,
+                                     report->processes->len));
+    }
+    return finding;
 }
 
 static void cite_search(struct report *report, struct finding *finding, const GPtrArray *errors)
 {
     struct pool *pool = report->pool;
     FOR_EACH (struct error, error, errors) {
-        if (strcmp(error->api, "opencl") != 0)
+        if (!error_is_for_lack_of_a_device(report, error))
             continue;
         const char *text =
             pool_printf(pool, "%s%s%s failed with %s", error->call, error->subject ? " for " : "",
@@ -35,8 +51,7 @@ static void find_no_device(struct report *report, enum work work)
                                "library to /etc/OpenCL/vendors. " RUN_DOCTOR
                              : "The driver's kernel module may not be loaded, or the user may not "
                                "open its device node. " RUN_DOCTOR;
-    struct finding *finding =
-        finding_add(report, "no-device", SEVERITY_FAULT, work_title(work), advice);
+    struct finding *finding = add_shortfall(report, "no-device", SEVERITY_FAULT, work, advice);
     finding->is_error = true;
     cite_search(report, finding, report->suppressed_errors);
     cite_search(report, finding, report->errors);
@@ -66,28 +81,17 @@ static void find_no_call(struct report *report)
         finding_cite(report, finding, NULL, reasons[i]);
 }
 
-/* A program that found the library under another name has asked it for its platforms. */
-static bool lacked_a_library(const struct report *report)
-{
-    bool has_missed = false;
-    FOR_EACH (struct answer, answer, report->answers) {
-        if (answer->kind != ANSWER_NO_LIBRARY)
-            return false;
-        has_missed = true;
-    }
-    return has_missed && report->errors->len == 0 && report->devices->len == 0;
-}
-
 static void find_no_library(struct report *report)
 {
-    struct finding *finding = finding_add(
-        report, "no-library", SEVERITY_FAULT,
-        "The program opened the OpenCL library under a name that this machine does not have", NULL);
+    struct finding *finding =
+        add_shortfall(report, "no-library", SEVERITY_FAULT, WORK_NO_LIBRARY, NULL);
     finding->is_error = true;
-    FOR_EACH (struct answer, answer, report->answers)
-        finding_cite(report, finding, NULL,
-                     pool_printf(report->pool, "There is no %s, but there is %s", answer->name,
-                                 answer->subject ? answer->subject : "another"));
+    FOR_EACH (struct answer, answer, report->answers) {
+        if (answer->kind == ANSWER_NO_LIBRARY)
+            finding_cite(report, finding, NULL,
+                         pool_printf(report->pool, "There is no %s, but there is %s", answer->name,
+                                     answer->subject ? answer->subject : "another"));
+    }
     finding_put_first(report, finding);
 }
 
@@ -157,8 +161,7 @@ static bool any_process_failed(const struct report *report)
 /* A program that only lists the devices is not at fault, so there must be a sign of giving up. */
 static void find_no_launch(struct report *report, enum work work)
 {
-    struct finding *finding =
-        finding_add(report, "nothing-launched", SEVERITY_NOTE, work_title(work), NULL);
+    struct finding *finding = add_shortfall(report, "nothing-launched", SEVERITY_NOTE, work, NULL);
     bool is_changed = cite_limits(report, finding);
     if (report_work_signs(report) & SIGN_MISSED_FUNCTION)
         cite_missing_functions(report, finding);
@@ -186,14 +189,14 @@ void find_missing_work(struct report *report)
         has_ended &= process->state != PROCESS_RUNNING && !process_fatal_call(process);
     }
     struct finding *cause = findings_first_cause(report);
-    if (work != WORK_DONE && lacked_a_library(report))
+    if (work == WORK_NO_LIBRARY)
         find_no_library(report);
     else if (work == WORK_NO_CALL)
         find_no_call(report);
-    else if (run_lacked_a_device(report))
+    else if (work_lacks_a_device(work))
         find_no_device(report, work);
     else if (work != WORK_DONE && has_ended && !cause)
         find_no_launch(report, work);
-    else if (work != WORK_DONE && has_ended)
+    else if (work != WORK_DONE && has_ended && !(report_work_signs(report) & SIGN_LAUNCHED))
         finding_add_sequel(report, cause, NULL, "No kernel ran");
 }

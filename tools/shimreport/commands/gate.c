@@ -39,7 +39,7 @@ enum exit_status gate_judge(unsigned gate, const struct report *report)
                     report->partial_trace);
         return STATUS_TROUBLE;
     }
-    if (((gate & FAIL_ON_LEAKS) && report->leaks->len > 0) ||
+    if (((gate & FAIL_ON_LEAKS) && report_has_leaks(report)) ||
         ((gate & FAIL_ON_ERRORS) && report_has_errors(report)) ||
         ((gate & FAIL_ON_UNSEEN) && report_work(report) == WORK_NO_CALL))
         return STATUS_FINDING;

@@ -10,10 +10,8 @@ enum {
     DOCTOR_SECONDS = 10
 };
 
-struct report *no_work_report(char **command, int pid, int status)
+struct process *process_of_command(struct pool *pool, char **command, int pid, int status)
 {
-    struct report *report = report_new();
-    struct pool *pool = report->pool;
     g_autofree char *line = g_strjoinv(" ", command);
     struct trace_ending ending = ending_of_status(status, ENDING_EXIT);
     struct process *process = POOL_NEW(pool, struct process);
@@ -31,7 +29,13 @@ struct report *no_work_report(char **command, int pid, int status)
         .calls = pool_list(pool),
         .checksums = pool_list(pool),
     };
-    g_ptr_array_add(report->processes, process);
+    return process;
+}
+
+struct report *no_work_report(char **command, int pid, int status)
+{
+    struct report *report = report_new();
+    g_ptr_array_add(report->processes, process_of_command(report->pool, command, pid, status));
     find_missing_work(report);
     find_endings(report);
     return report;

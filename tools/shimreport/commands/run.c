@@ -161,13 +161,16 @@ static enum exit_status report_nothing(const struct reporting *reporting, const 
 }
 
 static enum exit_status report_harvest(const struct reporting *reporting,
-                                       struct run_harvest harvest)
+                                       struct run_harvest harvest, const struct process *command)
 {
     g_ptr_array_add(harvest.paths, NULL);
     struct report *report = reporting_read(reporting, (char **)harvest.paths->pdata);
-    if (report && harvest.lost)
+    if (!report)
+        return STATUS_TROUBLE;
+    find_failed_command(report, command);
+    if (harvest.lost)
         find_lost_trace(report, harvest.lost, harvest.loss);
-    return report ? reporting_conclude(reporting, report) : STATUS_TROUBLE;
+    return reporting_conclude(reporting, report);
 }
 
 static int run_and_report(struct pool *pool, const struct reporting *reporting, char **command)
@@ -191,7 +194,8 @@ static int run_and_report(struct pool *pool, const struct reporting *reporting, 
     enum exit_status verdict = STATUS_FINE;
     if (harvest.paths && harvest.paths->len > 0) {
         endings_record(harvest.paths, child, status);
-        verdict = report_harvest(reporting, harvest);
+        verdict =
+            report_harvest(reporting, harvest, process_of_command(pool, command, child, status));
     } else if (run && (problem || harvest.loss)) {
         verdict = report_nothing(reporting, problem ? problem : harvest.loss);
     } else if (run) {

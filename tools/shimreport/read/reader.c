@@ -90,6 +90,8 @@ static void add_history(const struct reader *reader, const struct trace_site *re
         MAX(site->rising_seconds, seconds_between(record->first_ns, record->most_references_ns));
     site->most_references += record->most_references;
     site->is_before_exit |= reader->process->state != PROCESS_EXITED;
+    if (reader->process->ending == ENDING_NO_HANDLERS && reader->process->ending_number == 0)
+        site->references_at_bare_exit += counter(record->references);
     site->process_count += site->last_process != reader->process;
     site->last_process = reader->process;
 }
@@ -517,6 +519,7 @@ void reader_add(struct reader *reader, const struct trace *trace)
     reader->process = read_process(reader);
     g_ptr_array_add(report->processes, reader->process);
     stacks_begin_trace(reader->stacks, trace);
+    course_read(report, reader->process, trace, reader->stacks);
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         for (const void *record = NULL;
              (record = trace_following(trace, readers[i].type, record));) {
@@ -525,7 +528,6 @@ void reader_add(struct reader *reader, const struct trace *trace)
                           trace->end);
         }
     }
-    course_read(report, reader->process, trace, reader->stacks);
     progress_end();
     g_ptr_array_sort(reader->process->calls, earliest_first);
     if (trace->is_damaged)

@@ -75,20 +75,20 @@ static json_t *of_leak(const struct report *report, const void *entry)
 {
     static const char *const growths[] = {"once", "growing", "cache"};
     const struct site *site = entry;
-    return json_pack("{sb ss so ss sI sI sI sI ss sb ss so so so ss? ss so so}", "freed_late",
-                     site->was_freed_late, "api", site->api, "device",
-                     site->device >= 0 ? json_integer(site->device) : json_null(), "kind",
-                     trace_kind_id(site->kind), "count", NUMBER(site->objects), "bytes",
-                     NUMBER(site->bytes), "references", NUMBER(site->references), "made",
-                     NUMBER(site->made), "call", site->call, "retain", site->is_retain, "growth",
-                     growths[site->growth], "per_second", real_or_null(site->per_second),
-                     "bytes_per_second", real_or_null(site->bytes_per_second), "seconds_until_full",
-                     real_or_null(kind_is_on_device(site->kind)
-                                      ? report_seconds_until_full(report, site->bytes_per_second)
-                                      : 0),
-                     "suppressed_by", site->suppressed_by, "place",
-                     format_place(report->pool, site->stack), "stack", of_stack(site->stack),
-                     "made_at", of_stack(site->origin));
+    return json_pack(
+        "{sb sb ss so ss sI sI sI sI ss sb ss so so so ss? ss so so}", "freed_late",
+        site->was_freed_late, "workers_table", site->is_workers_table, "api", site->api, "device",
+        site->device >= 0 ? json_integer(site->device) : json_null(), "kind",
+        trace_kind_id(site->kind), "count", NUMBER(site->objects), "bytes", NUMBER(site->bytes),
+        "references", NUMBER(site->references), "made", NUMBER(site->made), "call", site->call,
+        "retain", site->is_retain, "growth", growths[site->growth], "per_second",
+        real_or_null(site->per_second), "bytes_per_second", real_or_null(site->bytes_per_second),
+        "seconds_until_full",
+        real_or_null(kind_is_on_device(site->kind)
+                         ? report_seconds_until_full(report, site->bytes_per_second)
+                         : 0),
+        "suppressed_by", site->suppressed_by, "place", format_place(report->pool, site->stack),
+        "stack", of_stack(site->stack), "made_at", of_stack(site->origin));
 }
 
 static json_t *of_error(const struct report *report, const void *entry)

@@ -68,10 +68,11 @@ function opening() {
         building: duration(report.usage.build_seconds),
         waiting: duration(report.usage.wait_seconds),
     };
+    const lone = report.processes.length > 1 ? [] : [`pid ${first.pid} on ${first.host}`, first.ending];
     document.title = `gpushim: ${title}`;
     return [
         html("h1", {}, title),
-        html("p", { class: "faint" }, [...devices, `pid ${first.pid} on ${first.host}`, first.ending].join(" \u00b7 ")),
+        html("p", { class: "faint" }, [...devices, ...lone].join(" \u00b7 ")),
         ...report.warnings.map((warning) => html("p", { class: "finding waste" }, warning)),
         html("section", { class: "tiles" }, Object.entries(tiles).map(([label, value]) =>
             html("div", {}, html("b", {}, value), html("span", { class: "faint" }, label)))),

@@ -313,6 +313,15 @@ static void print_programs(struct view *view)
         print(view, "  ", advice);
 }
 
+static bool may_have_lost_a_launch(const struct report *report)
+{
+    FOR_EACH (struct error, error, report->errors) {
+        if (error->diagnosis && error->diagnosis->lateness == LATE)
+            return true;
+    }
+    return report->oversizes->len > 0;
+}
+
 static void print_usage(const struct view *view)
 {
     struct pool *pool = view->pool;
@@ -331,8 +340,13 @@ static void print_usage(const struct view *view)
     if (refused > 0)
         answer = pool_printf(pool, "%s: %s ran, and the driver refused %s",
                              launches > 0 ? "Partly" : "No", ran, format_number(pool, refused));
+    else if (launches == 0 && (view->report->partial_trace || view->report->unfollowed->len > 0))
+        answer = "Not known: no launch was seen, but the run was not seen whole";
     else if (launches == 0)
         answer = "No: no kernel was launched";
+    else if (may_have_lost_a_launch(view->report))
+        answer = pool_printf(
+            pool, "Not for certain: the driver accepted %s, but may have lost some work", ran);
     if (is_cpu && launches > 0)
         answer = pool_printf(pool, "No: %s ran, but on a CPU", ran);
     print_heading(view, pool_printf(pool, "Is the GPU used? %s.", answer));
