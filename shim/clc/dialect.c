@@ -116,23 +116,59 @@ static const char *ask_without_pragmas(struct arena *arena, const char *probe, v
     return probing->compiler.kernels_of(arena, arena_string(&text), probing->compiler.context);
 }
 
+static void assume_defined(const struct adaptation *work, struct probing *probing, const char *name)
+{
+    probing->prelude = arena_printf(work->arena, "%s#ifndef %s\n#define %s 1\n#endif\n",
+                                    probing->prelude, name, name);
+}
+
 /*
- * Code that needs an extension builds only where there is one. So an #else for devices without it
- * has never run, and is not what the program means: the branches are taken as if it were there.
+ * Code that needs a type builds only where there is one. So an #else for devices without it has
+ * never run, and is not what the program means: the branches are taken as if it were there.
  */
-static struct tokens code_as_meant(const struct adaptation *work, const char *extensions,
+static struct tokens code_as_meant(const struct adaptation *work, struct probing *probing,
                                    struct strings *missing)
 {
-    struct probing probing = {work->compiler, extensions, ""};
-    struct compiler compiler = {ask_without_pragmas, &probing};
     for (size_t known = 0;;) {
-        struct tokens code = preprocess_with(work, compiler);
-        extensions_add_missing(work->arena, code, extensions, missing);
-        if (missing->count == known)
+        struct tokens code = preprocess_with(work, (struct compiler){ask_without_pragmas, probing});
+        const char *prelude = probing->prelude;
+        extensions_add_missing(work->arena, code, probing->extensions, missing);
+        for (; known < missing->count; known++) {
+            if (extension_adds_type(missing->items[known]))
+                assume_defined(work, probing, missing->items[known]);
+        }
+        if (probing->prelude == prelude)
             return code;
-        for (; known < missing->count; known++)
-            probing.prelude = arena_printf(work->arena, "%s#define %s 1\n", probing.prelude,
-                                           missing->items[known]);
+    }
+}
+
+/*
+ * Either answer to such a test can be wrong. A vendor's extension may stand for its hardware, and
+ * "#ifndef M_PI" may put a float in a double's place. So what remains must not depend on it.
+ */
+static void check_doubtful_macros(const struct adaptation *work, struct probing probing,
+                                  struct pruning pruning, struct tokens kept)
+{
+    struct arena *arena = work->arena;
+    struct strings macros =
+        extensions_doubtful_macros(arena, tokens_as_written(work), pruning.missing);
+    if (macros.count == 0)
+        return;
+    for (size_t i = 0; i < macros.count; i++)
+        assume_defined(work, &probing, macros.items[i]);
+    struct tokens other = extensions_prune(
+        &pruning, preprocess_with(work, (struct compiler){ask_without_pragmas, &probing}));
+    if (strcmp(tokens_spelled(arena, kept), tokens_spelled(arena, other)) != 0)
+        arena_fail(arena, "its code depends on whether %.60s%s is defined", macros.items[0],
+                   macros.count > 1 ? " or another such macro" : "");
+}
+
+/* The compiler would number only the uses that remain, and each copy of a macro's argument. */
+static void check_has_no_counter(struct arena *arena, struct tokens code)
+{
+    for (size_t at = 0; at < code.count; at++) {
+        if (strstr(code.items[at].text, "__COUNTER__"))
+            arena_fail(arena, "line %u uses __COUNTER__", code.items[at].presumed_line);
     }
 }
 
@@ -164,10 +200,13 @@ static bool move_attributes(struct arena *arena, struct tokens code)
 static bool change_source(struct adaptation *work, const char *extensions)
 {
     struct strings missing = {0};
-    struct tokens code = code_as_meant(work, extensions, &missing);
-    struct pruning pruning = {work->arena, extensions, missing,
+    struct probing probing = {work->compiler, extensions, ""};
+    struct tokens code = code_as_meant(work, &probing, &missing);
+    const struct pruning fresh = {work->arena, extensions, missing,
                               .literals_are_floats = option_makes_literals_floats(work->options)};
+    struct pruning pruning = fresh;
     code = extensions_prune(&pruning, code);
+    check_doubtful_macros(work, probing, fresh, code);
     work->omissions = pruning.omissions;
     for (size_t i = 0; i < missing.count; i++)
         note_change(work, arena_printf(work->arena, "left out what needs %s", missing.items[i]));
@@ -176,6 +215,7 @@ static bool change_source(struct adaptation *work, const char *extensions)
         note_change(work, "put \"kernel\" before its attributes");
     if (!has_moved && missing.count == 0)
         return false;
+    check_has_no_counter(work->arena, code);
     if (work->standard)
         standard_check_same_meaning(work->arena, code);
     work->source = layout_of(work->arena, code, LAYOUT_NUMBERED);

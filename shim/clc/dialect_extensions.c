@@ -153,6 +153,27 @@ static bool is_double_constant(const char *word)
                                "M_1_PI M_2_PI M_2_SQRTPI M_SQRT2 M_SQRT1_2 ");
 }
 
+bool extension_adds_type(const char *name)
+{
+    return word_is_among(name, " " DOUBLES " cl_amd_fp64 cl_khr_fp16 ");
+}
+
+struct strings extensions_doubtful_macros(struct arena *arena, struct tokens source,
+                                          struct strings missing)
+{
+    struct strings macros = {0};
+    bool lacks_doubles = is_among(missing, DOUBLES);
+    for (size_t at = 0; at < source.count; at++) {
+        const char *word = source.items[at].text;
+        bool comes_with_doubles =
+            is_double_constant(word) || word_is_among(word, " __opencl_c_fp64 FP_FAST_FMA ");
+        if ((lacks_doubles && comes_with_doubles) ||
+            (is_among(missing, word) && !extension_adds_type(word)))
+            add_once(arena, &macros, word);
+    }
+    return macros;
+}
+
 /* Why the token needs a missing extension, or NULL. */
 static const char *need_at(const struct pruning *work, struct tokens tokens, size_t at)
 {

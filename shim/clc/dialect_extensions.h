@@ -12,6 +12,15 @@ const char *extension_missing_in(struct arena *arena, const char *directive,
 void extensions_add_missing(struct arena *arena, struct tokens code, const char *extensions,
                             struct strings *missing);
 
+/* Whether it adds a floating-point type, whose size the host and the kernel must agree on. */
+bool extension_adds_type(const char *name);
+/*
+ * The other macros in `source`, which is not preprocessed, that a device with the missing
+ * extensions may define.
+ */
+struct strings extensions_doubtful_macros(struct arena *arena, struct tokens source,
+                                          struct strings missing);
+
 struct pruning {
     struct arena *arena;
     const char *extensions;

@@ -38,6 +38,7 @@ static bool is_exactly_a_float(const char *number)
 static bool follows_cast_to_float(struct tokens tokens, size_t at)
 {
     return tokens_have(tokens, at - 3, "(") && tokens_have(tokens, at - 1, ")") &&
+           !word_is_among(tokens_text(tokens, at - 4), " sizeof vec_step __alignof__ _Alignof ") &&
            word_is_among(tokens_text(tokens, at - 2),
                          " float float2 float3 float4 float8 float16 ");
 }

@@ -207,6 +207,10 @@ def test_a_refused_option(user, option, cause):
     failed = Outcome(user, LIMITS, "build", OPTIONS=options)
     failed.assert_fault(cause, "build")
     assert f"The options were: {options}" in failed.evidence
+    assert "remove-options" not in failed.stderr
+    if option == "-fvendor-magic":
+        assert "adapt-builds cannot cure it" in failed.stderr and "A rule" not in failed.stderr
+        return
     rules = failed.advised_rule(user)
     Outcome(user, LIMITS, "build", OPTIONS=options, GPUSHIM_RULES=rules).assert_cured("0")
 

@@ -17,13 +17,14 @@ struct trial {
     bool has_advanced;
 };
 
-/* It knows sources with one #ifdef cl_khr_fp64, and an #else. */
+/* It knows sources with one #ifdef and an #else, whose macro only a prelude can define. */
 static const char *take_branch(struct arena *arena, const char *probe, void *context)
 {
-    (void)arena;
     (void)context;
     cr_assert_null(strstr(probe, "pragma"));
-    return strstr(probe, "#define cl_khr_fp64") ? " gpushim_took_0 gpushim_took_1 "
+    const char *name = strstr(probe, "#ifdef ") + strlen("#ifdef ");
+    const char *definition = arena_printf(arena, "#define %.*s 1", (int)strcspn(name, "\n"), name);
+    return strstr(probe, definition) ? " gpushim_took_0 gpushim_took_1 "
                                                 : " gpushim_took_0 gpushim_took_2 ";
 }
 
@@ -114,6 +115,7 @@ Test(dialect, a_kernel_is_left_out_if_it_reaches_a_double)
         KERNEL("k", "a[0] = 1.0 / 3;"),
         KERNEL("k", "a[0] = a[1] < 1e-3;"),
         KERNEL("k", "a[0] = sqrt(2.0);"),
+        KERNEL("k", "a[0] = (sizeof(float) - 0.5) * a[1];"),
         KERNEL("k", "a[0] = 0x1p3 * a[1];"),
         KERNEL("k", "int n = 16777217.0;"),
         KERNEL("k", "a[0] = sizeof(REAL);"),
@@ -170,4 +172,33 @@ Test(dialect, kernel_goes_before_its_attributes_and_lines_keep_their_numbers)
            "#line 3\nkernel __attribute__((reqd_work_group_size(8, 1, 1)))\n#line 4\nvoid light");
     expect("kernel __attribute__((vec_type_hint(int))) void k(global int *a) { *a = 1; }", "",
            "error", "same");
+}
+
+#define EITHER(macro, first, second) \
+    "#ifdef " macro "\n#define X " first "\n#else\n#define X " second "\n#endif\n"
+#define VENDOR "#pragma OPENCL EXTENSION cl_nv_pragma_unroll : enable\n"
+
+Test(dialect, a_macro_that_the_missing_extension_may_bring_decides_nothing)
+{
+    expect(VENDOR EITHER("cl_nv_pragma_unroll", "32", "1") KERNEL("k", "a[0] = X;"), "", "error",
+           "refused: its code depends on whether cl_nv_pragma_unroll is defined");
+    expect(FP64 EITHER("__opencl_c_fp64", "double", "float") KERNEL("k", "X x;") LIGHT, "", "error",
+           "refused: its code depends on whether __opencl_c_fp64 is defined");
+    expect(FP64 EITHER("M_PI", "M_PI", "3.14f") KERNEL("k", "a[0] *= X;") LIGHT, "", "error",
+           "refused: its code depends on whether M_PI is defined");
+    expect(VENDOR EITHER("cl_nv_pragma_unroll", "32", "1") LIGHT, "", "error", "adapted");
+}
+
+Test(dialect, what_affects_results_stays_or_is_refused)
+{
+    expect(FP64 "#pragma OPENCL FP_CONTRACT OFF\ndouble gone(void);" LIGHT, "", "error",
+           "] #pragma OPENCL FP_CONTRACT OFF\n#line 3\nkernel void light");
+    expect(FP64 KERNEL("k", "_Pragma(\"STDC FP_CONTRACT OFF\") a[0] = 1;"), "", "error",
+           "{\n#pragma STDC FP_CONTRACT OFF\n");
+    expect(FP64 KERNEL("k", "\n#pragma OPENCL FP_CONTRACT ON\ndouble x;") LIGHT, "", "error",
+           "without [k] #line 5\nkernel void light");
+    expect(FP64 "#pragma clang fp contract(off)\n" LIGHT, "", "error", "refused");
+    expect(FP64 "#pragma pack(1)\n" LIGHT, "", "error", "refused");
+    expect(KERNEL("spare", "double x = __COUNTER__;") KERNEL("k", "a[0] = __COUNTER__;"), "",
+           "error", "refused: line 2 uses __COUNTER__");
 }

@@ -304,13 +304,23 @@ static void explain_refusal(struct adapting *work)
                        work->arena.problem);
 }
 
+static void advise_rule(struct adapting *work)
+{
+    struct diagnosis **diagnosis = &work->job.call->diagnosis;
+    diagnosis_add_advice(diagnosis,
+                         "%sA rule with \"adapt-builds = yes\" builds it again without what the "
+                         "compiler lacks, if that is exact.",
+                         *diagnosis && (*diagnosis)->advice.length > 0 ? " " : "");
+    diagnosis_add_facts(diagnosis, "adaptable=1\nsource=%" PRId64 "\n",
+                        (int64_t)program_fingerprint(work->program));
+}
+
 static void note_whether_rule_helps(struct adapting *work)
 {
     if (!arena_try(&work->arena, foresee, work) && !work->needs_compiler)
         explain_refusal(work);
     else if (work->needs_compiler || work->adaptation.changes.count > 0)
-        diagnosis_add_facts(&work->job.call->diagnosis, "adaptable=1\nsource=%" PRId64 "\n",
-                            (int64_t)program_fingerprint(work->program));
+        advise_rule(work);
 }
 
 /* Returns the status for the program. */

@@ -29,8 +29,8 @@ static void explain_extension(struct diagnosis **diagnosis, struct lack lack)
                          EXCERPT(lack.name));
 }
 
-/* Rules edit the options of builds and compilations, but not those of a link. */
-static void explain(struct diagnosis **diagnosis, const struct failed_build *build, bool is_link)
+/* api/adapted_builds.c adds the rule, where there is one that is exact. */
+static void explain(struct diagnosis **diagnosis, const struct failed_build *build)
 {
     struct lack lack = build_find_lack(build);
     switch (lack.kind) {
@@ -40,15 +40,14 @@ static void explain(struct diagnosis **diagnosis, const struct failed_build *bui
                             EXCERPT(lack.name), VERSION(build->language));
         diagnosis_add_advice(
             diagnosis,
-            "If the source needs nothing newer, a rule with \"remove-options = %.*s\" builds it.",
+            "Leave %.*s out, if the source needs nothing newer.",
             EXCERPT(lack.name));
         break;
     case LACK_OPTION:
         diagnosis_add_cause(diagnosis, "The device's compiler does not accept the option %.*s.",
                             EXCERPT(lack.name));
         diagnosis_add_advice(diagnosis,
-                             is_link ? "Leave %.*s out."
-                                     : "A rule with \"remove-options = %.*s\" drops it.",
+                             "Leave %.*s out, if no result depends on it.",
                              EXCERPT(lack.name));
         break;
     case LACK_EXTENSION:
@@ -99,7 +98,7 @@ void diagnose_build(struct cl_call *call, cl_int status, cl_program program,
         DRIVER(call, clGetProgramInfo)(program, CL_PROGRAM_DEVICES, sizeof targets, targets, NULL);
     if (targets[0])
         ask_device(call, targets[0], &build, &extensions);
-    explain(&call->diagnosis, &build, is_link);
+    explain(&call->diagnosis, &build);
 
     struct excerpt error = log_first_error(build.log);
     if (error.length > 0)
