@@ -203,7 +203,8 @@ static bool change_source(struct adaptation *work, const char *extensions)
     struct probing probing = {work->compiler, extensions, ""};
     struct tokens code = code_as_meant(work, &probing, &missing);
     const struct pruning fresh = {work->arena, extensions, missing,
-                              .literals_are_floats = option_makes_literals_floats(work->options)};
+                                  .literals_are_floats =
+                                      option_makes_literals_floats(work->options)};
     struct pruning pruning = fresh;
     code = extensions_prune(&pruning, code);
     check_doubtful_macros(work, probing, fresh, code);

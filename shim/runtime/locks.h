@@ -28,6 +28,7 @@ enum lock {
     LOCK_DISGUISES,       /* the events and queues that stand for others */
     LOCK_SPLIT_EVENTS,    /* the events of split launches */
     LOCK_SAVED_SOURCES,   /* the sources of the binaries that were taken last */
+    LOCK_QUEUE_TURNS,     /* the calls that enqueue, while launches may be split */
     LOCK_CRASH_MARKS,     /* the marks that this process has set */
     LOCK_CUDA_KERNELS,    /* the names of CUDA's kernels */
     LOCK_CAPTURES,        /* what has been captured, against the limits */

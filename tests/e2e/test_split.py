@@ -8,6 +8,7 @@ from test_repair import repairs
 from test_uneven import outcomes, strategies
 
 LONG_LAUNCH = APPS / "long_launch"
+SHARED_QUEUE = APPS / "shared_queue"
 
 
 def split_rule(user, more=""):
@@ -82,3 +83,23 @@ queue.finish()
     why = "it has a loop that may wait for other groups"
     assert f"k was not split as a rule asks, because {why}" in titles
     assert "# force = split\n" in suggest(user).read_text()
+
+
+def test_another_threads_read_never_sees_half_a_launch(user):
+    variables = {"SIMBOARD": "coral,watchdog=8", "GPUSHIM_RULES": split_rule(user)}
+    assert user.run(SHARED_QUEUE, "reader", **variables).stdout == "30\n"
+
+
+def test_a_read_that_waits_for_the_launching_thread_is_no_deadlock(user):
+    result = user.run(SHARED_QUEUE, "blocked_reader", GPUSHIM_RULES=split_rule(user))
+    assert result.stdout == "1\n"
+    is_whole = user.witnessed("ran") == ["count"]
+    assert is_whole == ("another call on its queue has not returned" in result.stderr)
+
+
+def test_half_a_launch_cannot_be_repeated_or_read(user):
+    variables = {"SIMBOARD": "coral,refused_launch=3", "GPUSHIM_RULES": split_rule(user)}
+    result = user.run(SHARED_QUEUE, "retry", **variables)
+    assert result.stdout.split() == ["-5", "-59", "-59"]
+    assert "the driver took only some of its parts" in result.stderr
+    assert user.witnessed("ran") == ["count"] * 2

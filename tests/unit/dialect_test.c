@@ -25,7 +25,7 @@ static const char *take_branch(struct arena *arena, const char *probe, void *con
     const char *name = strstr(probe, "#ifdef ") + strlen("#ifdef ");
     const char *definition = arena_printf(arena, "#define %.*s 1", (int)strcspn(name, "\n"), name);
     return strstr(probe, definition) ? " gpushim_took_0 gpushim_took_1 "
-                                                : " gpushim_took_0 gpushim_took_2 ";
+                                     : " gpushim_took_0 gpushim_took_2 ";
 }
 
 static void advance(void *context)

@@ -2,6 +2,7 @@
 
 #include "opencl/api/handlers.h"
 #include "opencl/features/capture_wait.h"
+#include "opencl/state/queue_turns.h"
 #include "opencl/state/split_events.h"
 
 #include <stdlib.h>
@@ -18,6 +19,8 @@ struct relay {
 
 static struct relay *make_relay(void *callback, void **data)
 {
+    if (callback)
+        queue_turns_note_host_dependency();
     struct relay *relay = callback ? malloc(sizeof *relay) : NULL;
     if (relay) {
         *relay = (struct relay){{callback, *data}, 2};

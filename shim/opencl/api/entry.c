@@ -12,8 +12,11 @@
 
 #include "formats/opencl_errors.h"
 #include "intercept/imports.h"
+#include "opencl/driver/overrides.h"
 #include "opencl/state/kernels.h"
 #include "opencl/state/linked.h"
+#include "opencl/state/queue_turns.h"
+#include "policy/active_rules.h"
 #include "record/call_log.h"
 #include "record/failures.h"
 #include "record/retries.h"
@@ -35,6 +38,18 @@ bool cl_call_enter(struct cl_call *call, double ticket, void *return_address)
         linked_follow(call);
     call->start_ns = call_log_begin();
     return true;
+}
+
+void cl_call_await_turn(struct cl_call *call, int id)
+{
+    if (!rules_mention(RULE_SPLIT) || !starts_with(call->base.origin.call->name, "clEnqueue"))
+        return;
+    bool has_queue_first = id != NO_ROW && id != ID_clEnqueueCommandBufferKHR;
+    if (queue_turn_share(call, has_queue_first ? (cl_command_queue)call->owner : NULL))
+        return;
+    call->real = override_that_fails(id);
+    diagnosis_add_cause(&call->diagnosis,
+                        "A split launch on this queue was left half done, so its output is wrong.");
 }
 
 /* Only now is it known that the driver could read the list. */
@@ -88,6 +103,8 @@ static void record_event(struct cl_call *call)
 
 void cl_call_leave(struct cl_call *call)
 {
+    if (call->turn.object)
+        claim_undo(&call->turn);
     if (call->start_ns)
         call_log_end(call->start_ns, call->base.origin.call->name, call->subject, call->status);
     if (call->wait_list)

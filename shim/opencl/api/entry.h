@@ -10,3 +10,8 @@
 bool cl_call_enter(struct cl_call *call, double ticket, void *return_address);
 /* Records the call's failure, or the event that it made. */
 void cl_call_leave(struct cl_call *call);
+/*
+ * Holds a call that enqueues while a launch is being split on its queue, and makes it fail if one
+ * was left half done there. `id` may be NO_ROW.
+ */
+void cl_call_await_turn(struct cl_call *call, int id);

@@ -7,6 +7,7 @@
 #include "opencl/state/disguises.h"
 #include "opencl/state/kernels.h"
 #include "opencl/state/programs.h"
+#include "opencl/state/queue_turns.h"
 #include "opencl/state/split_events.h"
 #include "policy/budget.h"
 
@@ -67,6 +68,8 @@ cl_int object_release(struct cl_call *call, void *handle, enum trace_kind kind)
         command_buffer_released(handle);
     if (is_last && (kind == KIND_EVENT || kind == KIND_QUEUE))
         disguise_forget(handle);
+    if (is_last && kind == KIND_QUEUE)
+        queue_forget_spoiling(handle);
     bool is_watched = is_last && kind == KIND_BUFFER && memory_watch_free(call, release);
     if (is_last && kind == KIND_BUFFER)
         budget_refund(handle);

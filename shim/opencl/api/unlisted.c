@@ -52,6 +52,7 @@ static word handle(struct cl_call *call, const struct any_arguments *arguments)
         cl_has_unseen_objects = true;
         unfollowed_record(&call->base.origin);
     }
+    cl_call_await_turn(call, NO_ROW);
     word result;
     AS_THE_PROGRAM(&call->base, result = invoke_for_word(call->real, arguments));
     if (sort->returns_status)

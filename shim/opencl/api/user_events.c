@@ -4,6 +4,7 @@
 #include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
 #include "opencl/features/capture_wait.h"
+#include "opencl/state/queue_turns.h"
 
 cl_event cl_create_user_event(struct cl_call *call, cl_context context, cl_int *status)
 {
@@ -11,6 +12,7 @@ cl_event cl_create_user_event(struct cl_call *call, cl_context context, cl_int *
     if (event) {
         capture_count_user_events(1);
         user_events_note_made();
+        queue_turns_note_host_dependency();
     }
     return object_created(call, event, KIND_EVENT);
 }

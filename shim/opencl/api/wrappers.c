@@ -13,6 +13,7 @@
  *         call.event = event;
  *         cl_call_check_released(&call);
  *         emulate_if_lacked(&call, ID_clEnqueueMarker);           this may change call.real
+ *         cl_call_await_turn(&call, ID_clEnqueueMarker);          and so may this
  *         cl_int result = call.status =                           keep the result, by its shape
  *             CALL_DRIVER(&call, clEnqueueMarker, command_queue, event);     run its handler
  *         DIAGNOSE(clEnqueueMarker);                              its row in diagnoses.h, if any
@@ -112,6 +113,7 @@ static void *const wrappers[] = {
         FOR_PARAMETERS(NOTE, ##__VA_ARGS__) \
         cl_call_check_released(&call); \
         emulate_if_lacked(&call, ID_##name); \
+        cl_call_await_turn(&call, ID_##name); \
         KEEP_##shape(type, APPLY(RUN_##handler, name, type, ##__VA_ARGS__)) \
         DIAGNOSE(name); \
         cl_call_leave(&call); \

@@ -38,16 +38,13 @@ static void explain(struct diagnosis **diagnosis, const struct failed_build *bui
         diagnosis_add_cause(diagnosis,
                             "The build asks for %.*s, and the device has OpenCL C %u.%u.",
                             EXCERPT(lack.name), VERSION(build->language));
-        diagnosis_add_advice(
-            diagnosis,
-            "Leave %.*s out, if the source needs nothing newer.",
-            EXCERPT(lack.name));
+        diagnosis_add_advice(diagnosis, "Leave %.*s out, if the source needs nothing newer.",
+                             EXCERPT(lack.name));
         break;
     case LACK_OPTION:
         diagnosis_add_cause(diagnosis, "The device's compiler does not accept the option %.*s.",
                             EXCERPT(lack.name));
-        diagnosis_add_advice(diagnosis,
-                             "Leave %.*s out, if no result depends on it.",
+        diagnosis_add_advice(diagnosis, "Leave %.*s out, if no result depends on it.",
                              EXCERPT(lack.name));
         break;
     case LACK_EXTENSION:

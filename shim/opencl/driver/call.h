@@ -7,6 +7,7 @@
 #include "ledger/released.h"
 #include "opencl/driver/platforms.h"
 #include "record/diagnosis.h"
+#include "runtime/claims.h"
 
 struct cl_call {
     struct call base;
@@ -14,6 +15,7 @@ struct cl_call {
     void *real;
     cl_int status;
     uint64_t start_ns; /* 0 unless calls are being logged */
+    struct claim turn; /* on its queue: see state/queue_turns.h */
 
     /* Noted from the arguments, by their roles in api.def. */
     const void *owner; /* the first handle, whose driver a loader passes the call to */

@@ -2,9 +2,13 @@
  * The first part gets the program's wait list, and each later one waits for the one before. So the
  * last part's event ends when the launch does, on any kind of queue, and it is the one that the
  * program gets. What it cannot tell about the start comes from state/split_events.h.
+ *
+ * The launch has its queue to itself meanwhile (state/queue_turns.h). Parts that were taken cannot
+ * be taken back, so a launch that goes wrong halfway fails, and takes its queue with it.
  */
 #include "opencl/repair/splitting.h"
 
+#include "opencl/state/queue_turns.h"
 #include "opencl/state/split_events.h"
 #include "policy/active_rules.h"
 #include "runtime/log.h"
@@ -70,22 +74,57 @@ static cl_int add_part(const struct launch *launch, cl_kernel kernel, struct lau
     return status;
 }
 
+static cl_int add_parts(const struct launch *launch, cl_kernel kernel, const struct cut *cut,
+                        const size_t *local, struct chain *chain)
+{
+    cl_int status = CL_SUCCESS;
+    for (size_t i = 0; i < cut->count && status == CL_SUCCESS; i++) {
+        /* Its event then stands for the launch. Some drivers never end a wait for a failed one. */
+        if (chain->last && has_failed(launch->call, chain->last))
+            break;
+        status = add_part(launch, kernel, cut_part(cut, i), local, chain);
+    }
+    return status;
+}
+
+/* A program that tried again, or fell back to the CPU, would work on half-changed data. */
+static void give_up(const struct launch *launch, const char *reason)
+{
+    queue_spoil(launch->queue);
+    diagnosis_add_cause(&launch->call->diagnosis,
+                        "%.200s was split, and %s. Its queue takes no more commands.",
+                        launch->kernel->name, reason);
+}
+
+static cl_int enqueue_whole(const struct launch *launch, cl_kernel kernel,
+                            const struct launch_extent *whole, const size_t *local)
+{
+    log_line("a launch of %.200s is not split, because another call on its queue has not returned.",
+             launch->kernel->name);
+    return CALL_DRIVER(launch->call, clEnqueueNDRangeKernel, launch->queue, kernel,
+                       launch->dimensions, whole->offset, whole->global, local, launch->wait_count,
+                       launch->wait_list, launch->event);
+}
+
 cl_int splitting_enqueue(const struct launch *launch, cl_kernel kernel, const struct cut *cut,
                          const size_t *local, bool *has_begun)
 {
     struct cl_call *call = launch->call;
+    /* Some drivers run earlier commands in a flush, and their callbacks may enqueue. */
+    DRIVER(call, clFlush)(launch->queue);
+    if (!queue_turn_take_alone(call, launch->queue))
+        return enqueue_whole(launch, kernel, &cut->whole, local);
     struct chain chain = {0};
-    cl_int status = CL_SUCCESS;
-    for (size_t i = 0; i < cut->count && status == CL_SUCCESS; i++) {
-        /* Its event then stands for the launch. Some drivers never end a wait for a failed one. */
-        if (chain.last && has_failed(call, chain.last))
-            break;
-        status = add_part(launch, kernel, cut_part(cut, i), local, &chain);
-    }
+    cl_int status = add_parts(launch, kernel, cut, local, &chain);
     *has_begun = chain.last != NULL;
-    if (status != CL_SUCCESS && *has_begun)
-        log_line("the driver took only some parts of %.200s, so its output is incomplete.",
-                 launch->kernel->name);
+    if (*has_begun && status != CL_SUCCESS) {
+        give_up(launch, "the driver took only some of its parts");
+    } else if (*has_begun && !queue_turn_was_kept(call)) {
+        give_up(launch, "another command may have come between its parts");
+        status = CL_OUT_OF_RESOURCES;
+    }
+    /* Observers may wait for the launch, and it may be tried again with smaller groups. */
+    queue_turn_share(call, launch->queue);
     if (status != CL_SUCCESS || !launch->event) {
         release(call, chain.first);
         release(call, chain.last);

@@ -109,7 +109,9 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint d
         abort();
     if (status != CL_SUCCESS && board.hangs)
         pause();
-    if (board.exhausted || (status == CL_SUCCESS && needs_too_much_local_memory(kernel, device)))
+    static _Atomic size_t launches;
+    if (++launches == board.refused_launch || board.exhausted ||
+        (status == CL_SUCCESS && needs_too_much_local_memory(kernel, device)))
         status = CL_OUT_OF_RESOURCES;
     if (status == CL_SUCCESS && takes_too_long(dimensions, global)) {
         witness("killed %s\n", name_of(kernel).text);
