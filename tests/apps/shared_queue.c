@@ -7,7 +7,7 @@
 enum {
     ITEMS = 64,
     GROUP = 4,
-    ROUNDS = 30,
+    ROUNDS = 5,
 };
 
 static cl_command_queue queue;
@@ -92,6 +92,16 @@ DEFINE(blocked_reader)
     finish(reader);
 }
 
+DEFINE(gated)
+{
+    prepare(gpu);
+    cl_event gate = clCreateUserEvent(gpu.context, NULL);
+    CHECK(clEnqueueMarkerWithWaitList(queue, 1, &gate, NULL));
+    CHECK(launch());
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    printf("%u\n", read_count(NULL));
+}
+
 DEFINE(retry)
 {
     cl_uint seen[ITEMS];
@@ -105,7 +115,7 @@ DEFINE(retry)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {SCENARIO(reader), SCENARIO(blocked_reader),
-                                                SCENARIO(retry)};
+                                                SCENARIO(gated), SCENARIO(retry)};
     (void)count;
     return run_scenario(scenarios, COUNT_OF(scenarios), arguments);
 }

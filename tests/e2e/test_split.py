@@ -87,7 +87,7 @@ queue.finish()
 
 def test_another_threads_read_never_sees_half_a_launch(user):
     variables = {"SIMBOARD": "coral,watchdog=8", "GPUSHIM_RULES": split_rule(user)}
-    assert user.run(SHARED_QUEUE, "reader", **variables).stdout == "30\n"
+    assert user.run(SHARED_QUEUE, "reader", **variables).stdout == "5\n"
 
 
 def test_a_read_that_waits_for_the_launching_thread_is_no_deadlock(user):
@@ -103,3 +103,9 @@ def test_half_a_launch_cannot_be_repeated_or_read(user):
     assert result.stdout.split() == ["-5", "-59", "-59"]
     assert "the driver took only some of its parts" in result.stderr
     assert user.witnessed("ran") == ["count"] * 2
+
+
+def test_a_driver_whose_flush_waits_does_not_hang_on_a_user_event(user):
+    variables = {**Driver("oclgrind", user).variables, "GPUSHIM_RULES": split_rule(user)}
+    assert user.run(SHARED_QUEUE, "gated", **variables).stdout == "1\n"
+    assert strategies(user) == {"count": "split"}

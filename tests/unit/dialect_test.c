@@ -176,17 +176,17 @@ Test(dialect, kernel_goes_before_its_attributes_and_lines_keep_their_numbers)
 
 #define EITHER(macro, first, second) \
     "#ifdef " macro "\n#define X " first "\n#else\n#define X " second "\n#endif\n"
-#define VENDOR "#pragma OPENCL EXTENSION cl_nv_pragma_unroll : enable\n"
+#define VENDOR "#pragma OPENCL EXTENSION cl_nv_compiler_options : enable\n"
 
 Test(dialect, a_macro_that_the_missing_extension_may_bring_decides_nothing)
 {
-    expect(VENDOR EITHER("cl_nv_pragma_unroll", "32", "1") KERNEL("k", "a[0] = X;"), "", "error",
-           "refused: its code depends on whether cl_nv_pragma_unroll is defined");
+    expect(VENDOR EITHER("cl_nv_compiler_options", "32", "1") KERNEL("k", "a[0] = X;"), "", "error",
+           "refused: its code depends on whether cl_nv_compiler_options is defined");
     expect(FP64 EITHER("__opencl_c_fp64", "double", "float") KERNEL("k", "X x;") LIGHT, "", "error",
            "refused: its code depends on whether __opencl_c_fp64 is defined");
     expect(FP64 EITHER("M_PI", "M_PI", "3.14f") KERNEL("k", "a[0] *= X;") LIGHT, "", "error",
            "refused: its code depends on whether M_PI is defined");
-    expect(VENDOR EITHER("cl_nv_pragma_unroll", "32", "1") LIGHT, "", "error", "adapted");
+    expect(VENDOR EITHER("cl_nv_compiler_options", "32", "1") LIGHT, "", "error", "adapted");
 }
 
 Test(dialect, what_affects_results_stays_or_is_refused)

@@ -117,13 +117,15 @@ static void fold_barrier(struct folding *folding, const struct node *call)
     print(&folding->once, ";");
 }
 
-static void fold_effects(struct folding *folding, struct node *expression);
-
 /* Each item has made its share of the copies by now, so it only has to wait for the others. */
 static void fold_wait_for_copies(struct folding *folding, const struct node *call)
 {
-    FOR_EACH_NODE (argument, call->children)
-        fold_effects(folding, argument);
+    FOR_EACH_NODE (argument, call->children) {
+        hoist_calls(folding, argument);
+        print(&folding->each, "(void)(");
+        region_add(folding, argument);
+        print(&folding->each, ");");
+    }
     region_end_before_barrier(folding, call);
     print(&folding->once, "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
     folding->program->is_accounted[call->name] = true;

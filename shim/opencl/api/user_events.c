@@ -1,16 +1,13 @@
-/* User events, which capturing must know of before it waits, and which a stricter order can hang
- * on. */
+/* User events, which the shim must know of before it waits or makes an order stricter. */
 #include "opencl/emulate/user_events.h"
 #include "opencl/api/handlers.h"
 #include "opencl/api/objects.h"
-#include "opencl/features/capture_wait.h"
 #include "opencl/state/queue_turns.h"
 
 cl_event cl_create_user_event(struct cl_call *call, cl_context context, cl_int *status)
 {
     cl_event event = CALL_DRIVER(call, clCreateUserEvent, context, status);
     if (event) {
-        capture_count_user_events(1);
         user_events_note_made();
         queue_turns_note_host_dependency();
     }
@@ -21,6 +18,6 @@ cl_int cl_set_user_event(struct cl_call *call, cl_event event, cl_int state)
 {
     cl_int status = CALL_DRIVER(call, clSetUserEventStatus, event, state);
     if (status == CL_SUCCESS)
-        capture_count_user_events(-1);
+        user_events_note_set();
     return status;
 }

@@ -10,6 +10,8 @@ enum {
     HAS_BOTH = 3,
 };
 
+static _Atomic long unset;
+
 static void note(unsigned fact)
 {
     static _Atomic unsigned facts;
@@ -22,7 +24,18 @@ static void note(unsigned fact)
 
 void user_events_note_made(void)
 {
+    unset++;
     note(HAS_USER_EVENTS);
+}
+
+void user_events_note_set(void)
+{
+    unset--;
+}
+
+bool user_events_are_unset(void)
+{
+    return unset > 0;
 }
 
 void user_events_note_stricter_order(void)

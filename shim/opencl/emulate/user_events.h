@@ -5,5 +5,10 @@
  */
 #pragma once
 
+#include "base/base.h"
+
 void user_events_note_made(void);
+void user_events_note_set(void);
 void user_events_note_stricter_order(void);
+/* Whether any is still to be set. Until then, a wait of the shim's own may never end. */
+bool user_events_are_unset(void);

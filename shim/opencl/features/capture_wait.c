@@ -8,6 +8,7 @@
  */
 #include "opencl/features/capture_wait.h"
 
+#include "opencl/emulate/user_events.h"
 #include "runtime/settings.h"
 
 enum {
@@ -17,13 +18,7 @@ enum {
 
 static const uint64_t patience_ms[] = {[AWAIT_EARLIER_WORK] = 500, [AWAIT_READY_WORK] = 8000};
 static _Atomic unsigned waits_in_vain[COUNT_OF(patience_ms)];
-static _Atomic long unset_user_events;
 static PER_THREAD int callbacks;
-
-void capture_count_user_events(int change)
-{
-    unset_user_events += change;
-}
 
 void capture_count_callbacks(int change)
 {
@@ -32,7 +27,7 @@ void capture_count_callbacks(int change)
 
 static const char *why_it_may_never_end(void)
 {
-    if (unset_user_events > 0)
+    if (user_events_are_unset())
         return "it may be waiting for a user event that the program has not set yet";
     return callbacks > 0 ? "it was made from a callback, which must not wait" : NULL;
 }

@@ -16,7 +16,5 @@ struct wait_result {
 struct wait_result capture_wait(struct cl_call *call, cl_command_queue queue, cl_event event,
                                 enum awaited awaited);
 
-/* The program has made a user event (1), or has set one (-1). */
-void capture_count_user_events(int change);
 /* This thread enters (1) or leaves (-1) an event's callback. */
 void capture_count_callbacks(int change);

@@ -8,6 +8,7 @@
  */
 #include "opencl/repair/splitting.h"
 
+#include "opencl/emulate/user_events.h"
 #include "opencl/state/queue_turns.h"
 #include "opencl/state/split_events.h"
 #include "policy/active_rules.h"
@@ -42,6 +43,13 @@ static bool has_failed(struct cl_call *call, cl_event event)
     return status < 0;
 }
 
+/* Some drivers finish the queue in a flush, and would wait there for a user event. */
+static void flush(const struct launch *launch)
+{
+    if (!user_events_are_unset())
+        DRIVER(launch->call, clFlush)(launch->queue);
+}
+
 /* The events of the parts so far. Each is a reference of its own, or NULL. */
 struct chain {
     cl_event first;
@@ -66,7 +74,7 @@ static cl_int add_part(const struct launch *launch, cl_kernel kernel, struct lau
     if (status != CL_SUCCESS)
         return status;
     /* A driver may submit all that it holds as one job, and the watchdog times the job. */
-    DRIVER(call, clFlush)(launch->queue);
+    flush(launch);
     if (!chain->first && DRIVER(call, clRetainEvent)(event) == CL_SUCCESS)
         chain->first = event;
     release(call, chain->last);
@@ -111,7 +119,7 @@ cl_int splitting_enqueue(const struct launch *launch, cl_kernel kernel, const st
 {
     struct cl_call *call = launch->call;
     /* Some drivers run earlier commands in a flush, and their callbacks may enqueue. */
-    DRIVER(call, clFlush)(launch->queue);
+    flush(launch);
     if (!queue_turn_take_alone(call, launch->queue))
         return enqueue_whole(launch, kernel, &cut->whole, local);
     struct chain chain = {0};
