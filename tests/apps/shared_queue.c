@@ -7,7 +7,7 @@
 enum {
     ITEMS = 64,
     GROUP = 4,
-    ROUNDS = 5,
+    ROUNDS = 16,
 };
 
 static cl_command_queue queue;

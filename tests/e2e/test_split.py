@@ -87,7 +87,7 @@ queue.finish()
 
 def test_another_threads_read_never_sees_half_a_launch(user):
     variables = {"SIMBOARD": "coral,watchdog=8", "GPUSHIM_RULES": split_rule(user)}
-    assert user.run(SHARED_QUEUE, "reader", **variables).stdout == "5\n"
+    assert user.run(SHARED_QUEUE, "reader", **variables).stdout == "16\n"
 
 
 def test_a_read_that_waits_for_the_launching_thread_is_no_deadlock(user):

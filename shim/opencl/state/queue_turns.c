@@ -8,7 +8,7 @@
  *
  * Invariants:
  * - A call that goes ahead without its turn marks each split launch that it passes as disturbed.
- * - A turn is a claim, so it is lost if the driver runs a callback on the thread that holds it.
+ * - A turn is a claim, so a call that is abandoned loses it. A split launch checks for that too.
  */
 #include "opencl/state/queue_turns.h"
 
@@ -18,7 +18,6 @@
 
 #include <stdlib.h>
 #include <time.h>
-#include <utlist.h>
 
 enum {
     POLL_NS = 200000,
@@ -29,7 +28,7 @@ enum {
 };
 
 struct turn {
-    struct turn *prev, *next;
+    struct turn *next;
     cl_command_queue queue;
     uint32_t thread;
     bool is_alone;
@@ -51,19 +50,21 @@ static bool conflict(const struct turn *a, const struct turn *b)
     return (a->is_alone || b->is_alone) && (a->queue == b->queue || !a->queue || !b->queue);
 }
 
-static bool is_in_line(const struct turn *turn)
+/* The link that leads to `turn`, or else the one at the end of the line. */
+static struct turn **link_to(const struct turn *turn)
 {
-    const struct turn *each = line;
-    while (each && each != turn)
-        each = each->next;
-    return each != NULL;
+    struct turn **link = &line;
+    while (*link && *link != turn)
+        link = &(*link)->next;
+    return link;
 }
 
 static void leave(void *turn)
 {
     SCOPED_LOCK(LOCK_QUEUE_TURNS);
-    if (is_in_line(turn))
-        DL_DELETE(line, (struct turn *)turn);
+    struct turn **link = link_to(turn);
+    if (*link)
+        *link = (*link)->next;
     free(turn);
 }
 
@@ -77,11 +78,11 @@ static void join(struct cl_call *call, cl_command_queue queue, bool is_alone)
     if (!turn)
         return;
     *turn = (struct turn){.queue = queue, .thread = thread_number(), .is_alone = is_alone};
-    DL_APPEND(line, turn);
+    *link_to(NULL) = turn;
     call->turn = claim_begin(CLAIM_AWAITED, leave, turn);
 }
 
-/* A turn of the same thread belongs to a call that a signal handler has interrupted. */
+/* A turn of the same thread is that of a call beneath this one, which cannot go on meanwhile. */
 static uint64_t patience_s(const struct turn *turn, const struct turn *ahead)
 {
     if (ahead->thread == turn->thread)
@@ -100,7 +101,7 @@ static struct obstacle first_obstacle(const struct turn *turn)
 {
     SCOPED_LOCK(LOCK_QUEUE_TURNS);
     for (const struct turn *ahead = line; ahead && ahead != turn; ahead = ahead->next) {
-        if (conflict(ahead, turn))
+        if (conflict(ahead, turn) && (ahead->is_alone || ahead->thread != turn->thread))
             return (struct obstacle){ahead, patience_s(turn, ahead) * 1000000000};
     }
     return (struct obstacle){0};
@@ -129,11 +130,12 @@ static void disturb(cl_command_queue queue)
         each->is_disturbed |= conflict(each, &(struct turn){.queue = queue});
 }
 
-static struct turn *find_spoiled(cl_command_queue queue)
+static struct turn **link_to_spoiled(cl_command_queue queue)
 {
-    struct turn *found;
-    LL_SEARCH_SCALAR(spoiled, found, queue, queue);
-    return found;
+    struct turn **link = &spoiled;
+    while (*link && (*link)->queue != queue)
+        link = &(*link)->next;
+    return link;
 }
 
 bool queue_turn_share(struct cl_call *call, cl_command_queue queue)
@@ -142,7 +144,7 @@ bool queue_turn_share(struct cl_call *call, cl_command_queue queue)
     if (!call->turn.object || !await(call->turn.object))
         disturb(queue);
     SCOPED_LOCK(LOCK_QUEUE_TURNS);
-    return !find_spoiled(queue);
+    return !*link_to_spoiled(queue);
 }
 
 bool queue_turn_take_alone(struct cl_call *call, cl_command_queue queue)
@@ -158,26 +160,25 @@ bool queue_turn_was_kept(const struct cl_call *call)
 {
     const struct turn *turn = call->turn.object;
     SCOPED_LOCK(LOCK_QUEUE_TURNS);
-    return is_in_line(turn) && turn->is_alone && turn->thread == thread_number() &&
+    return *link_to(turn) && turn->is_alone && turn->thread == thread_number() &&
            !turn->is_disturbed;
 }
 
 void queue_spoil(cl_command_queue queue)
 {
     SCOPED_LOCK(LOCK_QUEUE_TURNS);
-    struct turn *mark = find_spoiled(queue) ? NULL : calloc(1, sizeof *mark);
-    if (mark) {
-        mark->queue = queue;
-        LL_PREPEND(spoiled, mark);
-    }
+    struct turn **link = link_to_spoiled(queue);
+    if (!*link && (*link = calloc(1, sizeof **link)))
+        (*link)->queue = queue;
 }
 
 void queue_forget_spoiling(cl_command_queue queue)
 {
     SCOPED_LOCK(LOCK_QUEUE_TURNS);
-    struct turn *mark = find_spoiled(queue);
+    struct turn **link = link_to_spoiled(queue);
+    struct turn *mark = *link;
     if (mark)
-        LL_DELETE(spoiled, mark);
+        *link = mark->next;
     free(mark);
 }
 
