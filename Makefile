@@ -57,7 +57,8 @@ $(call objects,shim/plan/strategies/virtualise.c): kernels/virtual_ids.cl
 $(call objects,shim/plan/strategies/split.c): kernels/whole_ids.cl
 
 HEAP_FUNCTIONS := malloc calloc realloc free strdup strndup getcwd realpath vasprintf
-HEAP_WRAPS := $(HEAP_FUNCTIONS:%=-Wl,--wrap=%)
+# With one dash, as the armhf release's linker knows no other form.
+HEAP_WRAPS := $(HEAP_FUNCTIONS:%=-Wl,-wrap,%)
 
 # nodelete: drivers keep pointers to our callbacks. The unwinder is a private, static copy.
 UNWINDER ?= -static-libgcc -Wl,--exclude-libs,ALL

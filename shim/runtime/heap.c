@@ -7,7 +7,7 @@
 
 #include <stdarg.h>
 
-/* NOLINTBEGIN(*-reserved-identifier,cert-dcl*,bugprone-macro-parentheses): the linker's names */
+/* NOLINTBEGIN(*-reserved-identifier,bugprone-macro-parentheses): the linker's names */
 #define WRAP(name, type, parameters, arguments) \
     type __real_##name parameters;              \
     type __wrap_##name parameters;              \
@@ -37,4 +37,4 @@ void __wrap_free(void *memory)
         __real_free(memory);
     }
 }
-/* NOLINTEND(*-reserved-identifier,cert-dcl*,bugprone-macro-parentheses) */
+/* NOLINTEND(*-reserved-identifier,bugprone-macro-parentheses) */

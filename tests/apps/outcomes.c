@@ -154,9 +154,12 @@ DEFINE(ignores_a_failed_build)
     exit(1);
 }
 
+/* With a `number`, it crashes at once. */
 DEFINE(ignores_a_failed_buffer)
 {
     cl_mem buffer = NEW_BUFFER(gpu, too_large);
+    if (number)
+        ask_into(gpu, (void *)8);
     cl_mem other = NEW_BUFFER(gpu, 64);
     clEnqueueCopyBuffer(gpu.queue, buffer, other, 0, 0, 64, 0, NULL, NULL);
     CHECK(clReleaseMemObject(other));

@@ -144,7 +144,7 @@ int cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch,
     return DRIVER(cuMemcpy2D_v2(&copy));
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): what nvcc's code calls */
+/* NOLINTBEGIN(*-reserved-identifier): what nvcc's code calls */
 static struct kernel {
     const void *host_function;
     const char *name;
@@ -195,4 +195,4 @@ int __cudaLaunchKernel(const struct kernel *kernel, struct dim3 grid, struct dim
     driver.cuModuleUnload(module);
     return status;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(*-reserved-identifier) */

@@ -122,7 +122,8 @@ def test_a_driver_that_wants_a_required_size_spelt_out(user):
             code, out = run(k, [256], local)
             assert code == 0 and (out == np.arange(256) % 64).all()
     """
-    play(user, script, SIMBOARD="coral,needs_local=1")
+    said = play(user, script, SIMBOARD="coral,needs_local=1").stderr
+    assert "groups of 64, but the launch leaves that required size out" in said
     assert repairs(user) == [("virtualise", [64], 1)]
 
 

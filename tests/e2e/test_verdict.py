@@ -314,7 +314,6 @@ def test_a_trace_of_the_first_release_is_judged_by_what_it_has(user):
 
 
 @pytest.mark.parametrize("crashes", [0, 1])
-@pytest.mark.engine("pocl")
 def test_what_follows_from_a_failed_build(user, crashes):
     user.run(
         ON_A_BOARD, "ignores_a_failed_build", crashes, status=-signal.SIGSEGV if crashes else 1
@@ -329,6 +328,13 @@ def test_what_follows_from_a_failed_build(user, crashes):
     ending = "died inside clGetDeviceInfo" if crashes else "exited with status 1"
     assert f"The process {ending}" in verdict.consequences
     assert "Still held: 1 context from clCreateContext" in verdict.consequences
+
+
+def test_a_crash_after_an_ignored_allocation(user):
+    user.run(ON_A_BOARD, "ignores_a_failed_buffer", 1, status=-signal.SIGSEGV)
+    verdict = Verdict(user, status=1)
+    assert verdict.types == ["failed-call"] and verdict.title.startswith("clCreateBuffer failed")
+    assert "The process died inside clGetDeviceInfo" in verdict.consequences
 
 
 def test_an_ignored_allocation_is_no_probe(user):

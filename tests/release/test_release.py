@@ -209,7 +209,7 @@ def test_from_a_fresh_clone_built_with_clang(user):
         "-C",
         clone,
         "CC=clang",
-        "CFLAGS=-O1",
+        "CFLAGS=-O0",
         f"PREFIX={prefix}",
         "WERROR=-Werror",
     ]

@@ -150,6 +150,9 @@ static void make_plan(void *context)
     const struct decision_key *key = &work->examined->key;
     char sizes[SIZES_TEXT];
     work->problem = planner_describe_violation(&work->context);
+    if (key->is_size_implied && key->parts == 0 &&
+        ndrange_violation(&key->ndrange, &work->context.limits) == VIOLATION_NONE)
+        work->problem = "the launch leaves that required size out, and the driver refuses this";
     if (settings.repair == REPAIR_OFF) {
         work->plan = unrepaired("repairs are off", "Unset GPUSHIM_REPAIR");
         return;

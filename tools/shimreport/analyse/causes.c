@@ -28,6 +28,7 @@ static const struct {
     {"clLinkProgram", "CL_INVALID_PROGRAM"},
     {"clLinkProgram", "CL_INVALID_PROGRAM_EXECUTABLE"},
     {"clBuildProgram", "CL_INVALID_PROGRAM_EXECUTABLE"},
+    {"clBuildProgram", "CL_INVALID_KERNEL_NAME"}, /* Oclgrind's code for the same */
     {"clCreateKernel", "CL_INVALID_KERNEL"},
     {"clSetKernelArg", "CL_INVALID_KERNEL_ARGS"},
     {"clEnqueue", "CL_INVALID_EVENT"},

@@ -70,6 +70,16 @@ static bool is_crash(const struct process *process)
     return false;
 }
 
+static bool gave_no_memory(const struct error *error)
+{
+    static const char *const words[] = {"CreateBuffer", "CreateImage", "Alloc", "alloc"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strstr(error->call, words[i]))
+            return true;
+    }
+    return false;
+}
+
 /* A crash is to be expected of a released handle, or of a program that goes on after failures. */
 static struct finding *reason_for_crash(const struct report *report, const struct process *process,
                                         const struct thread_call *call)
@@ -81,6 +91,10 @@ static struct finding *reason_for_crash(const struct report *report, const struc
     FOR_EACH (struct error, error, report->errors) {
         if (error->process == process && error->follows && !error->follows->is_recovered)
             return findings_citing(report, error->follows->stack);
+    }
+    FOR_EACH (struct error, error, report->errors) {
+        if (error->process == process && !error->is_recovered && gave_no_memory(error))
+            return findings_citing(report, error->stack);
     }
     return NULL;
 }
