@@ -1,6 +1,6 @@
 # The test drivers, the programs that tests run, and the targets that run the tests.
 
-.PHONY: test-programs test test-unit test-e2e test-extra test-clblast test-drivers test-generated test-release test-gpu test-wheels test-pythons fuzz bench coverage
+.PHONY: test-programs test test-unit test-e2e test-threads test-extra test-clblast test-drivers test-generated test-release test-gpu test-wheels test-pythons fuzz bench coverage
 
 PYTHON ?= /usr/bin/python3
 # These stand for other people's code. They are never sanitized, so all builds share them.
@@ -133,6 +133,12 @@ coverage:
 
 test-release: dist $(DRIVERS)/libsimboard.so
 	PYTHONPATH=tests/e2e $(PYTHON) -m pytest -n auto tests/release $(PYTEST_FLAGS)
+
+# Only the shim has threads to check, so the tools are the usual ones.
+test-threads: test-programs
+	$(MAKE) SANITIZE=thread BUILD=build/sanitize-thread shim
+	cp $(BUILD)/shimreport $(FOLD) build/sanitize-thread
+	BUILD=$(abspath build/sanitize-thread) SANITIZE=thread $(PYTHON) -m pytest -n auto -m threads $(PYTEST_FLAGS)
 
 test-extra:
 	$(MAKE) test-e2e PYTEST_FLAGS="-m 'extra and not other_drivers' $(PYTEST_FLAGS)"

@@ -7,7 +7,8 @@
 enum {
     /* More than a trace keeps, since the shim's and the interpreter's frames are dropped. */
     MAX_NATIVE_FRAMES = 128,
-    MAX_READS = 160,
+    /* A return address and a frame pointer for each, and some for unusual frames. */
+    MAX_READS = 2 * MAX_NATIVE_FRAMES + 32,
 };
 
 struct walk {
