@@ -56,7 +56,8 @@ $(call objects,shim/opencl/compile/recovery_tinygrad.c): shim/opencl/compile/tin
 $(call objects,shim/plan/strategies/virtualise.c): kernels/virtual_ids.cl
 $(call objects,shim/plan/strategies/split.c): kernels/whole_ids.cl
 
-HEAP_FUNCTIONS := malloc calloc realloc free strdup strndup getcwd realpath vasprintf
+HEAP_FUNCTIONS := malloc calloc realloc free strdup strndup getcwd realpath vasprintf \
+    qsort glob64 globfree64
 # With one dash, as the armhf release's linker knows no other form.
 HEAP_WRAPS := $(HEAP_FUNCTIONS:%=-Wl,-wrap,%)
 

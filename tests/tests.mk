@@ -93,8 +93,8 @@ $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore
 	$(LINK) $^ -o $@ -Wl,--wrap=malloc,--wrap=calloc,--wrap=stacks_shared_depth -lcriterion -pthread
 
 TEST_APPS := EventLeak.exe audit.so builds bystander captured captured-null cuda_driver \
-    cuda_faults cuda_runtime-shared cuda_runtime-static dialect every_call extensions \
-    extensions-linked extensions-no-plt extensions-null failing_malloc.so fold_host-null \
+    cuda_faults cuda_runtime-shared cuda_runtime-static cut_short-null dialect every_call \
+    extensions extensions-linked extensions-no-plt extensions-null failing_malloc.so fold_host-null \
     growth-null hazards-null interrupted-jemalloc interrupted-null leaky library_name \
     lifetimes lifetimes-null limits limits-null long_launch long_run-null model-null \
     newer_calls objects objects-null odd_stacks-null old_driver other_preload.so \

@@ -1,7 +1,8 @@
 #include "base/files.h"
 
+#include "base/signals.h"
+
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -31,6 +32,9 @@ bool file_read(const char *path, struct text *contents, struct stat *status)
     struct stat own_status;
     if (!status)
         status = &own_status;
+    /* A handler that jumped away would leave the file open. */
+    ON_SCOPE_EXIT(signals_restore) sigset_t mask;
+    signals_hold(&mask);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0)
         return false;

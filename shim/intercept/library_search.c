@@ -49,12 +49,8 @@ static bool is_absent_from_folders_of(void *module, const char *name)
 #endif
 }
 
-bool library_is_missing(const char *name, uintptr_t caller)
+static bool is_absent_from_folders_at(uintptr_t caller, const char *name)
 {
-    if (strchr(name, '$') || (strchr(name, '/') && !is_absent(name)) || library_is_installed(name))
-        return false;
-    if (strchr(name, '/'))
-        return true;
     /* The dynamic linker takes generated code for the executable's. */
     struct module module;
     const char *path = module_at(caller, &module) && *module.path ? module.path : NULL;
@@ -63,4 +59,15 @@ bool library_is_missing(const char *name, uintptr_t caller)
     if (handle)
         linker_next_dlclose(handle);
     return is_missing;
+}
+
+/*
+ * The caller's folders come first. If the shim's own search found a library that is already loaded,
+ * the dynamic linker would remember it under this name, and give it to the caller too.
+ */
+bool library_is_missing(const char *name, uintptr_t caller)
+{
+    return !strchr(name, '$') &&
+           (strchr(name, '/') ? is_absent(name) : is_absent_from_folders_at(caller, name)) &&
+           !library_is_installed(name);
 }

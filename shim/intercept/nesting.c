@@ -16,6 +16,7 @@
  */
 #include "intercept/nesting.h"
 
+#include "ledger/histories.h"
 #include "record/in_flight.h"
 #include "runtime/claims.h"
 #include "runtime/locks.h"
@@ -43,6 +44,7 @@ static void abandon_calls(void)
 {
     KEEP_ERRNO;
     locks_abandon();
+    histories_unlock();
     uninterrupted_abandon();
     claims_abandon(CLAIM_PRIVATE);
     in_flight_end();

@@ -9,6 +9,8 @@
 
 #include "formats/history.h"
 #include "ledger/timeline.h"
+#include "runtime/host.h"
+#include "runtime/thread_shards.h"
 #include "runtime/trace_writer.h"
 
 enum {
@@ -18,6 +20,7 @@ enum {
 };
 
 static _Atomic uint32_t history_count;
+static PER_THREAD struct trace_history *wanted; /* from before it is locked until after */
 
 /* Not inlined, so that other calls need no room on the stack for the model. */
 __attribute__((noinline)) static struct trace_history *add_history(const struct trace_site *site)
@@ -44,15 +47,29 @@ static struct trace_history *history_of(const struct trace_site *site)
     return !history && has_earned_one ? add_history(site) : history;
 }
 
-static struct trace_history *try_lock(const struct trace_site *site)
+static uint16_t own_mark(void)
 {
-    struct trace_history *history = history_of(site);
-    return history && !__atomic_exchange_n(&history->is_busy, 1, __ATOMIC_ACQUIRE) ? history : NULL;
+    return (uint16_t)(thread_number() % UINT16_MAX + 1);
 }
 
-static void unlock(struct trace_history *history)
+void histories_unlock(void)
 {
-    __atomic_store_n(&history->is_busy, 0, __ATOMIC_RELEASE);
+    if (wanted && LOAD(wanted->is_busy) == own_mark())
+        PUBLISH(wanted->is_busy, 0);
+    PUBLISH(wanted, NULL);
+}
+
+static struct trace_history *try_lock(const struct trace_site *site)
+{
+    struct trace_history *history = wanted ? NULL : history_of(site);
+    if (!history)
+        return NULL;
+    wanted = history;
+    if (__atomic_compare_exchange_n(&history->is_busy, &(uint16_t){0}, own_mark(), false,
+                                    __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+        return history;
+    wanted = NULL;
+    return NULL;
 }
 
 void histories_note_take(const struct trace_site *site)
@@ -64,7 +81,7 @@ void histories_note_take(const struct trace_site *site)
     history->objects = LOAD(site->objects);
     history->bytes = LOAD(site->bytes);
     history_note_take(history, timeline_now(), history->references);
-    unlock(history);
+    histories_unlock();
 }
 
 void histories_note_release(const struct trace_site *site)
@@ -73,7 +90,7 @@ void histories_note_release(const struct trace_site *site)
     if (!history)
         return;
     history_note_release(history, timeline_now(), LOAD(site->references));
-    unlock(history);
+    histories_unlock();
 }
 
 void histories_forget(void)

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "runtime/cache_eviction.h"
+#include "runtime/host.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -79,14 +80,12 @@ bool cache_is_writable(void)
     return find_folder(&folder, true) && access(folder.data, W_OK) == 0;
 }
 
-bool cache_store(const char *kind, const struct text *key, const struct text *value)
+/* Uninterrupted, since a jump would leave the file open, and a fork would write it twice. */
+static bool write_entry(const char *path, const struct text *key, const struct text *value)
 {
-    SCOPED_TEXT(path);
+    SCOPED_UNINTERRUPTED;
     SCOPED_TEXT(temporary);
-    uint64_t size = (uint64_t)sizeof(struct entry_header) + key->length + value->length;
-    if (value->failed || !cache_can_hold(size) || !cache_path(&path, kind, key, true))
-        return false;
-    text_printf(&temporary, "%s.XXXXXX", path.data);
+    text_printf(&temporary, "%s.XXXXXX", path);
     int descriptor = temporary.failed ? -1 : mkostemp(temporary.data, O_CLOEXEC);
     if (descriptor < 0)
         return false;
@@ -94,10 +93,19 @@ bool cache_store(const char *kind, const struct text *key, const struct text *va
     bool written = file_write(descriptor, &header, sizeof header) &&
                    file_write(descriptor, key->data, key->length) &&
                    file_write(descriptor, value->data, value->length);
-    bool is_stored = close(descriptor) == 0 && written && rename(temporary.data, path.data) == 0;
-    if (is_stored)
-        cache_note_store(path.data, size);
-    else
+    bool is_stored = close(descriptor) == 0 && written && rename(temporary.data, path) == 0;
+    if (!is_stored)
         unlink(temporary.data);
     return is_stored;
+}
+
+bool cache_store(const char *kind, const struct text *key, const struct text *value)
+{
+    SCOPED_TEXT(path);
+    uint64_t size = (uint64_t)sizeof(struct entry_header) + key->length + value->length;
+    if (value->failed || !cache_can_hold(size) || !cache_path(&path, kind, key, true) ||
+        !write_entry(path.data, key, value))
+        return false;
+    cache_note_store(path.data, size);
+    return true;
 }

@@ -5,6 +5,7 @@
  */
 #include "runtime/host.h"
 
+#include <glob.h>
 #include <stdarg.h>
 
 /* NOLINTBEGIN(*-reserved-identifier,bugprone-macro-parentheses): the linker's names */
@@ -25,6 +26,22 @@ WRAP(strndup, char *, (const char *text, size_t size), (text, size))
 WRAP(getcwd, char *, (char *room, size_t size), (room, size))
 WRAP(realpath, char *, (const char *path, char *room), (path, room))
 WRAP(vasprintf, int, (char **text, const char *format, va_list values), (text, format, values))
+WRAP(glob64, int,
+     (const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found),
+     (pattern, flags, on_error, found))
+
+#define WRAP_VOID(name, parameters, arguments) \
+    void __real_##name parameters;             \
+    void __wrap_##name parameters;             \
+    void __wrap_##name parameters              \
+    {                                          \
+        SCOPED_UNINTERRUPTED;                  \
+        __real_##name arguments;               \
+    }
+
+WRAP_VOID(globfree64, (glob_t * found), (found))
+WRAP_VOID(qsort, (void *items, size_t count, size_t size, int (*order)(const void *, const void *)),
+          (items, count, size, order))
 
 void __real_free(void *memory);
 void __wrap_free(void *memory);

@@ -1,6 +1,6 @@
 #include "runtime/host.h"
 
-#include <signal.h>
+#include "base/signals.h"
 
 static PER_THREAD struct {
     int depth;
@@ -22,14 +22,8 @@ void cancel_restore(const int *state)
 
 int uninterrupted_begin(void)
 {
-    /* A fault that is blocked kills the process, without the program's own handler. */
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     if (own.depth == 0) {
-        sigset_t signals;
-        sigfillset(&signals);
-        for (size_t i = 0; i < COUNT_OF(faults); i++)
-            sigdelset(&signals, faults[i]);
-        pthread_sigmask(SIG_BLOCK, &signals, &own.mask);
+        signals_hold(&own.mask);
         own.cancel_state = cancel_disable();
     }
     return own.depth++;
@@ -40,7 +34,7 @@ void uninterrupted_end(const int *begun)
     own.depth = *begun;
     if (own.depth == 0) {
         cancel_restore(&own.cancel_state);
-        pthread_sigmask(SIG_SETMASK, &own.mask, NULL);
+        signals_restore(&own.mask);
     }
 }
 

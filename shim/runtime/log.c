@@ -50,6 +50,7 @@ static bool stderr_is_unchanged(void)
 __attribute__((format(printf, 1, 0))) static void print(const char *format, va_list arguments)
 {
     KEEP_ERRNO;
+    SCOPED_NO_CANCEL; /* dlopen() and emulated functions have the program's cancellation */
     char line[1024] = "gpushim: ";
     size_t length = strlen(line);
     vsnprintf(line + length, sizeof line - length, format, arguments);

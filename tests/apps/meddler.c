@@ -2,6 +2,7 @@
  * Preloaded after the shim, this counts as part of the driver. It lets a test act at an exact
  * moment inside a call: the next time that an armed function is called, the action runs first.
  * It also gives the driver two cancellation points, and counts the changes of signal masks.
+ * Its compiler refuses one option, and calls back before it returns.
  */
 #include "base/base.h"
 #include "formats/opencl_types.h"
@@ -59,10 +60,30 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     return NEXT(clCreateBuffer)(context, flags, size, host, code);
 }
 
+/* The null driver has no version, and a build is adapted only to one that is known. */
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
+                       size_t *needed)
+{
+    static const char version[] = "OpenCL 1.2";
+    cl_int status = NEXT(clGetDeviceInfo)(device, name, size, value, needed);
+    if (status == CL_SUCCESS || name != CL_DEVICE_VERSION || (value && size < sizeof version))
+        return status;
+    if (value)
+        memcpy(value, version, sizeof version);
+    if (needed)
+        *needed = sizeof version;
+    return CL_SUCCESS;
+}
+
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
                       const char *options, program_callback callback, void *data)
 {
-    return NEXT(clBuildProgram)(program, count, devices, options, callback, data);
+    if (options && strstr(options, "-cl-std=CL2.0"))
+        return CL_INVALID_BUILD_OPTIONS;
+    cl_int status = NEXT(clBuildProgram)(program, count, devices, options, NULL, NULL);
+    if (callback)
+        callback(program, data);
+    return status;
 }
 
 _Atomic long meddler_mask_changes;

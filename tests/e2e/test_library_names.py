@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from curing import assert_cured, suggest
-from harness import APPS, NULL_DRIVER
+from harness import APPS, NULL_DRIVER, PRELOAD
 
 APP = APPS / "library_name"
 
@@ -36,6 +36,15 @@ def test_a_library_beside_the_program_is_found_in_spite_of_the_rule(user, name):
     result = user.run(app, name, GPUSHIM_RULES=rules, OCL_ICD_VENDORS="/nowhere")
     assert result.stdout == alone.stdout == "1 platform\n"
     assert "in place of" not in result.stderr
+
+
+@pytest.mark.unsanitized
+def test_looking_for_a_library_does_not_change_which_one_is_opened(user):
+    """The machine's library is loaded already, and has the same name as the program's own."""
+    app = shutil.copy(APP, user.folder)
+    user.write("beside/libOpenCL.so", NULL_DRIVER.read_bytes())
+    options = dict(LD_PRELOAD=f"{PRELOAD}:libOpenCL.so.1", OCL_ICD_VENDORS="/nowhere")
+    assert user.run(app, "libOpenCL.so", **options).stdout == "1 platform\n"
 
 
 def test_another_missing_library_leaves_no_sign(user):

@@ -27,6 +27,7 @@
 #include "record/influences.h"
 #include "runtime/log.h"
 #include "runtime/trace_writer.h"
+#include "stack/room.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -317,7 +318,7 @@ static void advise_rule(struct adapting *work)
 
 static void note_whether_rule_helps(struct adapting *work)
 {
-    if (!arena_try(&work->arena, foresee, work) && !work->needs_compiler)
+    if (!arena_try_with_room(&work->arena, foresee, work) && !work->needs_compiler)
         explain_refusal(work);
     else if (work->needs_compiler || work->adaptation.changes.count > 0)
         advise_rule(work);
@@ -329,7 +330,7 @@ static cl_int follow_rule(struct adapting *work)
     cl_int rejection = work->status;
     work->target = (struct build_target){work->job.call, work->program->context, &work->device,
                                          .kernel = "a rejected build"};
-    bool is_adapted = arena_try(&work->arena, adapt, work);
+    bool is_adapted = arena_try_with_room(&work->arena, adapt, work);
     if (!is_adapted)
         explain_refusal(work);
     target_free(&work->target);
@@ -373,7 +374,7 @@ static cl_int run(struct adapting *work)
     }
     arena_free(&work->arena);
     if (is_on && job.callback && compile_has_begun(status))
-        job.callback(job.handle, job.data);
+        AS_THE_PROGRAM(&job.call->base, job.callback(job.handle, job.data));
     return status;
 }
 

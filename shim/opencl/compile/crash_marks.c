@@ -113,6 +113,7 @@ void crash_mark_clear(struct crash_mark *mark)
 
 static bool read_if_abandoned(const char *path, struct text *activity)
 {
+    SCOPED_UNINTERRUPTED;
     struct stat status;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
     if (descriptor < 0)

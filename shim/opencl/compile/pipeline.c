@@ -23,6 +23,7 @@
 #include "record/build_times.h"
 #include "record/counters.h"
 #include "record/retries.h"
+#include "runtime/host.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -84,6 +85,7 @@ static void completion_unref(struct completion *completion, int count)
 static void complete(struct completion *completion)
 {
     KEEP_ERRNO;
+    SCOPED_NO_CANCEL;
     completion->has_fired = true;
     program_add_build(completion->program, completion->build);
     if (completion->build)

@@ -5,8 +5,8 @@
  */
 #include "base/files.h"
 #include "base/hash.h"
-#include "base/spawn.h"
 #include "opencl/compile/foreign_caches.h"
+#include "opencl/compile/helper_process.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -63,10 +63,9 @@ const struct source_tree *recover_from_tinygrad(struct arena *arena,
     /* Isolated and without site, so that none of the user's code runs a second time. */
     const char *command[] = {
         python, "-ISB", "-", database, arena_printf(arena, "%zu", binary->size), NULL};
-    struct text output = {0};
-    spawn_and_wait(command, tinygrad_reader, MOST_SECONDS, &output);
-    size_t size = output.length;
-    const char *rows = arena_adopt(arena, &output);
-    const char *source = rows ? source_among(rows, size, binary) : NULL;
+    struct helper_result rows =
+        helper_run(arena, (struct helper_job){"a reader of tinygrad's cache", command,
+                                              tinygrad_reader, MOST_SECONDS});
+    const char *source = rows.output ? source_among(rows.output, rows.size, binary) : NULL;
     return source ? source_tree_read(arena, source, "", NULL, NULL) : NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/hash_table.h"
 #include "runtime/cache.h"
 #include "runtime/locks.h"
+#include "runtime/own_memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,10 +31,16 @@ struct recent {
 static struct recent *recents;
 static size_t recent_bytes;
 
+static void count_bytes(int64_t change)
+{
+    recent_bytes += (size_t)change;
+    own_memory_add(change);
+}
+
 static void forget(struct recent *recent)
 {
     TABLE_REMOVE(recents, recent);
-    recent_bytes -= sizeof *recent + recent->size;
+    count_bytes(-(int64_t)(sizeof *recent + recent->size));
     free(recent);
 }
 
@@ -52,7 +59,7 @@ static void remember(uint64_t hash, const struct text *entry)
     while (recents && recent_bytes > MOST_RECENT_BYTES)
         forget(recents);
     if (TABLE_ADD(recents, hash, recent))
-        recent_bytes += sizeof *recent + recent->size;
+        count_bytes((int64_t)(sizeof *recent + recent->size));
     else
         free(recent);
 }
