@@ -59,7 +59,8 @@ def run(user, driver, seed, seconds, load=100):
 
 
 def check_report(report, totals):
-    assert report["leaks"] == report["misuse"] == report["errors"] == []
+    faults = report["leaks"] + report["misuse"] + report["errors"]
+    assert faults == [], faults
     assert report["totals"]["buffer"]["made"] == totals["buffers"]
     for name in STRATEGIES:
         repairs = [repair for repair in report["repairs"] if repair["kernel"] == name]

@@ -37,6 +37,7 @@ def test_queries_and_repairs_are_as_from_source(user):
     assert user.report()["leaks"] == []
 
 
+@pytest.mark.unsanitized  # Oclgrind answers CL_KERNEL_ATTRIBUTES from memory that it has freed
 def test_a_second_build_gets_the_drivers_own_verdict(user, driver):
     expected = builds(user, "second_build", **driver.unrestricted())
     for _ in range(2):

@@ -23,27 +23,45 @@ struct entry {
     uintptr_t in_use; /* an object on the heap, once the source has been asked for */
 };
 
-/* NULL unless it is a whole string in one of the module's read-only segments. */
-static const char *constant_at(const struct module *module, uintptr_t address)
+/* The bytes from there to the end of a read-only segment, or 0 if it is not in one. */
+static size_t constant_room(const struct module *module, uintptr_t address)
 {
     for (size_t i = 0; i < module->header_count; i++) {
         const ElfW(Phdr) *header = &module->headers[i];
         uintptr_t offset = address - module->bias - header->p_vaddr;
         if (header->p_type == PT_LOAD && (header->p_flags & (PF_R | PF_W)) == PF_R &&
             offset < header->p_filesz)
-            return memchr((const char *)address, 0, header->p_filesz - offset)
-                       ? (const char *)address
-                       : NULL;
+            return header->p_filesz - offset;
     }
-    return NULL;
+    return 0;
+}
+
+/* NULL unless it is a whole string in one of the module's read-only segments. */
+static const char *constant_at(const struct module *module, uintptr_t address)
+{
+    size_t room = constant_room(module, address);
+    return room && memchr((const char *)address, 0, room) ? (const char *)address : NULL;
+}
+
+/* This may be any constant. A program's AddressSanitizer would object to a string function here. */
+UNSANITIZED static bool is_hash(const struct module *module, uintptr_t address)
+{
+    const volatile char *text = (const volatile char *)address;
+    if (constant_room(module, address) <= HASH_DIGITS)
+        return false;
+    for (size_t i = 0; i < HASH_DIGITS; i++) {
+        if ((text[i] < '0' || text[i] > '9') && (text[i] < 'a' || text[i] > 'f'))
+            return false;
+    }
+    return text[HASH_DIGITS] == '\0';
 }
 
 /* Adds a file name and a source, each with its NUL. */
 static void note_entry(const struct module *module, struct entry entry, struct text *candidates)
 {
-    const char *hash = constant_at(module, entry.hash);
-    if (!hash || strspn(hash, "0123456789abcdef") != HASH_DIGITS || hash[HASH_DIGITS])
+    if (!is_hash(module, entry.hash))
         return;
+    const char *hash = (const char *)entry.hash;
     const char *part = constant_at(module, entry.module);
     const char *name = constant_at(module, entry.name);
     const char *source = constant_at(module, entry.source);
