@@ -1,16 +1,18 @@
 /*
- * A child must not inherit a lock from a thread that it does not inherit, so fork() takes them all.
- * The difficulty is when to do it, since the host has fork handlers too:
+ * A child must not inherit a lock from a thread that it does not inherit, so fork() closes a gate
+ * in front of the locks and waits for their holders to leave. The host has locks and handlers too:
  *
  * - After an allocator's handler, the holder of a lock may be stuck in malloc() for good.
  * - Before a handler that waits for the host's own mutex, the holder of that mutex may be in a GPU
- *   call, and wait for our lock for good.
+ *   call, and wait at the gate for good.
+ * - After all handlers, fork() takes the C library's locks. The holder of one may be in a signal
+ *   handler that makes a GPU call.
  *
- * So it is done in two steps. Handlers run newest first. The early one is registered at the first
- * GPU call, after any allocator's. It closes a gate in front of the locks, and waits for their
- * holders to leave. The gate opens by itself after a while, which undoes the second deadlock. The
- * late one is registered as the shim is loaded. It takes the locks, which are then nearly always
- * free. If one does not come free, fork() goes on, and the child passes its GPU calls through.
+ * So it is done in two steps, and nobody waits at the gate for good. Handlers run newest first. The
+ * early one is registered at the first GPU call, after any allocator's. Its gate opens by itself
+ * after a while. The late one is registered as the shim is loaded, and nearly always finds the
+ * locks free. Its gate lets a thread take one lock a second. If fork() comes in the middle of a
+ * change after all, the child passes its GPU calls through.
  */
 #include "runtime/fork.h"
 
@@ -56,7 +58,7 @@ static void prepare_late(void)
     if (own.gate_opens_ns)
         gate_ms = clock_ns() < own.gate_opens_ns ? MIN(gate_ms * 2, LONGEST_GATE_MS)
                                                  : MAX(gate_ms / 2, SHORTEST_GATE_MS);
-    locks_take_all(ns_from_now(LONGEST_WAIT_MS));
+    locks_bolt_gate(ns_from_now(LONGEST_WAIT_MS));
 }
 
 static void run_resets(void)
@@ -69,8 +71,7 @@ static void run_resets(void)
 static void finish(bool is_child)
 {
     KEEP_ERRNO;
-    locks_release_all(is_child);
-    locks_open_gate();
+    locks_open_gate(is_child);
     if (is_child && isolation && (thread_state.place == IN_SHIM || locks_are_held())) {
         isolation();
         owes_resets = true;

@@ -19,14 +19,14 @@
 
 enum {
     HAS_WAITERS = 1,
-    IS_QUICK = 2,
-    IS_FOR_FORK = 4,
-    OWNER_SHIFT = 3,
+    IS_CHANGING = 2, /* what it guards may be half changed */
+    OWNER_SHIFT = 2,
 
     /* From <linux/futex.h>, which not every toolchain has. */
     WAIT_PRIVATE = 128,
     WAKE_PRIVATE = 129,
-    LONGEST_SLEEP_NS = 20 * 1000 * 1000
+    LONGEST_SLEEP_NS = 20 * 1000 * 1000,
+    PATIENCE_NS = 1000 * 1000 * 1000
 };
 
 #define FOR_EVER UINT64_MAX
@@ -36,12 +36,14 @@ static struct {
 } locks[LOCK_COUNT];
 
 static _Atomic uint32_t gate_closers;
+static _Atomic uint32_t gate_bolters;
 static _Atomic uint64_t gate_opens_ns;
 static _Atomic bool are_broken;
 
 static PER_THREAD struct {
     volatile int held;
     uint32_t gates_closed;
+    uint32_t gates_bolted;
 } own;
 
 /* Sleeps while `word` is `value`. False, at once, if the time has come. */
@@ -67,10 +69,10 @@ static bool is_own(enum lock lock)
     return locks[lock].word >> OWNER_SHIFT == thread_number();
 }
 
-static bool take(enum lock lock, uint32_t flags, uint64_t until_ns)
+static bool take(enum lock lock, uint64_t until_ns)
 {
     _Atomic uint32_t *word = &locks[lock].word;
-    uint32_t mark = thread_number() << OWNER_SHIFT | flags;
+    uint32_t mark = thread_number() << OWNER_SHIFT;
     for (uint32_t seen = 0; !atomic_compare_exchange_strong(word, &seen, mark); seen = 0) {
         if (atomic_compare_exchange_strong(word, &seen, seen | HAS_WAITERS) &&
             !sleep_on(word, seen | HAS_WAITERS, until_ns))
@@ -88,29 +90,41 @@ static void give(enum lock lock)
 
 static void take_away(enum lock lock)
 {
-    if (!(locks[lock].word & (IS_QUICK | IS_FOR_FORK)))
+    if (locks[lock].word & IS_CHANGING)
         are_broken = true;
     give(lock);
 }
 
-static bool must_wait_at_gate(void)
+/* Until when a thread that came to the gate at `came_ns` must wait there. */
+static uint64_t gate_opens_for(uint64_t came_ns)
 {
-    return gate_closers > 0 && own.held == 1 && own.gates_closed == 0 && clock_ns() < gate_opens_ns;
+    return gate_bolters > 0 ? came_ns + PATIENCE_NS : gate_opens_ns;
+}
+
+static void pass_gate(enum lock lock)
+{
+    uint64_t came_ns = clock_ns();
+    while (gate_closers > 0 && clock_ns() < gate_opens_for(came_ns)) {
+        give(lock);
+        uint32_t closers = gate_closers;
+        if (closers > 0)
+            sleep_on(&gate_closers, closers, gate_opens_for(came_ns));
+        take(lock, FOR_EVER);
+    }
 }
 
 struct held_lock lock_acquire(enum lock lock, enum lock_kind kind)
 {
     struct held_lock held = {lock, kind, kind == LOCK_QUICK ? 0 : uninterrupted_begin(), false};
     held.was_held = own.held++ > 0 && is_own(lock);
-    while (!held.was_held) {
-        take(lock, kind == LOCK_QUICK ? IS_QUICK : 0, FOR_EVER);
-        /* Asked with the lock in hand, so that the closer either waits for it or is seen. */
-        if (!must_wait_at_gate())
-            break;
-        give(lock);
-        for (uint32_t closers; (closers = gate_closers) > 0 && must_wait_at_gate();)
-            sleep_on(&gate_closers, closers, gate_opens_ns);
-    }
+    if (held.was_held)
+        return held;
+    take(lock, FOR_EVER);
+    /* Asked with the lock in hand, so that the closer either waits for it or is seen. */
+    if (gate_closers > 0 && own.held == 1 && own.gates_closed == 0)
+        pass_gate(lock);
+    if (kind != LOCK_QUICK)
+        locks[lock].word |= IS_CHANGING;
     return held;
 }
 
@@ -142,43 +156,37 @@ bool locks_are_broken(void)
     return are_broken;
 }
 
-void locks_close_gate(uint64_t until_ns)
+static void close_and_drain(uint64_t until_ns)
 {
     own.gates_closed++;
-    gate_opens_ns = until_ns;
     gate_closers++;
     for (enum lock lock = 0; lock < LOCK_COUNT; lock++) {
-        if (!is_own(lock) && take(lock, IS_FOR_FORK, until_ns))
+        if (!is_own(lock) && take(lock, until_ns))
             give(lock);
     }
 }
 
-void locks_open_gate(void)
+void locks_close_gate(uint64_t until_ns)
 {
-    if (own.gates_closed == 0)
-        return;
-    own.gates_closed--;
-    gate_closers--;
-    wake(&gate_closers, INT_MAX);
+    gate_opens_ns = until_ns;
+    close_and_drain(until_ns);
 }
 
-void locks_take_all(uint64_t until_ns)
+void locks_bolt_gate(uint64_t until_ns)
 {
-    own.held++;
-    for (enum lock lock = 0; lock < LOCK_COUNT; lock++) {
-        if (!is_own(lock))
-            take(lock, IS_FOR_FORK, until_ns);
-    }
+    own.gates_bolted++;
+    gate_bolters++;
+    close_and_drain(until_ns);
 }
 
-void locks_release_all(bool is_child)
+void locks_open_gate(bool is_child)
 {
-    for (enum lock lock = 0; lock < LOCK_COUNT; lock++) {
-        uint32_t word = locks[lock].word;
-        if (is_own(lock) ? word & IS_FOR_FORK : is_child && word)
+    for (enum lock lock = 0; is_child && lock < LOCK_COUNT; lock++) {
+        if (locks[lock].word && !is_own(lock))
             take_away(lock);
     }
-    own.held--;
-    if (is_child)
-        gate_closers = own.gates_closed;
+    gate_bolters -= is_child ? gate_bolters : own.gates_bolted;
+    gate_closers -= is_child ? gate_closers : own.gates_closed;
+    own.gates_bolted = own.gates_closed = 0;
+    wake(&gate_closers, INT_MAX);
 }

@@ -1,5 +1,5 @@
 /*
- * Every lock in the shim. They are listed in one place so that fork() can take them all. One may be
+ * Every lock in the shim. They are listed in one place so that fork() can wait for all. One may be
  * taken while holding another only in the order below. host.h has the rules.
  */
 #pragma once
@@ -77,8 +77,7 @@ bool locks_are_broken(void);
 /* For fork.c. Each time is a reading of clock_ns(). */
 /* Keeps other threads from their first lock until `until_ns`, and waits for those that have one. */
 void locks_close_gate(uint64_t until_ns);
-void locks_open_gate(void);
-/* Takes every lock that it can get by `until_ns`. */
-void locks_take_all(uint64_t until_ns);
-/* Frees those. A child also frees the others' locks, since it does not have their threads. */
-void locks_release_all(bool is_child);
+/* The same, but each thread is kept for a second at each lock. `until_ns` ends only this wait. */
+void locks_bolt_gate(uint64_t until_ns);
+/* Undoes both. A child also frees the others' locks, since it does not have their threads. */
+void locks_open_gate(bool is_child);

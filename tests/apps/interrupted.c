@@ -507,6 +507,42 @@ DEFINE(forks_while_a_thread_allocates)
     fork_beside(make_programs, number);
 }
 
+static _Atomic bool is_flushing;
+
+/* fflush(NULL) holds a lock that fork() takes after its handlers, as an interrupted malloc() does.
+ */
+static ssize_t write_and_call(UNUSED void *cookie, UNUSED const char *data, size_t size)
+{
+    is_flushing = true;
+    usleep(200 * 1000);
+    CHECK(clReleaseMemObject(kept[0]));
+    return (ssize_t)size;
+}
+
+static void *flush_all(UNUSED void *context)
+{
+    fflush(NULL);
+    return NULL;
+}
+
+DEFINE(forks_while_a_caller_holds_a_lock_of_the_c_library)
+{
+    prepare(gpu);
+    kept[0] = NEW_BUFFER(gpu, 1);
+    fputc('.', fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_and_call}));
+    pthread_t flusher = start_without_signals(flush_all);
+    while (!is_flushing)
+        usleep(1000);
+    pid_t child = fork();
+    if (child > 0) {
+        wait_for(child);
+        pthread_join(flusher, NULL);
+    }
+    show_that_all_goes_on();
+    if (child == 0)
+        _exit(0);
+}
+
 static pthread_mutex_t hosts_own = PTHREAD_MUTEX_INITIALIZER;
 
 static void lock_and_call(void)
@@ -639,6 +675,7 @@ int main(UNUSED int count, char **arguments)
         SCENARIO(makes_ordinary_calls),
         SCENARIO(forks_from_a_handler),
         SCENARIO(forks_while_a_thread_allocates),
+        SCENARIO(forks_while_a_caller_holds_a_lock_of_the_c_library),
         SCENARIO(switches_stacks_in_callbacks),
     };
     /* These two begin before the first GPU call. */

@@ -125,6 +125,7 @@ def test_exit_from_a_handler_at_random_moments(user):
     "app, scenario, children",
     [
         pytest.param("interrupted-null", "forks_from_a_handler", 100, marks=pytest.mark.threads),
+        ("interrupted-null", "forks_while_a_caller_holds_a_lock_of_the_c_library", 1),
         ("interrupted-jemalloc", "forks_while_a_thread_allocates", 100),
         pytest.param(
             "interrupted-null", "forks_with_a_mutex_of_its_own", 30, marks=pytest.mark.threads
