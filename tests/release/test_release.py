@@ -72,6 +72,7 @@ def build_for_a_board(user, name, root, *flags):
         "-O2",
         "-g",
         "-fPIC",
+        "-pthread",
         f"-I{ROOT}/shim",
         f"-I{ROOT}/tests",
     ]
