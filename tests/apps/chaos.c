@@ -147,9 +147,13 @@ static void *work(void *first_seed)
 static void on_signal(__attribute__((unused)) int number)
 {
     KEEP_ERRNO;
+    /* Inside a sleep, glibc would cancel the handler anywhere, even between its two calls. */
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
     signals_handled++;
     if (is_null && (clRetainMemObject(lasting) || clReleaseMemObject(lasting)))
         abort();
+    pthread_setcancelstate(state, NULL);
 }
 
 /* The child's trace is its own, so its buffer must not show in the parent's totals. */
