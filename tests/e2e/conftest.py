@@ -36,7 +36,7 @@ def runner(user):
 # The README's test command needs only the first two. make test-drivers runs the others.
 @pytest.fixture(
     params=[
-        "pocl",
+        pytest.param("pocl", marks=pytest.mark.unsanitized),  # Oclgrind takes the same paths
         "oclgrind",
         pytest.param("rusticl", marks=pytest.mark.other_drivers),
         pytest.param("intel", marks=pytest.mark.other_drivers),

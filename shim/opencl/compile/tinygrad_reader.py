@@ -17,6 +17,6 @@ for (table,) in database.execute(tables).fetchall():
     rows = f"SELECT key, val FROM {table} WHERE length(val) BETWEEN ? AND ?"
     for source, pickled in database.execute(rows, (size, size + MOST_PICKLE_OVERHEAD)):
         # Unlike pickle.loads(), this runs nothing.
-        for _, value, _ in pickletools.genops(pickled):
+        for _opcode, value, _position in pickletools.genops(pickled):
             if isinstance(value, bytes) and len(value) == size and "\0" not in source:
                 sys.stdout.buffer.write(source.encode() + b"\0" + value)
