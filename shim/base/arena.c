@@ -76,7 +76,7 @@ static struct arena_block *add_block(struct arena *arena, size_t size, bool is_s
                                     ? calloc(1, sizeof *block + size)
                                     : mmap(NULL, sizeof *block + size, PROT_READ | PROT_WRITE,
                                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (!block || block == MAP_FAILED)
+    if (size < LEAST_MAPPED ? !block : block == MAP_FAILED)
         return NULL;
     struct arena_block **link = is_single && arena->blocks ? &arena->blocks->next : &arena->blocks;
     *block = (struct arena_block){*link, 0, size};

@@ -40,7 +40,13 @@ static inline unsigned hash_table_key(const void *key, size_t size)
         found_;                                                              \
     })
 
-#define TABLE_REMOVE(table, item) HASH_DELETE(hh, table, item)
+/* The test tells the static analyser that only the first item has none before it. */
+#define TABLE_REMOVE(table, item)                    \
+    do {                                             \
+        if (((item) == (table)) != !(item)->hh.prev) \
+            __builtin_unreachable();                 \
+        HASH_DELETE(hh, table, item);                \
+    } while (0)
 
 /* Declares `item` and visits each, oldest first. The body may remove and free `item`. */
 #define TABLE_FOR_EACH(table, item)                          \

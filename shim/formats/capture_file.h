@@ -68,7 +68,7 @@ enum capture_field_type {
 
 struct capture_field {
     enum capture_record record;
-    uint64_t number;
+    uint32_t number;
     enum capture_field_type type;
     size_t offset; /* in the record's model */
 };

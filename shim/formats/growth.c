@@ -219,7 +219,7 @@ static bool kept_rising(const struct climb *climb, float (*clock)(struct trace_m
     size_t late_steps = steps_from(climb, first_late_rise(climb));
     bool is_above_noise = late > (float)climb->noise ||
                           (climb->has_rising_peaks &&
-                           late > (float)climb->noise / (late_steps >= MANY_STEPS ? 8 : 3));
+                           late > (float)climb->noise / (late_steps >= MANY_STEPS ? 8.0f : 3.0f));
     bool is_dying_away = late_steps >= MANY_STEPS && last < (late - last) / 3;
     return late >= MIN(GROWTH_LEAST, (float)(top(climb) - climb->base) / 2) && is_above_noise &&
            !is_dying_away;

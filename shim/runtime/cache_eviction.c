@@ -12,6 +12,7 @@
 #include "runtime/settings.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -86,7 +87,8 @@ void cache_note_use(const char *path)
 
 void cache_note_store(const char *path, uint64_t size)
 {
-    if (settings.cache_size == 0 || (credit -= (int64_t)ROUND_UP(size, DISK_BLOCK)) >= 0)
+    int64_t cost = (int64_t)ROUND_UP(size, DISK_BLOCK);
+    if (settings.cache_size == 0 || atomic_fetch_sub(&credit, cost) >= cost)
         return;
     SCOPED_TEXT(folder);
     glob_t files;

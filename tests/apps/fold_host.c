@@ -127,7 +127,8 @@ DEFINE(hold_files)
 static void print_signal(int number)
 {
     (void)number;
-    REQUIRE(write(STDOUT_FILENO, "handled\n", 8) == 8);
+    if (write(STDOUT_FILENO, "handled\n", 8) != 8)
+        abort();
 }
 
 static void replace_program(int number)

@@ -28,8 +28,8 @@ static void cut_table_at(void *first_missing)
 
 static void read_age(void)
 {
-    version = getenv("NULLCL_VERSION") ? getenv("NULLCL_VERSION") : version;
-    destructors = getenv("NULLCL_DESTRUCTORS") ? getenv("NULLCL_DESTRUCTORS") : destructors;
+    version = getenv("NULLCL_VERSION") ?: version;
+    destructors = getenv("NULLCL_DESTRUCTORS") ?: destructors;
     if (starts_with(version, "OpenCL 1.0"))
         cut_table_at(&dispatch.clSetEventCallback);
     if (starts_with(version, "OpenCL 1.1"))

@@ -12,6 +12,7 @@
 #include "opencl/state/substitutes.h"
 #include "runtime/locks.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 struct link {
@@ -41,7 +42,7 @@ static void enter(struct link *link, cl_program handle)
 static void link_unref(struct link *link, int references)
 {
     KEEP_ERRNO;
-    if ((link->references -= references) > 0)
+    if (atomic_fetch_sub(&link->references, references) > references)
         return;
     if (!link->is_entered)
         recipe_free(link->recipe);

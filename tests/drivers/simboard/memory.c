@@ -1,6 +1,8 @@
 /* The limits of buffers and images. */
 #include "drivers/simboard/simboard.h"
 
+#include <stdatomic.h>
+
 static _Atomic size_t allocated;
 
 static void give_back(cl_mem memory, void *size)
@@ -17,7 +19,7 @@ static cl_mem admit(cl_mem memory, cl_int *status)
         return memory;
     pocl.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
     pocl.clSetMemObjectDestructorCallback(memory, give_back, (void *)size);
-    if ((allocated += size) <= board.memory && size <= board.allocation)
+    if (atomic_fetch_add(&allocated, size) + size <= board.memory && size <= board.allocation)
         return memory;
     pocl.clReleaseMemObject(memory);
     return refuse(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);

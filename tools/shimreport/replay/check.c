@@ -456,8 +456,8 @@ static bool has_version(const struct checking *work, enum version version)
 /* The versions never share a child, where one could find the other's result in local memory. */
 static void run_version(struct pool *pool, struct checking *all, size_t count, enum version version)
 {
-    g_autofree struct job *jobs = g_new(struct job, count);
-    g_autofree struct run *runs = g_new(struct run, count);
+    struct job *jobs = pool_keep(pool, g_new(struct job, count), g_free);
+    struct run *runs = pool_keep(pool, g_new(struct run, count), g_free);
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
         if (!has_version(&all[i], version))
@@ -475,7 +475,7 @@ static void run_version(struct pool *pool, struct checking *all, size_t count, e
 static void check_together(struct pool *pool, const struct capture *const *captures, size_t count,
                            const struct check_options *options, struct check *checks)
 {
-    g_autofree struct checking *all = g_new(struct checking, count);
+    struct checking *all = pool_keep(pool, g_new(struct checking, count), g_free);
     for (size_t i = 0; i < count; i++)
         all[i] = prepare(pool, captures[i], options);
     run_version(pool, all, count, VERSION_ORIGINAL);

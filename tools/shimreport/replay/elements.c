@@ -28,7 +28,7 @@ enum {
 
 static const struct scalar {
     char code;
-    unsigned size;
+    uint8_t size;
     bool is_signed;
     int fraction_bits; /* 0 for an integer */
     int digits;        /* that tell any two values apart */

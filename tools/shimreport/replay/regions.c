@@ -133,6 +133,7 @@ struct mismatch regions_compare(struct pool *pool, const GPtrArray *regions,
     struct mismatch worst = {0};
     FOR_EACH (struct region, region, regions) {
         struct arrays arrays = region_arrays(region, comparison);
+        g_assert(arrays.expected && arrays.actual);
         if (memcmp(arrays.expected, arrays.actual, arrays.size) == 0)
             continue;
         struct mismatch found = {

@@ -114,7 +114,8 @@ static cl_program build(const struct task *task, const struct stage *stage)
 {
     const struct version_parts *parts = &task->job->parts;
     bool is_compile_only = strcmp(stage->capture->origin->call, "clCompileProgram") == 0;
-    g_autofree cl_program *programs = g_new0(cl_program, parts->unit_count + 1);
+    cl_program *programs =
+        pool_keep(stage->pool, g_new0(cl_program, parts->unit_count + 1), g_free);
     cl_int status = CL_SUCCESS;
     begin(RUN_NOT_BUILT, "building it");
     for (size_t i = 0; i < parts->unit_count; i++) {
