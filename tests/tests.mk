@@ -93,12 +93,13 @@ $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore
 	$(LINK) $^ -o $@ -Wl,--wrap=malloc,--wrap=calloc,--wrap=stacks_shared_depth -lcriterion -pthread
 
 TEST_APPS := EventLeak.exe audit.so builds bystander captured captured-null cuda_driver \
-    cuda_faults cuda_runtime-shared cuda_runtime-static cut_short-null dialect every_call \
-    extensions extensions-linked extensions-no-plt extensions-null failing_malloc.so fold_host-null \
-    growth-null hazards-null interrupted-jemalloc interrupted-null leaky library_name \
-    lifetimes lifetimes-null limits limits-null long_launch long_run-null model-null \
-    newer_calls objects objects-null odd_stacks-null old_driver other_preload.so \
-    outcomes outcomes-null plugin_host-null small_stack small_stack-null thrower.so
+    cuda_faults cuda_runtime-shared cuda_runtime-static cut_short-null dialect \
+    every_call extensions extensions-linked extensions-no-plt extensions-null \
+    failing_malloc.so fold_host-null growth-null hazards-null interrupted-jemalloc \
+    interrupted-null leaky library_name lifetimes lifetimes-null limits limits-null \
+    long_launch long_run-null model-null newer_calls objects objects-null \
+    odd_stacks-null old_driver other_preload.so outcomes outcomes-null plugin_host-null \
+    shared_queue small_stack small_stack-null thrower.so
 TEST_DRIVERS := libsimboard.so libvendor_setters.so libnullicd.so cuda/runtime/libcudart.so.11 \
     cuda/runtime/libcudart.so.12
 test-programs: all chaos-programs $(TEST_APPS:%=$(APPS)/%) $(TEST_DRIVERS:%=$(DRIVERS)/%)

@@ -11,8 +11,8 @@
  * So it is done in two steps, and nobody waits at the gate for good. Handlers run newest first. The
  * early one is registered at the first GPU call, after any allocator's. Its gate opens by itself
  * after a while. The late one is registered as the shim is loaded, and nearly always finds the
- * locks free. Its gate lets a thread take one lock a second. If fork() comes in the middle of a
- * change after all, the child passes its GPU calls through.
+ * locks free. After a second, its gate lets threads through slowly. If fork() comes in the middle
+ * of a change after all, the child passes its GPU calls through.
  */
 #include "runtime/fork.h"
 

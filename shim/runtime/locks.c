@@ -38,6 +38,7 @@ static struct {
 static _Atomic uint32_t gate_closers;
 static _Atomic uint32_t gate_bolters;
 static _Atomic uint64_t gate_opens_ns;
+static _Atomic uint64_t bolted_ns;
 static _Atomic bool are_broken;
 
 static PER_THREAD struct {
@@ -98,7 +99,8 @@ static void take_away(enum lock lock)
 /* Until when a thread that came to the gate at `came_ns` must wait there. */
 static uint64_t gate_opens_for(uint64_t came_ns)
 {
-    return gate_bolters > 0 ? came_ns + PATIENCE_NS : gate_opens_ns;
+    return gate_bolters > 0 ? MAX(bolted_ns + PATIENCE_NS, came_ns + LONGEST_SLEEP_NS)
+                            : gate_opens_ns;
 }
 
 static void pass_gate(enum lock lock)
@@ -174,6 +176,7 @@ void locks_close_gate(uint64_t until_ns)
 
 void locks_bolt_gate(uint64_t until_ns)
 {
+    bolted_ns = clock_ns();
     own.gates_bolted++;
     gate_bolters++;
     close_and_drain(until_ns);

@@ -77,7 +77,7 @@ bool locks_are_broken(void);
 /* For fork.c. Each time is a reading of clock_ns(). */
 /* Keeps other threads from their first lock until `until_ns`, and waits for those that have one. */
 void locks_close_gate(uint64_t until_ns);
-/* The same, but each thread is kept for a second at each lock. `until_ns` ends only this wait. */
+/* The same, for a second, and then for a moment at each lock. `until_ns` ends only this wait. */
 void locks_bolt_gate(uint64_t until_ns);
 /* Undoes both. A child also frees the others' locks, since it does not have their threads. */
 void locks_open_gate(bool is_child);

@@ -46,7 +46,8 @@ def assert_captured_for_verify(user):
     """Only two kernels are verified here, for time. test_verify_opencv.py does them all."""
     assert {r["verification"]["repair"] for r in user.report()["repairs"]} == {"pending"}
     for kernel in ("calcLUT", "transpose"):
-        assert verdicts(verify(user, "--kernel", kernel, **OCLGRIND)) == {kernel: ("same", "same")}
+        # A pattern ignores case, and OpenCV also has a calcLut.
+        assert verdicts(verify(user, "--kernel", kernel, **OCLGRIND))[kernel] == ("same", "same")
 
 
 @pytest.mark.parametrize("python", PYTHONS)

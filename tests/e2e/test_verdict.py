@@ -355,9 +355,10 @@ assert cuda.cuMemAlloc_v2(ref(pointer), ctypes.c_size_t(1 << 40)) == 2
 def test_a_cuda_allocation_that_is_ignored_or_retried(user):
     user.env["LD_LIBRARY_PATH"] = str(FAKE_CUDA)
     crash = 'cuda.cuLaunchKernel(b"crash", *[1] * 6, 0, None, None, None), cuda.cuCtxSynchronize()'
-    user.python(CUDA_ALLOCATES + crash)
+    user.python(CUDA_ALLOCATES + crash, FAKECUDA=f"memory={64 << 20}")
     verdict = Verdict(user, status=1)
-    assert verdict.types == ["failed-call"] and "The call asked for 1 TiB" in verdict.title
+    assert verdict.types == ["failed-call"]
+    assert "The call asked for 1 TiB. The device has 64 MiB in all" in verdict.title
     assert verdict.consequences[0] == "As a result, cuCtxSynchronize failed once"
     assert "Still held: 1 context from cuCtxCreate" in verdict.consequences
 

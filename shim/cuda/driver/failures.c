@@ -51,6 +51,11 @@ static void add_facts(struct cuda_call *call, int status)
         PEER(call, "RuntimeGetVersion", (word)&runtime) == GPU_SUCCESS)
         text_printf(&call->facts, "runtime=%d\n", runtime);
 
+    size_t memory = 0;
+    if (status == GPU_OUT_OF_MEMORY && DRIVER(call, "cuDeviceTotalMem_v2", (word)&memory,
+                                              (word)cuda_place(call).device) == GPU_SUCCESS)
+        text_printf(&call->facts, "device_memory=%zu\n", memory);
+
     word device = is_about_code ? (word)cuda_place(call).device : 0;
     if (is_about_code &&
         DRIVER(call, "cuDeviceGetAttribute", (word)&major, ATTRIBUTE_MAJOR, device) ==

@@ -265,6 +265,10 @@ static void add_particulars(struct pool *pool, struct error *error)
         error->explanation =
             pool_printf(pool, "%s GPUSHIM_MEMORY_BUDGET allows %s.", error->explanation,
                         format_bytes(pool, (uint64_t)error_fact(error, "budget", 0)));
+    else if (error_fact(error, "device_memory", 0) > 0 && !strstr(error->call, "Host"))
+        error->explanation =
+            pool_printf(pool, "%s The device has %s in all.", error->explanation,
+                        format_bytes(pool, (uint64_t)error_fact(error, "device_memory", 0)));
 }
 
 void explain_cuda_error(const struct report *report, struct error *error)
