@@ -55,7 +55,9 @@ class Verdict:
         self.evidence = [(e["text"], e["place"]) for e in first["evidence"] if not e["consequence"]]
         self.consequences = [e["text"] for e in first["evidence"] if e["consequence"]]
         assert (self.report["all_clear"], self.report["verdict"]) == (False, self.title)
-        assert f"1. {self.title}" in self.summary and "Nothing is wrong" not in self.summary
+        # A line may end inside a long path.
+        assert f"1. {self.title}".replace(" ", "") in self.summary.replace(" ", "")
+        assert "Nothing is wrong" not in self.summary
         assert all(unwrapped(text) in self.summary for text in self.consequences[:4])
 
 
