@@ -165,12 +165,12 @@ static struct lack lack_behind(const struct failed_build *build, struct excerpt 
         if (matches(word, vendors[i]) && lacks_extension(build, word))
             return (struct lack){LACK_EXTENSION, .name = word};
     }
-    return (struct lack){LACK_UNKNOWN};
+    return (struct lack){.kind = LACK_UNKNOWN};
 }
 
 static struct lack lack_in_line(const struct failed_build *build, struct excerpt line)
 {
-    struct lack lack = {LACK_UNKNOWN};
+    struct lack lack = {.kind = LACK_UNKNOWN};
     for (const char *at = line.start; !lack.kind && at < line.start + line.length;) {
         size_t length = strspn(at, NAME_LETTERS);
         bool is_path = at[length] == '/' || at[length] == '.' || (at > line.start && at[-1] == '/');
@@ -224,7 +224,7 @@ static struct lack lack_in_options(const struct failed_build *build)
     struct excerpt error = log_first_error(build->log);
     bool is_unexplained = build->options_were_refused || error.length == 0;
     bool is_about_version = holds(error, whole("version")) || holds(error, whole("cl-std"));
-    struct lack suspect = {LACK_UNKNOWN};
+    struct lack suspect = {.kind = LACK_UNKNOWN};
     const char *at = build->options;
     for (struct excerpt word; (word = next_option(&at)).length > 0;) {
         if (is_later_standard(build, word) && (is_unexplained || is_about_version))

@@ -50,7 +50,7 @@ static void abandon_calls(void)
     in_flight_end();
     if (thread_state.place == IN_SHIM)
         nesting_allow_cancel();
-    nesting_set((struct thread_state){IN_PROGRAM});
+    nesting_set((struct thread_state){.place = IN_PROGRAM});
 }
 
 static pthread_key_t end_key;

@@ -113,21 +113,21 @@ static const struct limit {
     void (*merge)(union mergeable_record *record, enum merge_step step, trace_ref others);
     bool grows_with_stacks; /* in proportion to GPUSHIM_MAX_SITES, once that is above the usual */
 } limits[] = {
-    [TRACE_MODULE] = {5000, 1 * MIB, merge_module},
+    [TRACE_MODULE] = {5000, 1 * MIB, .merge = merge_module},
     [TRACE_STACK] = {BY_SETTING, 1 * MIB, .grows_with_stacks = true},
     [TRACE_SITE] = {40000, .merge = merge_site, .grows_with_stacks = true},
     [TRACE_UNFREED] = {60000, .merge = merge_unfreed, .grows_with_stacks = true},
-    [TRACE_FAILURE] = {10000, 2 * MIB, merge_failure},
+    [TRACE_FAILURE] = {10000, 2 * MIB, .merge = merge_failure},
     [TRACE_MISUSE] = {10000, .merge = merge_misuse},
-    [TRACE_BUILD] = {10000, 2 * MIB, merge_build},
-    [TRACE_BUILD_TIMES] = {10000, 2 * MIB, merge_build_times},
-    [TRACE_KERNEL] = {10000, 4 * MIB, merge_kernel},
-    [TRACE_REPAIR] = {10000, 2 * MIB, merge_repair},
-    [TRACE_HISTORY] = {BY_SETTING}, /* ledger/histories.c makes ever fewer */
-    [TRACE_CALL_LOG] = {BY_SETTING},
-    [TRACE_CHECKSUM] = {BY_SETTING},
-    [TRACE_CODE] = {50000, 32 * MIB},
-    [TRACE_ANSWER] = {10000, 1 * MIB, merge_answer},
+    [TRACE_BUILD] = {10000, 2 * MIB, .merge = merge_build},
+    [TRACE_BUILD_TIMES] = {10000, 2 * MIB, .merge = merge_build_times},
+    [TRACE_KERNEL] = {10000, 4 * MIB, .merge = merge_kernel},
+    [TRACE_REPAIR] = {10000, 2 * MIB, .merge = merge_repair},
+    [TRACE_HISTORY] = {.records = BY_SETTING}, /* ledger/histories.c makes ever fewer */
+    [TRACE_CALL_LOG] = {.records = BY_SETTING},
+    [TRACE_CHECKSUM] = {.records = BY_SETTING},
+    [TRACE_CODE] = {50000, .text_bytes = 32 * MIB},
+    [TRACE_ANSWER] = {10000, 1 * MIB, .merge = merge_answer},
 };
 
 static struct limit limit_of(enum trace_type type)

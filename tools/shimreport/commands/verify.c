@@ -271,8 +271,10 @@ static void print_json(const struct verifying *work, enum exit_status status,
 
 static enum exit_status verify_all(struct verifying *work)
 {
-    json_auto_t *entries = work->entries = json_array();
-    g_autoptr(GString) rules = work->rules = g_string_new(NULL);
+    json_auto_t *entries = json_array();
+    g_autoptr(GString) rules = g_string_new(NULL);
+    work->entries = entries;
+    work->rules = rules;
     work->terminal = terminal_for(stdout);
     work->uncaptured = uncaptured_repairs(work->selection);
     for (size_t next = 0; next < work->selection->captures->len;)
