@@ -13,7 +13,7 @@ void settings_load(struct text *problems)
     settings_parse(is_privileged ? NULL : environ, &settings, problems);
     bool is_on;
     if (typed_switch(settings.capture, &is_on) && !is_on)
-        settings.capture = "";
+        settings.capture += strlen(settings.capture); /* empty, and the copy is not lost */
     if (is_privileged)
         settings.trace = settings.fold = "off";
 }
