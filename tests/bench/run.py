@@ -1,6 +1,7 @@
 """Measures the shim's costs, as ratios within one run. Usage: run.py [TABLE...]"""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -237,15 +238,19 @@ def builds(user):
         OCL_ICD_VENDORS="libpocl.so.2",
         POCL_KERNEL_CACHE="0",
         POCL_CACHE_DIR=str(user.home / "pocl"),
-        POCL_WORK_GROUP_SPECIALIZATION="1",
     )
-    times = {
-        "Without the shim": seconds(shim=False),
-        "Build cache, cold": seconds(GPUSHIM_BUILD_CACHE="on"),
-        "Build cache, warm": seconds(GPUSHIM_BUILD_CACHE="on"),
-    }
-    for name, taken in times.items():
-        row(name, f"{taken:.2f}", f"{times['Without the shim'] / taken:.1f}")
+    # By default PoCL compiles a kernel once more at its first launch, for that group size.
+    for when, specialises in (("in the build", "0"), ("at the launch too", "1")):
+        user.env["POCL_WORK_GROUP_SPECIALIZATION"] = specialises
+        shutil.rmtree(user.home / "cache/gpushim", ignore_errors=True)
+        times = {
+            "without the shim": seconds(shim=False),
+            "cold cache": seconds(GPUSHIM_BUILD_CACHE="on"),
+            "warm cache": seconds(GPUSHIM_BUILD_CACHE="on"),
+        }
+        for name, taken in times.items():
+            ratio = times["without the shim"] / taken
+            row(f"Compiling {when}: {name}", f"{taken:.2f}", f"{ratio:.1f}")
 
 
 TABLES = {

@@ -26,8 +26,9 @@ def options(folder):
 
 
 def _is_from_the_shim(leak):
-    callers = [module for module, _ in FRAME.findall(leak) if not ALLOCATORS.search(module)]
-    return bool(callers) and callers[0].endswith("/libgpushim.so")
+    """A frame in a driver that has been unloaded has no module, but is a caller all the same."""
+    callers = [frame for frame in re.findall(r"#\d+ .*", leak) if not ALLOCATORS.search(frame)]
+    return bool(callers) and "/libgpushim.so+" in callers[0]
 
 
 def _with_lines(report):

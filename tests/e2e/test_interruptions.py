@@ -10,6 +10,8 @@ MEDDLED = f"{PRELOAD}:{APPS}/meddler.so"
 THROWING = f"{MEDDLED}:{APPS}/thrower.so"
 API = "shim/opencl/driver/api.def"
 SPARE_STUBS = 2048
+# Cancelled frames leave AddressSanitizer's marks on the stack. ThreadSanitizer runs these tests.
+CANCELS = pytest.mark.unsanitized
 PATIENCE = ("timeout", "-s", "KILL", 120)
 
 
@@ -33,6 +35,7 @@ def assert_all_went_on(user, repairs=1):
 
 
 @pytest.mark.threads
+@CANCELS
 def test_no_call_becomes_a_cancellation_point(user):
     play(user, "is_cancelled_from_the_start", preload=PRELOAD)
     assert_all_went_on(user, repairs=2)
@@ -42,9 +45,9 @@ def test_no_call_becomes_a_cancellation_point(user):
 @pytest.mark.parametrize(
     "scenario, repairs",
     [
-        ("is_cancelled_in_the_driver", 1),
-        ("is_cancelled_in_a_repair", 2),
-        ("is_cancelled_in_a_callback", 1),
+        pytest.param("is_cancelled_in_the_driver", 1, marks=CANCELS),
+        pytest.param("is_cancelled_in_a_repair", 2, marks=CANCELS),
+        pytest.param("is_cancelled_in_a_callback", 1, marks=CANCELS),
         ("exits_from_a_handler 0", 1),
         ("exits_from_a_handler 1", 1),
         ("jumps_out_of_the_driver", 1),
@@ -67,6 +70,7 @@ def test_an_exception_leaves_nothing_behind(user, place):
 
 
 @pytest.mark.threads
+@CANCELS
 def test_an_abandoned_launch_leaves_its_capture_to_a_later_one(user):
     lost = {"LSAN_OPTIONS": "detect_leaks=0"}  # the capture's memory
     play(user, "is_cancelled_in_a_launch", GPUSHIM_CAPTURE="all", **lost)
@@ -209,6 +213,7 @@ if {calls}:
 
 
 @pytest.mark.parametrize("driver", [pytest.param("null", marks=pytest.mark.threads), "board"])
+@CANCELS
 def test_chaos(user, driver):
     last = chaos.run(user, driver, seed=1, seconds=1.5)[-1]
     assert min(last["rounds"], last["cancellations"], last["signals"]) > 0
