@@ -20,6 +20,8 @@ def options(folder):
     return (
         f"detect_leaks=1:log_path='{folder}/asan':symbolize=0:exitcode=0:abort_on_error=1"
         ":handle_segv=0:alloc_dealloc_mismatch=0"
+        # The shim has no C++, and Oclgrind deletes an image as if it were a buffer.
+        ":new_delete_type_mismatch=0"
         # Or the leak check may misjudge a loaded library's thread-local storage, and crash.
         ":intercept_tls_get_addr=0"
     )

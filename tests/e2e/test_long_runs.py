@@ -68,6 +68,7 @@ def test_sources(user):
     assert "repeated-build" not in {finding["type"] for finding in report["findings"]}
 
 
+@pytest.mark.unsanitized  # a sanitizer keeps freed memory, which is reported as growth
 def test_options_and_each_view_of_merging(user):
     cost, _ = long_run(user, "options", 70_000)
     assert_bounded(user, cost, 3)

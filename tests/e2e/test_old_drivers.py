@@ -40,6 +40,7 @@ def test_the_table_of_versions_agrees_with_the_headers():
     ],
 )
 def test_only_what_the_driver_has_is_called(user, age):
+    user.env["LSAN_OPTIONS"] = "detect_leaks=0"  # this driver never runs an event's callback
     user.run(APPS / "old_driver", 50, OCL_ICD_VENDORS=NULL_ICD, **age, **EVERYTHING)
     report = user.report()
     assert report["errors"] == report["unfreed"] == []
