@@ -95,7 +95,7 @@ $(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore
 TEST_APPS := EventLeak.exe audit.so builds bystander captured captured-null cuda_driver \
     cuda_faults cuda_runtime-shared cuda_runtime-static cut_short-null dialect \
     every_call extensions extensions-linked extensions-no-plt extensions-null \
-    failing_malloc.so fold_host-null growth-null hazards-null interrupted-jemalloc \
+    failing_malloc.so fold_host-null forking-jemalloc forking-null growth-null hazards-null \
     interrupted-null leaky library_name lifetimes lifetimes-null limits limits-null \
     long_launch long_run-null model-null newer_calls objects objects-null \
     odd_stacks-null old_driver other_preload.so outcomes outcomes-null plugin_host-null \

@@ -1,26 +1,17 @@
-/* Hosts that cancel, signal, jump, fork and switch stacks during GPU calls, on the null driver. */
-#include "apps/support.h"
+/* Hosts that cancel, signal, jump and switch stacks during GPU calls, on the null driver. */
+#include "apps/interruptions.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <setjmp.h>
-#include <signal.h>
-#include <sys/time.h>
-#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
-
-#define UNUSED __attribute__((unused))
 
 enum {
     KEPT = 8,
     ROUNDS = 20
 };
 
-static struct gpu shared;
-static cl_program program;
 static cl_mem kept[KEPT];
-static _Atomic bool should_stop;
 static sigjmp_buf way_out;
 
 /* It runs inside the driver's function of that name. See meddler.c. */
@@ -31,70 +22,12 @@ static void meddle(const char *function, void (*action)(void))
     arm(function, action);
 }
 
-static void prepare(struct gpu gpu)
-{
-    shared = gpu;
-    program =
-        gpu_build(gpu, "#define ID get_local_id(0)\n__kernel void k(__global int *o) { *o = ID; }");
-}
-
-/* It must be repaired, by a variant that is compiled the first time. */
-static void launch(cl_kernel kernel)
-{
-    size_t size = 1024;
-    CHECK(clEnqueueNDRangeKernel(shared.queue, kernel, 1, NULL, &size, &size, 0, NULL, NULL));
-}
-
-static void launch_once(void)
-{
-    cl_kernel kernel = clCreateKernel(program, "k", NULL);
-    launch(kernel);
-    CHECK(clReleaseKernel(kernel));
-}
-
-/* The tests look for this one repair and this one leak. */
-static void show_that_all_goes_on(void)
-{
-    launch_once();
-    REQUIRE(NEW_BUFFER(shared, 77));
-    CHECK(clReleaseProgram(program));
-}
-
 static void *run_thread(void *(*work)(void *), void *context)
 {
     pthread_t thread;
     void *result;
     REQUIRE(pthread_create(&thread, NULL, work, context) == 0 && !pthread_join(thread, &result));
     return result;
-}
-
-static void handle(int number, void (*handler)(int), int flags)
-{
-    REQUIRE(!sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, 0));
-}
-
-static void set_timer(long microseconds)
-{
-    struct itimerval timer = {.it_value.tv_usec = microseconds};
-    REQUIRE(setitimer(ITIMER_REAL, &timer, NULL) == 0);
-}
-
-static pthread_t start_without_signals(void *(*work)(void *))
-{
-    pthread_t thread;
-    sigset_t all;
-    sigset_t mask;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &mask);
-    REQUIRE(pthread_create(&thread, NULL, work, NULL) == 0);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    return thread;
-}
-
-static void wait_for(pid_t child)
-{
-    int status;
-    REQUIRE(child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0);
 }
 
 /* Cancellation */
@@ -290,6 +223,31 @@ DEFINE(jumps_out_of_a_repair)
     CHECK(clReleaseKernel(kernel));
 }
 
+static volatile bool has_driver_gone_on;
+
+static void raise_signal_and_go_on(void)
+{
+    raise_signal();
+    has_driver_gone_on = true;
+}
+
+/* The program only launches. A jump out of the driver's allocator would leave that locked. */
+DEFINE(jumps_as_a_variant_kernel_is_made)
+{
+    prepare(gpu);
+    launch_once();
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    handle(SIGUSR1, jump_out, 0);
+    meddle("clCreateKernel", raise_signal_and_go_on);
+    if (!sigsetjmp(way_out, 1)) {
+        launch(kernel);
+        REQUIRE(!"reached");
+    }
+    REQUIRE(has_driver_gone_on);
+    go_on_deeper();
+    CHECK(clReleaseKernel(kernel));
+}
+
 DEFINE(jumps_out_and_exits)
 {
     handle(SIGUSR1, jump_out, 0);
@@ -306,15 +264,6 @@ static void use(cl_kernel kernel)
     CHECK(clRetainMemObject(kept[0]));
     launch(kernel);
     CHECK(clReleaseMemObject(kept[0]));
-}
-
-static void *churn(UNUSED void *context)
-{
-    while (!should_stop) {
-        CHECK(clReleaseMemObject(NEW_BUFFER(shared, 8)));
-        CHECK(clReleaseProgram(gpu_build(shared, "")));
-    }
-    return NULL;
 }
 
 DEFINE(jumps_at_random)
@@ -435,147 +384,6 @@ DEFINE(makes_ordinary_calls)
     printf("%ld\n", *changes - before);
 }
 
-/* Fork */
-
-static volatile sig_atomic_t forks_left;
-static volatile sig_atomic_t is_child;
-
-/* The child returns to whatever was interrupted. */
-static void fork_in_handler(UNUSED int number)
-{
-    KEEP_ERRNO;
-    pid_t child = fork();
-    is_child = child == 0;
-    if (is_child)
-        return;
-    wait_for(child);
-    if (--forks_left > 0)
-        set_timer(200 + forks_left % 89);
-}
-
-DEFINE(forks_from_a_handler)
-{
-    prepare(gpu);
-    pthread_t other = start_without_signals(churn);
-    handle(SIGALRM, fork_in_handler, 0);
-    forks_left = (sig_atomic_t)number;
-    set_timer(100);
-    while (forks_left > 0 && !is_child)
-        CHECK(clReleaseMemObject(NEW_BUFFER(gpu, 1)));
-    show_that_all_goes_on();
-    if (is_child)
-        _exit(0);
-    should_stop = true;
-    pthread_join(other, NULL);
-}
-
-static void fork_beside(void *(*work)(void *), long times)
-{
-    pthread_t other = start_without_signals(work);
-    for (long i = 0; i < times; i++) {
-        pid_t child = fork();
-        if (child == 0) {
-            show_that_all_goes_on();
-            _exit(0);
-        }
-        wait_for(child);
-    }
-    should_stop = true;
-    pthread_join(other, NULL);
-    show_that_all_goes_on();
-}
-
-/* So many at once get past the allocator's cache for the thread, to its locks. */
-static void *make_programs(UNUSED void *context)
-{
-    enum {
-        AT_ONCE = 4000
-    };
-    static cl_program made[AT_ONCE];
-    while (!should_stop) {
-        for (size_t i = 0; i < AT_ONCE; i++)
-            made[i] = gpu_build(shared, "");
-        for (size_t i = 0; i < AT_ONCE; i++)
-            CHECK(clReleaseProgram(made[i]));
-    }
-    return NULL;
-}
-
-DEFINE(forks_while_a_thread_allocates)
-{
-    prepare(gpu);
-    fork_beside(make_programs, number);
-}
-
-static _Atomic bool is_flushing;
-
-/* fflush(NULL) holds a lock that fork() takes after its handlers, as an interrupted malloc() does.
- */
-static ssize_t write_and_call(UNUSED void *cookie, UNUSED const char *data, size_t size)
-{
-    is_flushing = true;
-    usleep(200 * 1000);
-    CHECK(clReleaseMemObject(kept[0]));
-    return (ssize_t)size;
-}
-
-static void *flush_all(UNUSED void *context)
-{
-    fflush(NULL);
-    return NULL;
-}
-
-DEFINE(forks_while_a_caller_holds_a_lock_of_the_c_library)
-{
-    prepare(gpu);
-    kept[0] = NEW_BUFFER(gpu, 1);
-    fputc('.', fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_and_call}));
-    pthread_t flusher = start_without_signals(flush_all);
-    while (!is_flushing)
-        usleep(1000);
-    pid_t child = fork();
-    if (child > 0) {
-        wait_for(child);
-        pthread_join(flusher, NULL);
-    }
-    show_that_all_goes_on();
-    if (child == 0)
-        _exit(0);
-}
-
-static pthread_mutex_t hosts_own = PTHREAD_MUTEX_INITIALIZER;
-
-static void lock_and_call(void)
-{
-    pthread_mutex_lock(&hosts_own);
-    CHECK(clReleaseMemObject(NEW_BUFFER(shared, 1)));
-}
-
-static void unlock(void)
-{
-    pthread_mutex_unlock(&hosts_own);
-}
-
-static void *call_under_mutex(UNUSED void *context)
-{
-    while (!should_stop) {
-        lock_and_call();
-        usleep(100);
-        CHECK(clReleaseMemObject(NEW_BUFFER(shared, 1)));
-        unlock();
-        usleep(10);
-    }
-    return NULL;
-}
-
-static void forks_with_a_mutex_of_its_own(void)
-{
-    pthread_atfork(lock_and_call, unlock, unlock);
-    prepare(gpu_open());
-    fork_beside(call_under_mutex, 30);
-    gpu_close(shared);
-}
-
 /* The fold tool, for which the test gives a script that signals the process in the file "host" */
 
 static cl_kernel kernel_to_fold(struct gpu gpu)
@@ -667,22 +475,18 @@ int main(UNUSED int count, char **arguments)
         SCENARIO(exits_from_a_handler),
         SCENARIO(jumps_out_of_the_driver),
         SCENARIO(jumps_out_of_a_repair),
+        SCENARIO(jumps_as_a_variant_kernel_is_made),
         SCENARIO(jumps_out_and_exits),
         SCENARIO(jumps_at_random),
         SCENARIO(exits_at_random),
         SCENARIO(jumps_out_of_a_fold),
         SCENARIO(throws),
         SCENARIO(makes_ordinary_calls),
-        SCENARIO(forks_from_a_handler),
-        SCENARIO(forks_while_a_thread_allocates),
-        SCENARIO(forks_while_a_caller_holds_a_lock_of_the_c_library),
         SCENARIO(switches_stacks_in_callbacks),
     };
-    /* These two begin before the first GPU call. */
+    /* This one begins before the first GPU call. */
     if (strcmp(arguments[1], "is_cancelled_from_the_start") == 0)
         is_cancelled_from_the_start();
-    else if (strcmp(arguments[1], "forks_with_a_mutex_of_its_own") == 0)
-        forks_with_a_mutex_of_its_own();
     else
         run_scenario(scenarios, COUNT_OF(scenarios), arguments);
     return 0;

@@ -60,6 +60,11 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     return NEXT(clCreateBuffer)(context, flags, size, host, code);
 }
 
+cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *code)
+{
+    return NEXT(clCreateKernel)(program, name, code);
+}
+
 /* The null driver has no version, and a build is adapted only to one that is known. */
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
                        size_t *needed)

@@ -12,6 +12,7 @@ API = "shim/opencl/driver/api.def"
 SPARE_STUBS = 2048
 # Cancelled frames leave AddressSanitizer's marks on the stack. ThreadSanitizer runs these tests.
 CANCELS = pytest.mark.unsanitized
+THREADS = pytest.mark.threads
 PATIENCE = ("timeout", "-s", "KILL", 120)
 
 
@@ -52,10 +53,11 @@ def test_no_call_becomes_a_cancellation_point(user):
         ("exits_from_a_handler 1", 1),
         ("jumps_out_of_the_driver", 1),
         ("jumps_out_of_a_repair", 1),
+        ("jumps_as_a_variant_kernel_is_made", 2),
     ],
 )
 def test_an_interrupted_call_leaves_nothing_behind(user, scenario, repairs):
-    if scenario == "jumps_out_of_a_repair":
+    if scenario in ("jumps_out_of_a_repair", "jumps_as_a_variant_kernel_is_made"):
         user.env["LSAN_OPTIONS"] = "detect_leaks=0"  # the repair's memory is lost, by design
     play(user, *scenario.split(), GPUSHIM_MEMORY_BUDGET=9000 if "exits" in scenario else 1000)
     assert_all_went_on(user, repairs)
@@ -85,7 +87,8 @@ def test_an_ordinary_call_does_not_hold_signals_back(user):
     assert 0 < int(result.stdout) < rounds / 4
 
 
-@pytest.mark.unsanitized  # the sanitizers do not follow swapcontext()
+@pytest.mark.threads
+@pytest.mark.unsanitized  # AddressSanitizer does not follow swapcontext()
 def test_coroutines_that_stop_inside_callbacks(user):
     play(user, "switches_stacks_in_callbacks")
     assert_all_went_on(user, repairs=4)
@@ -106,7 +109,8 @@ def test_an_abandoned_call_is_not_blamed_for_the_exit(user):
     assert not any("clFinish" in finding["title"] for finding in user.report()["findings"])
 
 
-@pytest.mark.unsanitized  # a jump may cut a sanitizer's own work
+@pytest.mark.threads
+@pytest.mark.unsanitized  # a jump may cut AddressSanitizer's own work
 def test_jumps_at_random_moments(user):
     play(user, "jumps_at_random", 3000, preload=PRELOAD)
     report = user.report()
@@ -114,6 +118,7 @@ def test_jumps_at_random_moments(user):
     assert report["misuse"] == report["errors"] == report["warnings"] == []
 
 
+# ThreadSanitizer defers a handler and calls it with no signal frame, so it passes for the driver.
 @pytest.mark.unsanitized  # its exit is not safe in a handler
 def test_exit_from_a_handler_at_random_moments(user):
     """The exit handler joins a busy thread, and then releases. One buffer may be in use."""
@@ -128,12 +133,11 @@ def test_exit_from_a_handler_at_random_moments(user):
 @pytest.mark.parametrize(
     "app, scenario, children",
     [
-        pytest.param("interrupted-null", "forks_from_a_handler", 100, marks=pytest.mark.threads),
-        ("interrupted-null", "forks_while_a_caller_holds_a_lock_of_the_c_library", 1),
-        ("interrupted-jemalloc", "forks_while_a_thread_allocates", 100),
-        pytest.param(
-            "interrupted-null", "forks_with_a_mutex_of_its_own", 30, marks=pytest.mark.threads
-        ),
+        pytest.param("forking-null", "forks_from_a_handler", 100, marks=THREADS),
+        # ThreadSanitizer's fork() hangs in this host even without the shim.
+        ("forking-null", "forks_while_a_caller_holds_a_lock_of_the_c_library", 1),
+        pytest.param("forking-jemalloc", "forks_while_a_thread_allocates", 100, marks=THREADS),
+        pytest.param("forking-null", "forks_with_a_mutex_of_its_own", 30, marks=THREADS),
     ],
 )
 def test_each_child_goes_on_with_its_own_trace(user, app, scenario, children):
@@ -153,6 +157,7 @@ def compile_with(user, compiler, name, source, *flags):
     user.run(compiler, "-w", *includes, user.write(name, source), *flags, shim=False)
 
 
+@pytest.mark.threads
 @pytest.mark.unsanitized  # it would take the fault for its own
 @pytest.mark.parametrize("how", ["jump", "release"])
 def test_a_handler_inside_cudas_runtime_and_driver(user, how):
@@ -176,7 +181,7 @@ def test_a_handler_inside_cudas_runtime_and_driver(user, how):
     assert leaks(user.report()) == [(77, 1)]
 
 
-@pytest.mark.unsanitized  # the sanitizer must be first
+@pytest.mark.threads
 @pytest.mark.parametrize("order", ["a b shim", "a shim b", "shim a b"])
 def test_rtld_next_reaches_every_preload(user, order):
     source = """#include <dlfcn.h>
@@ -190,11 +195,13 @@ def test_rtld_next_reaches_every_preload(user, order):
         compile_with(user, "cc", "hook.c", source, *flags)
     main = "int main() { clCreateBuffer(0L, 0L, 5L, 0L, 0L); }"
     compile_with(user, "cc", "main.c", main, NULL_DRIVER)
-    preload = ":".join(str(SHIM) if name == "shim" else f"./{name}" for name in order.split())
+    libraries = ":".join(str(SHIM) if name == "shim" else f"./{name}" for name in order.split())
+    preload = PRELOAD.replace(str(SHIM), libraries)
     assert play(user, app="./a.out", preload=preload).stdout == "a\nb\n"
     assert leaks(user.report()) == [(5, 1)]
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("log, calls, lines", [("normal", 1, 1), ("quiet", 1, 0), ("normal", 0, 0)])
 def test_a_warning_from_before_the_first_call(user, log, calls, lines):
     """So many copies of a driver are looked into that the stubs run out."""
@@ -212,7 +219,7 @@ if {calls}:
     assert sum("cannot watch one more" in line for line in shim_lines(result)) == lines
 
 
-@pytest.mark.parametrize("driver", [pytest.param("null", marks=pytest.mark.threads), "board"])
+@pytest.mark.parametrize("driver", [pytest.param("null", marks=THREADS), "board"])
 @CANCELS
 def test_chaos(user, driver):
     last = chaos.run(user, driver, seed=1, seconds=1.5)[-1]

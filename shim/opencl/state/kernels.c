@@ -60,6 +60,7 @@ struct kernel *kernel_cloned(cl_kernel handle, const struct kernel *original)
 static void release_variant_kernels(struct cl_call *call, struct variant_kernel *list)
 {
     for (struct variant_kernel *next; list; list = next) {
+        SCOPED_UNINTERRUPTED;
         next = list->next;
         DRIVER(call, clReleaseKernel)(list->handle);
         variant_unref(list->variant);
@@ -100,6 +101,7 @@ struct variant_kernel *variant_kernel_take(struct cl_call *call, struct kernel *
     struct variant_kernel *idle = take_idle(kernel, variant);
     if (idle)
         return idle;
+    SCOPED_UNINTERRUPTED; /* the driver uses the heap for this, though it may not for a launch */
     struct variant_kernel *fresh = malloc(sizeof *fresh);
     cl_kernel handle =
         fresh ? DRIVER(call, clCreateKernel)(variant->handle, kernel->name, NULL) : NULL;
