@@ -1,7 +1,7 @@
 # make          the shim and the tools, in build/
 # make shim     the shim alone, which needs only the OpenCL headers and uthash
 # make install  and uninstall, under $(DESTDIR)$(PREFIX). install-shim does the shim alone
-# make dist     tarballs for each architecture and a .deb, in build/dist
+# make dist     a tarball and a .deb for each architecture, in build/dist
 # make test     and lint, bench and the others in docs/testing.md
 #
 # SANITIZE=address,undefined (or thread) builds and tests with sanitizers, in a folder of its own.
@@ -31,11 +31,13 @@ LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-.PHONY: all shim check-layers lint clean
+.PHONY: all shim probe tools check-layers lint clean
 .DELETE_ON_ERROR:
 
-all: shim $(BUILD)/shimreport
+all: shim probe tools
 shim: $(BUILD)/libgpushim.so
+probe: $(BUILD)/gpushim-probe
+tools: $(BUILD)/shimreport
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -72,29 +74,36 @@ PURE_FOLDERS := base formats clc rules plan plan/strategies
 $(BUILD)/libshared.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,$(PURE_FOLDERS))))
 	rm -f $@ && $(AR) rcs $@ $^
 
-# shimreport. STATIC=1 gives one that runs on any board, but whose doctor cannot load a driver.
+# gpushim-probe, which loads drivers for shimreport doctor. Like the shim, it needs only the C library.
+
+$(call objects,tools/probe/opencl.c): kernels/probes.cl
+$(BUILD)/gpushim-probe: $(call objects,$(wildcard tools/probe/*.c) tools/common/probe.c \
+                        tools/common/opencl.c) $(BUILD)/libshared.a
+	$(LINK) -Wl,-z,relro,-z,now $^ -o $@ -ldl -pthread
+
+# shimreport. shimreport-static runs on any board, but cannot verify or replay there.
 
 REPORT_PACKAGES := glib-2.0 libdw libelf jansson
 COMMON_SOURCES := $(wildcard tools/common/*.c)
 REPORT_SOURCES := $(COMMON_SOURCES) $(wildcard tools/shimreport/*.c tools/shimreport/*/*.c)
-REPORT_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REPORT_PACKAGES))) \
-    -DIS_STATIC=$(if $(STATIC),1,0)
-REPORT_LIBRARIES = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(REPORT_PACKAGES)) \
-    $(if $(STATIC),-static -lzstd -Xlinker --wrap=dlopen) -liberty -ldl
-$(call objects,$(REPORT_SOURCES)): PART_FLAGS = $(REPORT_FLAGS)
+REPORT_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(REPORT_PACKAGES)))
+REPORT_LIBRARIES = $(shell $(PKG_CONFIG) $(STATIC) --libs $(REPORT_PACKAGES)) -liberty -ldl
+$(call objects,tools/common/pool.c $(filter tools/shimreport/%,$(REPORT_SOURCES))): PART_FLAGS = $(REPORT_FLAGS)
 
 $(call objects,tools/shimreport/analyse/suppress.c): tools/shimreport/analyse/known.suppress
 $(call objects,tools/shimreport/render/html.c): $(wildcard tools/shimreport/render/page.*)
 $(call objects,tools/shimreport/replay/export.c): $(wildcard tools/shimreport/replay/reproducer.*)
-$(call objects,tools/shimreport/doctor/opencl_probes.c): kernels/probes.cl
 
-$(BUILD)/shimreport: $(call objects,$(REPORT_SOURCES)) $(BUILD)/libshared.a
-	$(LINK) $^ -o $@ $(REPORT_LIBRARIES)
+$(BUILD)/shimreport-static: private STATIC = --static
+$(BUILD)/shimreport $(BUILD)/shimreport-static: $(call objects,$(REPORT_SOURCES)) $(BUILD)/libshared.a
+	$(LINK) $^ -o $@ $(REPORT_LIBRARIES) $(if $(STATIC),-static -lzstd -Xlinker --wrap=dlopen -Xlinker --no-warnings)
 
-# gpushim-fold, which is left out where there is no libclang, and in cross builds.
+# gpushim-fold, which is left out where there is no libclang. A cross build has it only if
+# LIBCLANG says how to link the target's.
 
 LLVM_PREFIX ?= $(patsubst %/include/clang-c,%,$(lastword $(shell ls -dv /usr/lib/llvm-*/include/clang-c 2>/dev/null)))
-FOLD := $(if $(CROSS_COMPILE),,$(if $(LLVM_PREFIX),$(BUILD)/gpushim-fold))
+LIBCLANG ?= $(if $(CROSS_COMPILE),,-L$(LLVM_PREFIX)/lib -lclang)
+FOLD := $(and $(LLVM_PREFIX),$(LIBCLANG),$(BUILD)/gpushim-fold)
 FOLD_SOURCES := $(wildcard tools/fold/*.c)
 FOLD_FLAGS = -isystem $(LLVM_PREFIX)/include \
     -DCLANG_HEADERS=\"$(lastword $(wildcard $(LLVM_PREFIX)/lib/clang/*/include))\"
@@ -103,9 +112,9 @@ $(call objects,tools/fold/fold.c): kernels/folded_ids.cl kernels/folded_copies.c
     kernels/compiler_faults.cl
 $(call objects,tools/fold/parse.c): tools/fold/vendor.cl
 
-all: $(FOLD)
+tools: $(FOLD)
 $(BUILD)/gpushim-fold: $(call objects,$(FOLD_SOURCES)) $(BUILD)/libshared.a
-	$(LINK) $^ -o $@ -L$(LLVM_PREFIX)/lib -lclang
+	$(LINK) $^ -o $@ $(LIBCLANG)
 
 include scripts/packaging/install.mk
 include tests/tests.mk

@@ -138,7 +138,7 @@ test-release: dist $(DRIVERS)/libsimboard.so
 # Only the shim has threads to check, so the tools are the usual ones.
 test-threads: test-programs
 	$(MAKE) SANITIZE=thread BUILD=build/sanitize-thread shim
-	cp $(BUILD)/shimreport $(FOLD) build/sanitize-thread
+	cp $(BUILD)/shimreport $(BUILD)/gpushim-probe $(FOLD) build/sanitize-thread
 	BUILD=$(abspath build/sanitize-thread) SANITIZE=thread $(PYTHON) -m pytest -n auto -m threads $(PYTEST_FLAGS)
 
 test-extra:
@@ -172,7 +172,7 @@ test-generated: all
 # shimreport's libraries.
 test-gpu: CPPFLAGS += $(addprefix -idirafter ,$(patsubst %/bin/nvcc,%/include,$(realpath $(shell command -v nvcc))))
 test-gpu: shim
-	-@$(PKG_CONFIG) --exists $(REPORT_PACKAGES) && $(MAKE) $(BUILD)/shimreport
+	-@$(PKG_CONFIG) --exists $(REPORT_PACKAGES) && $(MAKE) $(BUILD)/shimreport probe
 	BUILD=$(abspath $(BUILD)) python3 tests/gpu/test_on_a_card.py
 
 $(BUILD)/bench/%: tests/bench/%.c

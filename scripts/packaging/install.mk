@@ -1,6 +1,6 @@
 # Installing, and the man pages, which are made from docs/ by lowdown.
 
-.PHONY: install install-shim install-tools install-manuals uninstall dist
+.PHONY: install install-shim install-probe install-tools install-manuals uninstall dist
 
 # name.section:page in docs
 MANUALS := shimreport.1:reports gpushim.7:settings gpushim-rules.5:rules
@@ -10,27 +10,29 @@ manual_path = $(DATADIR)/man/man$(subst .,,$(suffix $(call manual_name,$(1))))/$
 # So that a bare LD_PRELOAD=libgpushim.so finds it.
 REFRESH = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then PATH="$$PATH:/sbin" ldconfig || true; fi
 
-install: install-shim install-tools install-manuals
+install: install-shim install-probe install-tools install-manuals
 
 install-shim: shim
 	install -D -m 644 $(BUILD)/libgpushim.so "$(DESTDIR)$(LIBDIR)/libgpushim.so"
 	@$(REFRESH)
 
-install-tools: all
+install-probe: probe
+	install -D -m 755 $(BUILD)/gpushim-probe "$(DESTDIR)$(LIBEXECDIR)/gpushim-probe"
+
+install-tools: tools
 	install -D -m 755 $(BUILD)/shimreport "$(DESTDIR)$(BINDIR)/shimreport"
 	$(if $(FOLD),install -D -m 755 $(FOLD) "$(DESTDIR)$(LIBEXECDIR)/gpushim-fold")
-	install -D -m 644 scripts/packaging/shimreport.bash "$(DESTDIR)$(COMPLETION)"
 
 install-manuals:
+	install -D -m 644 scripts/packaging/shimreport.bash "$(DESTDIR)$(COMPLETION)"
 	@$(foreach manual,$(MANUALS),scripts/man-page $(subst :, ,$(manual)) "$(DESTDIR)$(call manual_path,$(manual))" &&) true
 
 uninstall:
 	rm -f "$(DESTDIR)$(LIBDIR)/libgpushim.so" "$(DESTDIR)$(BINDIR)/shimreport" "$(DESTDIR)$(COMPLETION)" \
-	    "$(DESTDIR)$(LIBEXECDIR)/gpushim-fold" \
+	    "$(DESTDIR)$(LIBEXECDIR)/gpushim-fold" "$(DESTDIR)$(LIBEXECDIR)/gpushim-probe" \
 	    $(foreach manual,$(MANUALS),"$(DESTDIR)$(call manual_path,$(manual))")
 	@$(REFRESH)
 
 dist:
 	scripts/install-packages dist
 	+scripts/release
-	+scripts/make-deb

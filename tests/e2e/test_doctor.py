@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import APPS, FAKE_CUDA, PYTHON, SHIMREPORT, SOURCES, unwrapped
+from harness import APPS, BUILD, FAKE_CUDA, PYTHON, SHIMREPORT, SOURCES, unwrapped
 from test_repair import play
 
 
@@ -67,6 +67,7 @@ def test_a_device_node_that_the_user_may_not_open():
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
         Path(folder, "galcore").touch(0o000)
+        shutil.copy(BUILD / "gpushim-probe", folder)
         text = subprocess.check_output(
             [shutil.copy(SHIMREPORT, folder), "doctor", "--nodes", folder],
             env={"OCL_ICD_VENDORS": folder},

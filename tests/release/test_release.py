@@ -192,7 +192,7 @@ def test_from_a_tarball(user):
 
 
 def test_from_the_deb(user):
-    (package,) = DIST.glob("*.deb")
+    (package,) = DIST.glob("*_amd64.deb")
     assert not re.search(
         "^E: ", subprocess.run(["lintian", package], capture_output=True, text=True).stdout, re.M
     )

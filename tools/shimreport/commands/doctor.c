@@ -61,8 +61,12 @@ int command_doctor(int count, char **arguments)
     }
     struct pool *pool = pool_new();
     g_autoptr(GString) rules = g_string_new(NULL);
-    struct checkup checkup = {
-        pool, seconds, folder ? folder : "/dev", pool_list(pool), pool_list(pool), .rules = rules};
+    struct checkup checkup = {pool,
+                              seconds,
+                              folder ? folder : "/dev",
+                              .facts = pool_list(pool),
+                              .problems = pool_list(pool),
+                              .rules = rules};
     checkup_examine(&checkup);
     if (rules_alone)
         print_lines(&(struct terminal){.file = stdout}, rules->str);

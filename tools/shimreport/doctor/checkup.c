@@ -39,10 +39,16 @@ void checkup_rule(struct checkup *checkup, const char *name, const char *device)
                            name, text_string(&item));
 }
 
-struct probe_result checkup_probe(struct checkup *checkup, void (*work)(const void *task),
-                                  const void *task)
+struct probe_result checkup_probe(struct checkup *checkup, const char *const *words)
 {
-    return isolate(checkup->pool, checkup->timeout_seconds, work, task);
+    g_autoptr(GPtrArray) command = g_ptr_array_new();
+    for (char **word = checkup->launcher; word && *word; word++)
+        g_ptr_array_add(command, *word);
+    g_ptr_array_add(command, (char *)checkup->prober);
+    do
+        g_ptr_array_add(command, (char *)*words);
+    while (*words++);
+    return isolate_program(checkup->pool, checkup->timeout_seconds, (const char **)command->pdata);
 }
 
 void check_device_nodes(struct checkup *checkup)

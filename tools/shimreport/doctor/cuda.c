@@ -4,8 +4,6 @@
 #include "shimreport/doctor/doctor.h"
 #include "shimreport/format.h"
 
-#include <dlfcn.h>
-
 enum {
     MAX_DEVICES = 16
 };
@@ -29,52 +27,24 @@ static const struct {
     {"WARP_SIZE", "a warp size of 0", CU_WARP_SIZE, 32},
 };
 
-/* Every argument here is an int or a pointer. */
-static int call(void *library, const char *name, uintptr_t first, uintptr_t second, uintptr_t third)
+static const char *key_of(struct checkup *checkup, int number)
 {
-    int (*function)(uintptr_t, uintptr_t, uintptr_t) = dlsym(library, name);
-    return function ? function(first, second, third) : GPU_NOT_SUPPORTED;
+    return pool_printf(checkup->pool, "%d", number);
 }
 
-static int attribute_of(void *library, enum attribute attribute, int device)
+static struct probe_result ask_about(struct checkup *checkup, int device)
 {
-    int value = 0;
-    call(library, "cuDeviceGetAttribute", (uintptr_t)&value, attribute, (uintptr_t)device);
-    return value;
-}
-
-static void probe_cuda(const void *task)
-{
-    int device = *(const int *)task;
-    void *library = open_driver((const char *const[]){"libcuda.so.1", NULL}, "cuInit");
-    int number = 0;
-    if (!library)
-        return;
-    call(library, "cuDriverGetVersion", (uintptr_t)&number, 0, 0);
-    probe_send("version", "%d.%d", number / 1000, number % 1000 / 10);
-    probe_send("status", "%d", call(library, "cuInit", 0, 0, 0));
-    if (call(library, "cuDeviceGetCount", (uintptr_t)&number, 0, 0) != GPU_SUCCESS ||
-        device >= number)
-        return;
-    char name[256] = "";
-    size_t memory = 0;
-    call(library, "cuDeviceGetName", (uintptr_t)name, sizeof name - 1, (uintptr_t)device);
-    call(library, "cuDeviceTotalMem_v2", (uintptr_t)&memory, (uintptr_t)device, 0);
-    probe_send("devices", "%d", number);
-    probe_send("name", "%s", name);
-    probe_send("memory", "%zu", memory);
-    probe_send("capability", "%d.%d", attribute_of(library, CU_COMPUTE_CAPABILITY_MAJOR, device),
-               attribute_of(library, CU_COMPUTE_CAPABILITY_MINOR, device));
+    const char *words[COUNT_OF(never_zero) + 3] = {"cuda", key_of(checkup, device)};
     for (size_t i = 0; i < COUNT_OF(never_zero); i++)
-        probe_send(never_zero[i].constant, "%d",
-                   attribute_of(library, never_zero[i].attribute, device));
+        words[i + 2] = key_of(checkup, never_zero[i].attribute);
+    return checkup_probe(checkup, words);
 }
 
 static void check_answers(struct checkup *checkup, struct probe_result device)
 {
     bool has_rule = false;
     for (size_t i = 0; i < COUNT_OF(never_zero); i++) {
-        if (probe_number(device, never_zero[i].constant) != 0)
+        if (probe_number(device, key_of(checkup, never_zero[i].attribute)) != 0)
             continue;
         checkup_problem(checkup, "%s reports %s, which makes no sense.", probe_text(device, "name"),
                         never_zero[i].words);
@@ -104,7 +74,7 @@ static const char *why_no_device(unsigned long long status)
 void check_cuda(struct checkup *checkup)
 {
     for (int number = 0, count = 1; number < MIN(count, MAX_DEVICES); number++) {
-        struct probe_result device = checkup_probe(checkup, probe_cuda, &number);
+        struct probe_result device = ask_about(checkup, number);
         if (number == 0)
             checkup_fact(checkup, "CUDA driver: %s",
                          *probe_text(device, "library")

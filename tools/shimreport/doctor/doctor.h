@@ -10,6 +10,8 @@ struct checkup {
     struct pool *pool;
     double timeout_seconds;
     const char *device_folder;
+    const char *prober;  /* the path of gpushim-probe */
+    char **launcher;     /* the start of the command that runs it, or NULL */
     GPtrArray *facts;    /* lines for a bug report */
     GPtrArray *problems; /* sentences */
     GString *rules;
@@ -22,9 +24,9 @@ G_GNUC_PRINTF(2, 3) void checkup_fact(struct checkup *checkup, const char *forma
 G_GNUC_PRINTF(2, 3) void checkup_problem(struct checkup *checkup, const char *format, ...);
 /* Starts a rule for one device. */
 void checkup_rule(struct checkup *checkup, const char *name, const char *device);
-/* isolate(), with the checkup's timeout. */
-struct probe_result checkup_probe(struct checkup *checkup, void (*work)(const void *task),
-                                  const void *task);
+/* Runs gpushim-probe with these words, which end with NULL. */
+struct probe_result checkup_probe(struct checkup *checkup, const char *const *words);
+#define PROBE(checkup, ...) checkup_probe(checkup, (const char *const[]){__VA_ARGS__, NULL})
 
 /* Makes all the checks below. */
 void checkup_examine(struct checkup *checkup);

@@ -1,8 +1,8 @@
 /* The whole of a checkup. */
 #include "base/version.h"
 #include "shimreport/doctor/doctor.h"
+#include "shimreport/installed.h"
 
-#include <gnu/libc-version.h>
 #include <sys/utsname.h>
 
 void checkup_examine(struct checkup *checkup)
@@ -10,15 +10,16 @@ void checkup_examine(struct checkup *checkup)
     struct utsname system = {0};
     uname(&system);
     g_autofree char *distribution = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
-    checkup_fact(checkup, "gpushim %s on %s; Linux %s %s; glibc %s", GPUSHIM_VERSION,
-                 distribution ? distribution : "Linux", system.release, system.machine,
-                 gnu_get_libc_version());
-    check_device_nodes(checkup);
-    if (IS_STATIC) {
-        checkup_problem(checkup, "This shimreport is static and cannot load drivers, so only the "
-                                 "device nodes were checked. Build it on the board for the rest.");
+    checkup->prober = pool_keep(checkup->pool, installed_tool(PROBE_TOOL), g_free);
+    if (!checkup->prober) {
+        checkup_problem(checkup,
+                        PROBE_TOOL " is not beside this shimreport, so no driver was checked.");
         return;
     }
+    checkup_fact(checkup, "gpushim %s on %s; Linux %s %s; %s", GPUSHIM_VERSION,
+                 distribution ? distribution : "Linux", system.release, system.machine,
+                 probe_text(PROBE(checkup, "system"), "C library"));
+    check_device_nodes(checkup);
     if (!checkup->skips_opencl)
         check_opencl(checkup);
     check_cuda(checkup);

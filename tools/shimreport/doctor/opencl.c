@@ -1,9 +1,7 @@
 /* Finds the OpenCL drivers and devices, and judges what the probes report of them. */
-#include "shimreport/drivers/opencl.h"
 #include "base/files.h"
 #include "rules/sections.h"
 #include "shimreport/doctor/doctor.h"
-#include "shimreport/doctor/opencl_probes.h"
 #include "shimreport/format.h"
 
 enum {
@@ -11,9 +9,16 @@ enum {
     LARGEST_PROBE = 8192,
 };
 
+struct probe {
+    unsigned device;
+    const char *kernel;
+    size_t most;
+};
+#define N(x) pool_printf(checkup->pool, "%zu", (size_t)(x))
+
 static void check_vendor(struct checkup *checkup, const char *origin, const char *name)
 {
-    struct probe_result loading = checkup_probe(checkup, probe_library, name);
+    struct probe_result loading = PROBE(checkup, "library", name);
     checkup_fact(checkup, "ICD %s: %s", origin, name);
     if (loading.mishap || *probe_text(loading, "unloadable"))
         checkup_problem(checkup, "The driver that %s names cannot be loaded: %s.", origin,
@@ -59,7 +64,7 @@ static void check_extension(struct checkup *checkup, struct probe_result device,
     const char *name = probe_text(device, "name");
     if (!strstr(probe_text(device, "extensions"), extension))
         return;
-    struct probe_result trial = checkup_probe(checkup, probe_extensions, &probe);
+    struct probe_result trial = PROBE(checkup, "extension", N(probe.device), probe.kernel);
     const char *trouble =
         trial.mishap ? pool_printf(checkup->pool, "the driver %s when it was tried", trial.mishap)
                      : probe_text(trial, "trouble");
@@ -79,7 +84,8 @@ struct verdict {
 static void try_sizes(struct checkup *checkup, const char *name, struct probe probe,
                       struct verdict *verdict)
 {
-    struct probe_result trial = checkup_probe(checkup, probe_group_sizes, &probe);
+    struct probe_result trial =
+        PROBE(checkup, "groups", N(probe.device), probe.kernel, N(probe.most));
     size_t works = probe_number(trial, "works");
     size_t reported = probe_number(trial, "reported");
     const char *trying = probe_text(trial, "trying");
@@ -149,7 +155,7 @@ static void check_device(struct checkup *checkup, unsigned number)
     static const char *const never_zero[] = {"compute units", "group limit", "memory",
                                              "local memory", "largest allocation"};
     struct pool *pool = checkup->pool;
-    struct probe_result device = checkup_probe(checkup, probe_device, &number);
+    struct probe_result device = PROBE(checkup, "device", N(number));
     if (device.mishap) {
         checkup_problem(checkup, "The driver %s when asked about OpenCL device %u.", device.mishap,
                         number);
@@ -182,7 +188,7 @@ static void check_library_names(struct checkup *checkup, const char *found)
 {
     static const char *const names[] = {"libOpenCL.so.1", "libOpenCL.so"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (*probe_text(checkup_probe(checkup, probe_library, names[i]), "unloadable"))
+        if (*probe_text(PROBE(checkup, "library", names[i]), "unloadable"))
             checkup_problem(
                 checkup,
                 "A program that opens %s finds no such library. In a folder on "
@@ -193,7 +199,7 @@ static void check_library_names(struct checkup *checkup, const char *found)
 
 void check_opencl(struct checkup *checkup)
 {
-    struct probe_result listing = checkup_probe(checkup, probe_platforms, NULL);
+    struct probe_result listing = PROBE(checkup, "platforms");
     bool has_library = *probe_text(listing, "library");
     checkup_fact(checkup, "OpenCL library: %s",
                  has_library ? probe_text(listing, "library") : probe_text(listing, "unloadable"));

@@ -11,16 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int to_parent;
-
-void probe_send(const char *name, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *value = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    dprintf(to_parent, "%s=%s\n", name, g_strdelimit(value, "\n", ' '));
-}
+static int channel; /* in the child */
 
 const char *probe_text(struct probe_result result, const char *name)
 {
@@ -33,31 +24,17 @@ unsigned long long probe_number(struct probe_result result, const char *name)
     return g_ascii_strtoull(probe_text(result, name), NULL, 10);
 }
 
-void *open_driver(const char *const *names, const char *symbol)
-{
-    for (const char *const *name = names; *name; name++) {
-        void *library = dlopen(*name, RTLD_NOW | RTLD_LOCAL);
-        Dl_info where;
-        if (library && dladdr(dlsym(library, symbol), &where)) {
-            probe_send("library", "%s", where.dli_fname);
-            return library;
-        }
-        if (name == names)
-            probe_send("unloadable", "%s", dlerror());
-    }
-    return NULL;
-}
-
-_Noreturn static void be_the_child(void (*work)(const void *task), const void *task)
+_Noreturn static void be_the_child(int to_parent, void (*work)(const void *task), const void *task)
 {
     int nowhere = open("/dev/null", O_WRONLY);
     dup2(nowhere, STDOUT_FILENO);
     dup2(nowhere, STDERR_FILENO);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* a kernel that never ends must not outlive us */
+    channel = to_parent;
+    probe_begin(channel);
     work(task);
-    probe_send("finished", "1");
-    _exit(0);
+    probe_finish();
 }
 
 /* False if the child went quiet for too long. */
@@ -83,11 +60,10 @@ struct probe_result isolate(struct pool *pool, double timeout_seconds,
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return result;
-    to_parent = ends[1];
     fflush(NULL); /* or a driver that calls exit() would write our buffers again */
     pid_t child = fork();
     if (child == 0)
-        be_the_child(work, task);
+        be_the_child(ends[1], work, task);
     close(ends[1]);
     g_autoptr(GString) heard = g_string_new(NULL);
     bool has_ended = listen_to(ends[0], timeout_seconds, heard);
@@ -117,4 +93,51 @@ struct probe_result isolate(struct pool *pool, double timeout_seconds,
             pool_printf(pool, "crashed (%s)",
                         WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it called exit");
     return result;
+}
+
+/* With the shim, a probe would measure its repairs and not the driver. */
+static void remove_shim_from(const char *variable, const char *separators)
+{
+    g_auto(GStrv) libraries = g_strsplit_set(g_getenv(variable) ?: "", separators, 0);
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (char **library = libraries; *library; library++) {
+        if (!starts_with(base_name(*library), "libgpushim"))
+            g_string_append_printf(others, "%s%s", others->len ? ":" : "", *library);
+    }
+    if (others->len > 0)
+        g_setenv(variable, others->str, TRUE);
+    else
+        g_unsetenv(variable);
+}
+
+static void become(const void *command)
+{
+    char *const *words = command;
+    remove_shim_from("LD_PRELOAD", ": ");
+    remove_shim_from("OPENCL_LAYERS", ":");
+    dup2(channel, STDOUT_FILENO);
+    execv(words[0], words);
+    probe_send("unstartable", "%d", errno);
+}
+
+struct probe_result isolate_program(struct pool *pool, double timeout_seconds,
+                                    const char *const *command)
+{
+    return isolate(pool, timeout_seconds, become, command);
+}
+
+bool isolate_can_load_drivers(void)
+{
+    return dlopen(NULL, RTLD_LAZY) != NULL;
+}
+
+/*
+ * The static build's dlopen(). libdw would load its debuginfod client, and with it a second C
+ * library, which corrupts the first.
+ */
+void *refuse_to_load(void) __asm__("__wrap_dlopen");
+
+void *refuse_to_load(void)
+{
+    return NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/pool.h"
+#include "common/probe.h"
 
 #include <stdbool.h>
 
@@ -14,11 +15,12 @@ struct probe_result {
 /* The child has the timeout afresh after each thing that it sends. */
 struct probe_result isolate(struct pool *pool, double timeout_seconds,
                             void (*work)(const void *task), const void *task);
-/* For the child. */
-G_GNUC_PRINTF(2, 3) void probe_send(const char *name, const char *format, ...);
+/* The same for a program that prints its results. "unstartable" is why it could not be run. */
+struct probe_result isolate_program(struct pool *pool, double timeout_seconds,
+                                    const char *const *command);
+/* False in the static build, where only isolate_program() can reach a driver. */
+bool isolate_can_load_drivers(void);
+
 /* "" and 0 for what was not sent. */
 const char *probe_text(struct probe_result result, const char *name);
 unsigned long long probe_number(struct probe_result result, const char *name);
-/* For the child: opens the first of the libraries that loads, and sends "library" or "unloadable".
- */
-void *open_driver(const char *const *names, const char *symbol);

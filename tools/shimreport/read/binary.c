@@ -240,14 +240,3 @@ void binary_describe(struct binary *binary, struct frame frame, GArray *frames)
     if (!function)
         g_array_append_val(frames, frame);
 }
-
-#if IS_STATIC
-/* libdw would load its debuginfod client, and with it a second C library, which corrupts the first.
- */
-void *refuse_to_load(void) __asm__("__wrap_dlopen");
-
-void *refuse_to_load(void)
-{
-    return NULL;
-}
-#endif

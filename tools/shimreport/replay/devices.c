@@ -1,6 +1,7 @@
 #include "shimreport/replay/devices.h"
 
-#include "shimreport/drivers/opencl.h"
+#include "common/opencl.h"
+#include "shimreport/drivers/isolate.h"
 
 #include <string.h>
 
@@ -33,7 +34,7 @@ static void choose(struct machine *machine, const char *wanted)
 struct machine machine_survey(struct pool *pool, double timeout_seconds, const char *wanted)
 {
     struct machine machine = {pool, timeout_seconds, .devices = pool_list(pool)};
-    if (IS_STATIC) {
+    if (!isolate_can_load_drivers()) {
         machine.problem = "this shimreport is static, and cannot load drivers. Copy the trace and "
                           "its captures to a machine with an ordinary build. Only replay --export "
                           "works here";

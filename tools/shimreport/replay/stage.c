@@ -1,7 +1,5 @@
 #include "shimreport/replay/stage.h"
 
-#include <unistd.h>
-
 static const size_t corner[3];
 
 void stage_require(cl_int status, const char *call)
@@ -10,8 +8,7 @@ void stage_require(cl_int status, const char *call)
         return;
     probe_send("call", "%s", call);
     probe_send("status", "%d", status);
-    probe_send("finished", "1");
-    _exit(0);
+    probe_finish();
 }
 
 cl_image_desc image_description(const struct capture_memory *image)

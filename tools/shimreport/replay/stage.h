@@ -1,7 +1,8 @@
 /* A capture's memory and arguments, made again on a device. All of this runs in the child. */
 #pragma once
 
-#include "shimreport/drivers/opencl.h"
+#include "common/opencl.h"
+#include "shimreport/drivers/isolate.h"
 #include "shimreport/replay/saved.h"
 
 struct stage {

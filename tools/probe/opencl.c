@@ -1,21 +1,13 @@
-#include "shimreport/doctor/opencl_probes.h"
-
-#include "base/base.h"
-#include "shimreport/drivers/opencl.h"
-
-#include <dlfcn.h>
+/* The probes that build and run kernels. */
+#include "common/opencl.h"
+#include "base/text.h"
+#include "probe/probes.h"
 
 EMBED_TEXT(probe_source, "kernels/probes.cl");
 
 enum {
     GROUPS = 2,
 };
-
-void probe_library(const void *name)
-{
-    if (!dlopen(name, RTLD_NOW | RTLD_LOCAL))
-        probe_send("unloadable", "%s", dlerror());
-}
 
 static cl_program build(cl_context context, const char *source)
 {
@@ -25,23 +17,22 @@ static cl_program build(cl_context context, const char *source)
                                                                                          : NULL;
 }
 
-/* `kernel` is the name of a floating-point type. */
-void probe_extensions(const void *task)
+void probe_extension(char **words)
 {
-    const struct probe *probe = task;
-    cl_device_id device = opencl_device(probe->device);
-    bool is_half = strcmp(probe->kernel, "half") == 0;
+    cl_device_id device = opencl_device(number_in(words[0]));
+    bool is_half = strcmp(words[1], "half") == 0;
     cl_device_fp_config abilities = 0;
     cl_int status =
         CL(clGetDeviceInfo)(device, is_half ? CL_DEVICE_HALF_FP_CONFIG : CL_DEVICE_DOUBLE_FP_CONFIG,
                             sizeof abilities, &abilities, NULL);
-    g_autofree char *source =
-        g_strdup_printf("#pragma OPENCL EXTENSION cl_khr_fp%d : enable\n__kernel void "
-                        "square(__global %s *p) { *p = *p * *p; }",
-                        is_half ? 16 : 64, probe->kernel);
+    SCOPED_TEXT(source);
+    text_printf(&source,
+                "#pragma OPENCL EXTENSION cl_khr_fp%d : enable\n"
+                "__kernel void square(__global %s *p) { *p = *p * *p; }",
+                is_half ? 16 : 64, words[1]);
     if (status != CL_SUCCESS || abilities == 0)
         probe_send("trouble", "its query gives %s (%d)", status ? "an error" : "nothing", status);
-    else if (!build(CL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL), source))
+    else if (!build(CL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL), text_string(&source)))
         probe_send("trouble", "a kernel that uses it does not build");
 }
 
@@ -60,50 +51,79 @@ static bool is_exchanged(const cl_uint *values, size_t size)
     return true;
 }
 
-static bool works_at(const struct bench *bench, size_t size)
+/* From the worst to the best. */
+enum outcome {
+    REFUSED,
+    WRONG,
+    RIGHT,
+};
+
+static bool has_failed(cl_event event)
+{
+    cl_int state = CL_COMPLETE;
+    CL(clGetEventInfo)(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return state < 0;
+}
+
+static enum outcome launch(const struct bench *bench, size_t size)
 {
     size_t global = GROUPS * size;
     size_t bytes = global * sizeof(cl_uint);
-    g_autofree cl_uint *values = g_malloc0(bytes);
+    cl_uint *values = calloc(1, bytes);
+    if (!values)
+        abort();
     probe_send("trying", "%zu", size);
     cl_mem buffer = CL(clCreateBuffer)(bench->context, CL_MEM_COPY_HOST_PTR, bytes, values, NULL);
     CL(clSetKernelArg)(bench->kernel, 0, sizeof(cl_mem), &buffer);
     CL(clSetKernelArg)(bench->kernel, 1, size * sizeof(cl_uint), NULL);
+    cl_event event = NULL;
     cl_int status = CL(clEnqueueNDRangeKernel)(bench->queue, bench->kernel, 1, NULL, &global, &size,
-                                               0, NULL, NULL);
+                                               0, NULL, &event);
     bool works = status == CL_SUCCESS &&
                  CL(clEnqueueReadBuffer)(bench->queue, buffer, CL_TRUE, 0, bytes, values, 0, NULL,
                                          NULL) == CL_SUCCESS &&
                  is_exchanged(values, size);
     CL(clReleaseMemObject)(buffer);
-    if (status != CL_SUCCESS)
+    free(values);
+    if (status != CL_SUCCESS) {
         probe_send("rejection", "%d", status);
-    else
-        probe_send(works ? "works" : "wrong", "%zu", size);
-    return works;
+        return REFUSED;
+    }
+    probe_send(works ? "works" : "wrong", "%zu", size);
+    if (!works && event && has_failed(event))
+        probe_send("late", "1");
+    return works ? RIGHT : WRONG;
 }
 
-void probe_group_sizes(const void *task)
+/* A search, which first tries the sizes that an honest driver would make the last. */
+static size_t largest_group(const struct bench *bench, size_t reported, size_t most,
+                            enum outcome wanted)
 {
-    const struct probe *probe = task;
-    cl_device_id device = opencl_device(probe->device);
+    const size_t guesses[] = {MIN(reported, most), reported + 1};
+    size_t good = 0;
+    size_t bad = most + 1;
+    for (size_t round = 0; good + 1 < bad; round++) {
+        bool has_guess = round < COUNT_OF(guesses) && guesses[round] > good && guesses[round] < bad;
+        size_t size = has_guess ? guesses[round] : good + (bad - good) / 2;
+        *(launch(bench, size) >= wanted ? &good : &bad) = size;
+    }
+    return good;
+}
+
+void probe_group_sizes(char **words)
+{
+    cl_device_id device = opencl_device(number_in(words[0]));
+    size_t most = number_in(words[2]);
     struct bench bench = {.context = CL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL)};
     cl_program program = build(bench.context, probe_source);
     if (!program)
         return;
     bench.queue = CL(clCreateCommandQueue)(bench.context, device, 0, NULL);
-    bench.kernel = CL(clCreateKernel)(program, probe->kernel, NULL);
+    bench.kernel = CL(clCreateKernel)(program, words[1], NULL);
     size_t reported = 0;
     CL(clGetKernelWorkGroupInfo)
     (bench.kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof reported, &reported, NULL);
     probe_send("reported", "%zu", reported);
-    /* A search, which first tries the sizes that an honest driver would make the last. */
-    const size_t guesses[] = {MIN(reported, probe->most), reported + 1};
-    size_t good = 0;
-    size_t bad = probe->most + 1;
-    for (size_t round = 0; good + 1 < bad; round++) {
-        bool has_guess = round < COUNT_OF(guesses) && guesses[round] > good && guesses[round] < bad;
-        size_t size = has_guess ? guesses[round] : good + (bad - good) / 2;
-        *(works_at(&bench, size) ? &good : &bad) = size;
-    }
+    if (largest_group(&bench, reported, most, RIGHT) == 0)
+        probe_send("accepted", "%zu", largest_group(&bench, reported, most, WRONG));
 }

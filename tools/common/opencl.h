@@ -1,8 +1,8 @@
-/* The machine's OpenCL library and devices. All of this is for the child of isolate(). */
+/* The machine's OpenCL library and devices. All of this is for a probe's process. */
 #pragma once
 
+#include "common/probe.h"
 #include "formats/opencl_types.h"
-#include "shimreport/drivers/isolate.h"
 
 /* Has this file loaded in place of the usual library. NULL changes nothing. */
 void opencl_prefer(const char *path);

@@ -1,11 +1,12 @@
-#include "shimreport/drivers/opencl.h"
+#include "common/opencl.h"
 
-#include "base/base.h"
+#include "base/typed.h"
 
 #include <dlfcn.h>
 
 enum {
-    MAX_DEVICES = 16
+    MAX_DEVICES = 16,
+    MAX_DIMENSIONS = 16,
 };
 
 static void *library;
@@ -47,8 +48,9 @@ cl_device_id opencl_device(unsigned number)
     return number < list_devices(devices) ? devices[number] : NULL;
 }
 
-void probe_platforms(const void *unused G_GNUC_UNUSED)
+void probe_platforms(const void *unused)
 {
+    (void)unused;
     cl_device_id devices[MAX_DEVICES];
     probe_send("devices", "%u", list_devices(devices));
 }
@@ -72,6 +74,12 @@ void probe_device(const void *number)
         {"local memory", CL_DEVICE_LOCAL_MEM_SIZE, false},
         {"address bits", CL_DEVICE_ADDRESS_BITS, false},
         {"largest allocation", CL_DEVICE_MAX_MEM_ALLOC_SIZE, false},
+        {"vendor id", CL_DEVICE_VENDOR_ID, false},
+        {"images", CL_DEVICE_IMAGE_SUPPORT, false},
+        {"image width", CL_DEVICE_IMAGE2D_MAX_WIDTH, false},
+        {"image height", CL_DEVICE_IMAGE2D_MAX_HEIGHT, false},
+        {"alignment bits", CL_DEVICE_MEM_BASE_ADDR_ALIGN, false},
+        {"queue properties", CL_DEVICE_QUEUE_PROPERTIES, false},
     };
     cl_device_id device = opencl_device(*(const unsigned *)number);
     for (size_t i = 0; i < COUNT_OF(questions); i++) {
@@ -81,8 +89,11 @@ void probe_device(const void *number)
         } answer = {{0}};
         CL(clGetDeviceInfo)(device, questions[i].query, sizeof answer - 1, &answer, NULL);
         if (questions[i].is_text)
-            probe_send(questions[i].name, "%s", g_strstrip(answer.text));
+            probe_send(questions[i].name, "%s", typed_trim(answer.text));
         else
             probe_send(questions[i].name, "%llu", answer.number);
     }
+    size_t items[MAX_DIMENSIONS] = {0};
+    CL(clGetDeviceInfo)(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof items, items, NULL);
+    probe_send("items", "%zux%zux%zu", items[0], items[1], items[2]);
 }
