@@ -89,3 +89,8 @@ const char *excerpt_for(struct arena *arena, struct excerpts *excerpts, const ch
     }
     return arena_string(&text);
 }
+
+const char *excerpt_without_lines(struct arena *arena, const char *excerpt)
+{
+    return layout_of(arena, tokens_of_source(arena, excerpt), LAYOUT_READABLE);
+}

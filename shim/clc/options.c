@@ -47,6 +47,16 @@ const char *option_value(const char *option, const char *macro)
     return *after ? NULL : "1";
 }
 
+const char *options_standard(struct strings options)
+{
+    const char *standard = NULL;
+    for (size_t i = 0; i < options.count; i++) {
+        if (starts_with(options.items[i], "-cl-std="))
+            standard = options.items[i];
+    }
+    return standard;
+}
+
 static bool leaves_source_alone(const char *option)
 {
     if (starts_with(option, "-cl-"))

@@ -9,5 +9,7 @@ const char *options_join(struct arena *arena, struct strings options);
 
 /* The text after the "=" if `option` defines this macro; otherwise NULL. */
 const char *option_value(const char *option, const char *macro);
+/* The last -cl-std option, or NULL. */
+const char *options_standard(struct strings options);
 /* The -D and -U options as directives. Fails on an option whose effect on the source is unknown. */
 const char *options_as_directives(struct arena *arena, struct strings options);

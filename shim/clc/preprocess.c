@@ -268,6 +268,22 @@ struct preprocessed preprocess(struct arena *arena, const char *source, const ch
                                  state->macros.reused_id, state->macros.reused_launch_id};
 }
 
+static const char *refuse_conditions(struct arena *arena, const char *probe, void *context)
+{
+    (void)probe;
+    (void)context;
+    arena_fail(arena, "it has not been preprocessed");
+}
+
+struct tokens preprocessed_tokens(struct arena *arena, const char *text)
+{
+    struct preprocessed code =
+        preprocess(arena, text, "", (struct compiler){refuse_conditions, NULL});
+    if (code.uses_line_numbers)
+        arena_fail(arena, "the value of its __LINE__ has been lost");
+    return code.tokens;
+}
+
 /* A driver may put text before the source, and C does not say which line a macro's use is on. */
 void preprocess_check_line_numbers(struct arena *arena, struct compiler compiler)
 {

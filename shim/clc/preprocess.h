@@ -25,6 +25,8 @@ struct preprocessed {
 /* `source` has had its headers copied in. */
 struct preprocessed preprocess(struct arena *arena, const char *source, const char *options,
                                struct compiler compiler);
+/* The tokens of a text that has been preprocessed and laid out. Fails the arena if it has not. */
+struct tokens preprocessed_tokens(struct arena *arena, const char *text);
 
 /* Fails the arena unless the compiler gives __LINE__ the values that preprocess() does. */
 void preprocess_check_line_numbers(struct arena *arena, struct compiler compiler);

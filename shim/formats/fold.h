@@ -20,8 +20,12 @@
 /* The last line of a whole answer, and the start of a refusal. */
 #define FOLD_ENDING "/* end of the folded kernel */\n"
 #define FOLD_DECLINED "declined: "
-/* The first line of a file from shimreport fold, which ties it to one kernel of one preprocessed
- * source. */
+/* How the reason starts if the source is at fault. */
+#define FOLD_UNREADABLE "clang cannot read it"
+/* Has the tool answer a probe of #if branches, as a device's compiler would. */
+#define FOLD_PROBE "--probe"
+/* The first line of a file from shimreport fold. It ties the file to one kernel, and to the
+ * preprocessed source of its whole program, or else to its excerpt without lines. */
 #define FOLD_HEADING "/* folded from %016llx */\n"
 
 static inline unsigned long long fold_identity(const char *kernel, const char *code)

@@ -492,7 +492,7 @@ struct trace_checksum {
 };
 
 /* A piece of the preprocessed source of a kernel that needs folding, on a machine without the tool.
- */
+ * With no kernel, it is of a program that GPUSHIM_KEEP_SOURCES has kept. */
 struct trace_code {
     struct trace_record head;
     uint64_t identity;

@@ -38,7 +38,8 @@ struct plan_context {
     const char *why_no_rebuild; /* NULL if a rebuilt kernel could be given the arguments */
     struct compiler compiler;
     fold_back_end *fold;
-    uint64_t *fold_ns; /* if it is set, the time that `fold` takes is added to it */
+    bool keeps_sources; /* the trace has every program's, for shimreport fold */
+    uint64_t *fold_ns;  /* if it is set, the time that `fold` takes is added to it */
 };
 
 struct plan {

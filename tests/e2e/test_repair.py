@@ -256,7 +256,8 @@ def test_a_refusal_gets_one_line(user):
     assert [line for line in shim_lines(result) if "k " in line] == [
         "gpushim: k asks for groups of 1024, but the kernel allows 256. Not repaired: it uses "
         "__local, and gpushim-fold is not at hand. Run shimreport fold on this trace on a "
-        "workstation, and copy what it writes to this machine."
+        "workstation, and copy what it writes to this machine. To fold the program's other "
+        "kernels in the same trip, make the trace with GPUSHIM_KEEP_SOURCES=on."
     ]
 
 

@@ -26,22 +26,6 @@ struct job {
     const char *folded;
 };
 
-static const char *refuse_conditions(struct arena *arena, const char *probe, void *context)
-{
-    (void)probe;
-    (void)context;
-    arena_fail(arena, "it has not been preprocessed");
-}
-
-static struct tokens read_tokens(struct arena *arena, const char *text)
-{
-    struct preprocessed code =
-        preprocess(arena, text, "", (struct compiler){refuse_conditions, NULL});
-    if (code.uses_line_numbers)
-        arena_fail(arena, "the value of its __LINE__ has been lost");
-    return code.tokens;
-}
-
 static struct program program_of(struct arena *arena, struct tokens tokens)
 {
     return (struct program){arena, tokens, declarations_of(arena, tokens),
@@ -214,7 +198,7 @@ static void check_result(struct job *job, const char *text)
     const size_t one = 1;
     const char *sized = arena_printf(&job->arena, FOLD_SIZES FOLD_NONE_MISSING "%s%s%s", 2 * one,
                                      one, one, one, faults, folded_ids, text);
-    struct program result = program_of(&job->arena, read_tokens(&job->arena, sized));
+    struct program result = program_of(&job->arena, preprocessed_tokens(&job->arena, sized));
     for (size_t at = 0; at < result.tokens.count; at++)
         result.tokens.items[at].presumed_line = 0; /* its lines are not the program's */
     parser_read(&job->parsers[1], &result, job->standard, "the folded text would not compile");
@@ -234,10 +218,11 @@ static void run(void *context)
 {
     struct job *job = context;
     struct arena *arena = &job->arena;
-    struct program program = program_of(
-        arena, without_other_functions(arena, read_tokens(arena, job->source), job->kernel));
+    struct program program =
+        program_of(arena, without_other_functions(arena, preprocessed_tokens(arena, job->source),
+                                                  job->kernel));
     check_names(&program);
-    parser_read(&job->parsers[0], &program, job->standard, "clang cannot read it");
+    parser_read(&job->parsers[0], &program, job->standard, FOLD_UNREADABLE);
     build_functions(&program, &job->parsers[0]);
     analyse_kernel(&program, find_kernel(&program, job->kernel));
     divergence_find(&program);

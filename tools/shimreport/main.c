@@ -19,7 +19,7 @@ static const struct command {
     {"replay", command_replay, "Run captured launches here, or export one for a vendor"},
     {"doctor", command_doctor, "Find and test this machine's GPUs"},
     {"archs", command_archs, "List the CUDA architectures in a binary"},
-    {"fold", command_fold, "Fold a trace's refused kernels, for a board"},
+    {"fold", command_fold, "Fold the kernels of a trace or a file, for a board"},
     {"rules", command_rules, "List, check and suggest rules"},
 };
 

@@ -277,7 +277,7 @@ struct repair {
 
 /* A kernel that a machine without gpushim-fold left for shimreport fold. */
 struct unfolded {
-    const char *name;
+    const char *name; /* NULL for a whole program that GPUSHIM_KEEP_SOURCES kept */
     const char *standard;
     uint64_t identity;
     uint64_t fingerprint;

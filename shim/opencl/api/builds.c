@@ -2,6 +2,7 @@
 #include "opencl/api/adapted_builds.h"
 #include "opencl/api/callbacks.h"
 #include "opencl/api/handlers.h"
+#include "opencl/compile/fold_sources.h"
 #include "opencl/compile/pipeline.h"
 #include "opencl/diagnose/diagnose.h"
 #include "opencl/features/capture_builds.h"
@@ -13,6 +14,8 @@ static cl_int run(struct compile_job job)
     struct build_watch *watch = capture_watch_build(&job);
     cl_int status = adapted_build_run(job);
     capture_end_build(watch, job.handle, status);
+    if (status == CL_SUCCESS)
+        fold_sources_keep(&job);
     relay_finish(relay, compile_has_begun(status));
     return status;
 }

@@ -51,6 +51,12 @@ struct built_source built_source_of(struct arena *arena, struct program *program
 {
     /* A program can see that a build is over before its callback has run. */
     build_settle(build);
+    return built_source_so_far(arena, program, build);
+}
+
+struct built_source built_source_so_far(struct arena *arena, struct program *program,
+                                        const struct build *build)
+{
     if (build->doubt)
         arena_fail(arena, "%s", build->doubt);
     const struct source_tree *tree =

@@ -70,9 +70,9 @@ struct fold_answer fold_with_tool(struct arena *arena, const char *kernel, const
 
 void fold_defer(const char *kernel, uint64_t fingerprint, const char *code, const char *standard)
 {
-    struct trace_code model = {TRACE_HEAD(TRACE_CODE, trace_code), fold_identity(kernel, code),
-                               fingerprint, trace_text_of(TRACE_KERNEL, kernel),
-                               .standard = trace_text(standard)};
+    struct trace_code model = {
+        TRACE_HEAD(TRACE_CODE, trace_code), fold_identity(kernel ? kernel : "", code), fingerprint,
+        trace_text_of(TRACE_KERNEL, kernel), .standard = trace_text(standard)};
     for (size_t left = strlen(code); left > 0; model.part++) {
         size_t length = MIN(left, TRACE_MAX_TEXT);
         model.text = trace_bytes_of(TRACE_CODE, code, length, NULL);

@@ -233,6 +233,7 @@ static struct decision *decide_afresh(const struct examined_launch *examined, si
         .why_no_rebuild = key->why_no_rebuild,
         .compiler = {target_probe, &work.target},
         .fold = fold_with_tool,
+        .keeps_sources = settings.keep_sources,
         .fold_ns = &work.fold_ns,
         .rules = active_rules(),
     };

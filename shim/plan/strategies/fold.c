@@ -49,13 +49,10 @@ static void *find_excerpts(struct arena *scratch, struct arena *kept, const void
 }
 
 /* A file that was folded from this code, in the current format or in the first; or NULL. */
-static const char *from_rules(const struct plan_context *context, fact_finder *layout,
-                              bool is_current, struct plan *plan)
+static const char *from_rules(const struct plan_context *context, const char *code, bool is_current,
+                              struct plan *plan)
 {
     struct arena *arena = context->arena;
-    if (!rules_last(context->rules, &context->subject, RULE_FOLDED))
-        return NULL;
-    const char *code = strategy_recall(context, layout);
     const char *heading =
         arena_printf(arena, FOLD_HEADING, fold_identity(context->subject.kernel, code));
     FOR_EACH_RULE (rule, context->rules, &context->subject, RULE_FOLDED) {
@@ -75,23 +72,44 @@ static const char *from_rules(const struct plan_context *context, fact_finder *l
     return NULL;
 }
 
+/* A kernel that was folded before any launch asked for it is known by its excerpt. */
+static const char *current_from_rules(const struct plan_context *context, const char *excerpt,
+                                      struct plan *plan)
+{
+    const char *folded = from_rules(context, strategy_recall(context, find_layout), true, plan);
+    if (!folded)
+        folded = from_rules(context, excerpt_without_lines(context->arena, excerpt), true, plan);
+    if (!folded)
+        folded = from_rules(context, strategy_recall(context, find_first_layout), true, plan);
+    return folded;
+}
+
+#define FOLD_ELSEWHERE                                                                     \
+    "Run shimreport fold on this trace on a workstation, and copy what it writes to this " \
+    "machine"
+#define IN_ONE_TRIP                                                                \
+    ". To fold the program's other kernels in the same trip, make the trace with " \
+    "GPUSHIM_KEEP_SOURCES=on"
+
 /* NULL, with the plan's reason set, if there is none to be had here. */
 static const char *find_folded(const struct plan_context *context, const char *standard,
                                struct plan *plan)
 {
     struct arena *arena = context->arena;
     const char *kernel = context->subject.kernel;
-    const char *folded = from_rules(context, find_layout, true, plan);
-    if (folded || (folded = from_rules(context, find_first_layout, true, plan)))
-        return folded;
     const char *excerpt = excerpt_for(arena, strategy_recall(context, find_excerpts), kernel);
+    bool has_files = rules_last(context->rules, &context->subject, RULE_FOLDED);
+    const char *folded = has_files ? current_from_rules(context, excerpt, plan) : NULL;
+    if (folded)
+        return folded;
     uint64_t start_ns = clock_ns();
     struct fold_answer answer = context->fold(arena, kernel, excerpt, standard);
     if (context->fold_ns)
         *context->fold_ns += clock_ns() - start_ns;
     if (answer.text)
         return answer.text;
-    folded = from_rules(context, find_first_layout, false, plan);
+    if (has_files)
+        folded = from_rules(context, strategy_recall(context, find_first_layout), false, plan);
     const char *fault =
         folded ? format_1_fault(arena, strategy_preprocess(arena, context).tokens, kernel, folded)
                : NULL;
@@ -99,11 +117,14 @@ static const char *find_folded(const struct plan_context *context, const char *s
         return folded;
     if (plan->may_pass)
         return NULL;
-    plan->reason =
-        fault ? arena_printf(arena, "an earlier release folded it, which may get %s wrong", fault)
-              : FOLD_TOOL " is not at hand";
-    plan->advice = "Run shimreport fold on this trace on a workstation, and copy what it writes "
-                   "to this machine";
+    if (fault)
+        plan->reason =
+            arena_printf(arena, "an earlier release folded it, which may get %s wrong", fault);
+    else if (has_files)
+        plan->reason = "no folded file of its name fits it, and " FOLD_TOOL " is not at hand";
+    else
+        plan->reason = FOLD_TOOL " is not at hand";
+    plan->advice = context->keeps_sources ? FOLD_ELSEWHERE : FOLD_ELSEWHERE IN_ONE_TRIP;
     if (answer.obstacle)
         *plan = (struct plan){
             .reason = answer.obstacle, .advice = answer.advice, .may_pass = answer.may_pass};
@@ -113,14 +134,10 @@ static const char *find_folded(const struct plan_context *context, const char *s
 }
 
 /* The macros have been expanded already, and must not be again. */
-static const char *options_without_macros(struct arena *arena, const char *options,
-                                          const char **standard)
+static const char *options_without_macros(struct arena *arena, struct strings all)
 {
-    struct strings all = options_split(arena, options);
     struct strings kept = {0};
     for (size_t i = 0; i < all.count; i++) {
-        if (starts_with(all.items[i], "-cl-std="))
-            *standard = all.items[i];
         if (!strchr("DUI", all.items[i][1]) && strcmp(all.items[i], "-Werror") != 0)
             ARENA_PUSH(arena, kept, all.items[i]);
     }
@@ -165,9 +182,8 @@ static void plan_fold(const struct plan_context *context, const struct kernel_an
     strategy_check_required_size(context, analysis);
     if (analysis->code.uses_line_numbers)
         preprocess_check_line_numbers(arena, context->compiler);
-    const char *standard = NULL;
-    const char *options = options_without_macros(arena, context->options, &standard);
-    const char *folded = find_folded(context, standard, plan);
+    struct strings options = options_split(arena, context->options);
+    const char *folded = find_folded(context, options_standard(options), plan);
     if (!folded)
         return;
     if (starts_with(folded, FOLD_DECLINED))
@@ -184,7 +200,7 @@ static void plan_fold(const struct plan_context *context, const struct kernel_an
     *plan = (struct plan){.local = {physical_items(context, folded, group_size(last)), 1, 1},
                           .keeps_groups = true,
                           .needs_extent = !context->ndrange.is_even,
-                          .options = options};
+                          .options = options_without_macros(arena, options)};
     plan->source = arena_printf(arena, FOLD_SIZES FOLD_MISSING "%s", asked[0], asked[1], asked[2],
                                 plan->local[0], asked[0] - last[0], asked[1] - last[1],
                                 asked[2] - last[2], folded);

@@ -1,14 +1,8 @@
-/* shimreport fold: folds, on a workstation, the kernels that a board without the tool could not. */
+/* shimreport fold: folds kernels on a workstation, for a board that lacks the tool. */
 #include "formats/fold.h"
-#include "base/spawn.h"
+#include "shimreport/commands/fold_job.h"
 #include "shimreport/commands/reporting.h"
 #include "shimreport/render/terminal.h"
-
-#include <inttypes.h>
-
-enum {
-    SECONDS_EACH = 120
-};
 
 static char *find_tool(void)
 {
@@ -23,92 +17,113 @@ static char *find_tool(void)
     return NULL;
 }
 
-static bool save(const char *folder, const char *name, const char *contents)
+static bool is_source_file(const char *path)
 {
-    g_autoptr(GError) error = NULL;
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_mkdir_with_parents(folder, 0777);
-    if (!g_file_set_contents(path, contents, -1, &error))
-        print_error("%s", error->message);
-    return !error;
+    return g_regex_match_simple("\\.(cl|clc|ocl|opencl)\\z", path, G_REGEX_CASELESS | G_REGEX_RAW,
+                                0) &&
+           !g_file_test(path, G_FILE_TEST_IS_DIR);
 }
 
-/* Each gets a rule file of its own, so that folding another trace into the folder only adds to it.
- */
-static bool fold_one(const char *tool, const struct unfolded *kernel, const char *folder)
+static bool is_whole(const struct unfolded *source)
 {
-    if (!g_regex_match_simple("^[A-Za-z_]\\w{0,199}\\z", kernel->name, 0, 0) ||
-        fold_identity(kernel->name, kernel->code->str) != kernel->identity) {
-        print_error("%s: its source in the trace is not whole", kernel->name);
-        return false;
-    }
-    SCOPED_TEXT(answer);
-    spawn_and_wait((const char *[]){tool, kernel->name, kernel->standard, NULL}, kernel->code->str,
-                   SECONDS_EACH, &answer);
-    const char *folded = text_string(&answer);
-    if (!g_str_has_suffix(folded, FOLD_ENDING)) {
-        print_error("%s: %.*s", kernel->name,
-                    (int)strcspn(*folded ? folded : FOLD_TOOL " failed", "\n"),
-                    *folded ? folded : FOLD_TOOL " failed");
-        return starts_with(folded, FOLD_DECLINED);
-    }
-    g_autofree char *file = g_strdup_printf("%s-%016" PRIx64 ".cl", kernel->name, kernel->identity);
-    g_autofree char *rule_file =
-        g_strdup_printf("%s-%016" PRIx64 ".rules", kernel->name, kernel->identity);
-    g_autofree char *contents =
-        g_strdup_printf(FOLD_HEADING "%s", (unsigned long long)kernel->identity, folded);
-    g_autofree char *rule =
-        g_strdup_printf("[folded %s]\nkernel = %s\nsource = %016" PRIx64 "\nfolded = %s\n",
-                        kernel->name, kernel->name, kernel->fingerprint, file);
-    if (!save(folder, file, contents) || !save(folder, rule_file, rule))
-        return false;
-    printf("folded %s\n", kernel->name);
-    return true;
+    return fold_identity(source->name ? source->name : "", source->code->str) == source->identity;
 }
 
-static int fold_all(const struct report *report, const char *folder)
+/* Returns whether the trace has whole programs. They take in the kernels that were refused. */
+static bool fold_trace(struct fold_job *job, const struct report *report)
+{
+    g_autoptr(GHashTable) programs = g_hash_table_new(g_str_hash, g_str_equal);
+    unsigned cut_programs = 0;
+    FOR_EACH (struct unfolded, program, report->unfolded) {
+        cut_programs += !program->name && !is_whole(program);
+        if (!program->name && is_whole(program) && g_hash_table_add(programs, program->code->str))
+            fold_program(job, program->code->str, program->standard, NULL);
+    }
+    FOR_EACH (struct unfolded, kernel, report->unfolded) {
+        if (kernel->name && !is_whole(kernel)) {
+            print_error("%s: its source in the trace is not whole", kernel->name);
+            job->has_failed = true;
+        } else if (kernel->name && !g_hash_table_contains(programs, kernel->code->str)) {
+            fold_refused_kernel(job, kernel);
+        }
+    }
+    if (cut_programs > 0) {
+        print_error("the trace had no room for %u of the programs. Name their .cl files instead",
+                    cut_programs);
+        job->has_failed = true;
+    }
+    return g_hash_table_size(programs) > 0;
+}
+
+static void conclude(const struct fold_job *job, bool has_programs)
+{
+    g_autofree char *advice = g_strdup_printf(
+        "Copy the files in %s to /etc/gpushim on the board, or name the folder in GPUSHIM_RULES.%s",
+        job->folder,
+        has_programs ? ""
+                     : " The program may then get further and meet more kernels. To fold those "
+                       "too, make the trace with GPUSHIM_KEEP_SOURCES=on.");
+    if (job->written > 0)
+        terminal_paragraph(&(struct terminal){stdout, .width = 80}, STYLE_PLAIN, "", advice);
+    else if (job->found == 0 && !job->has_failed)
+        puts(has_programs ? "No kernel in these sources needs folding."
+                          : "No kernel in the trace is waiting to be folded.");
+}
+
+/* `report` is NULL if there are only files. */
+static int fold_all(const struct report *report, const GPtrArray *files, const char *options,
+                    const char *folder)
 {
     g_autofree char *tool = find_tool();
-    if (report->unfolded->len == 0) {
-        puts("No kernel in the trace is waiting to be folded.");
-        return STATUS_FINE;
-    }
-    if (!tool) {
+    if (!tool && (files->len > 0 || report->unfolded->len > 0)) {
         print_error(FOLD_TOOL
                     " is not installed beside this shimreport. It is built where libclang-dev is.");
         return STATUS_TROUBLE;
     }
-    bool is_done = true;
-    FOR_EACH (struct unfolded, kernel, report->unfolded)
-        is_done &= fold_one(tool, kernel, folder);
-    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
-        terminal_paragraph(
-            &(struct terminal){stdout, .width = 80}, STYLE_PLAIN, "",
-            pool_printf(report->pool,
-                        "Copy the files in %s to /etc/gpushim on the board, or name the folder in "
-                        "GPUSHIM_RULES. "
-                        "If the program then gets further and meets more kernels, fold again.",
-                        folder));
-    return is_done ? STATUS_FINE : STATUS_TROUBLE;
+    g_autoptr(GHashTable) done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct fold_job job = {tool, folder, .done = done};
+    bool has_programs = report && fold_trace(&job, report);
+    FOR_EACH (const char, path, files)
+        fold_file(&job, path, options);
+    conclude(&job, has_programs || files->len > 0);
+    return job.has_failed ? STATUS_TROUBLE : STATUS_FINE;
 }
 
 int command_fold(int count, char **arguments)
 {
     SCOPED_REPORTING(reporting);
+    g_auto(GStrv) option_lists = NULL;
     const GOptionEntry entries[] = {{"output", 'o', 0, G_OPTION_ARG_FILENAME, &reporting.output,
                                      "Where to write (default: folded)", "FOLDER"},
+                                    {"options", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &option_lists,
+                                     "What the .cl files are built with", "'-D N=4 ...'"},
                                     {0}};
-    GOptionContext *context = g_option_context_new("[TRACE...]");
+    GOptionContext *context = g_option_context_new("[TRACE...] [FILE.cl...]");
     g_option_context_set_summary(
-        context, "Folds the kernels that were refused on a board that lacks " FOLD_TOOL
-                 ", into a\nfolder of kernels and rules to copy there.");
+        context,
+        "Folds kernels for a board that lacks " FOLD_TOOL ", into a folder of kernels and\n"
+        "rules to copy there. A trace has the kernels that were refused, or with\n"
+        "GPUSHIM_KEEP_SOURCES=on those of every program that was built.");
     g_option_context_add_main_entries(context, entries, NULL);
-    struct report *report = parse_options(context, &count, &arguments)
-                                ? reporting_read(&reporting, arguments + 1)
-                                : NULL;
-    if (!report)
+    if (!parse_options(context, &count, &arguments))
         return STATUS_TROUBLE;
-    int status = fold_all(report, reporting.output ? reporting.output : "folded");
-    report_free(report);
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    g_autoptr(GPtrArray) traces = g_ptr_array_new();
+    for (char **path = arguments + 1; *path; path++)
+        g_ptr_array_add(is_source_file(*path) ? files : traces, *path);
+    if (option_lists && files->len == 0) {
+        print_error("--options is for .cl files. A trace has its programs' own options");
+        return STATUS_TROUBLE;
+    }
+    bool reads_traces = traces->len > 0 || files->len == 0;
+    g_ptr_array_add(traces, NULL);
+    struct report *report =
+        reads_traces ? reporting_read(&reporting, (char **)traces->pdata) : NULL;
+    if (reads_traces && !report)
+        return STATUS_TROUBLE;
+    g_autofree char *options = option_lists ? g_strjoinv(" ", option_lists) : g_strdup("");
+    int status = fold_all(report, files, options, reporting.output ? reporting.output : "folded");
+    if (report)
+        report_free(report);
     return status;
 }

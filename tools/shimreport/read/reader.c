@@ -450,7 +450,7 @@ static void read_code(struct reader *reader, const void *raw)
     const char *piece = trace_string(reader->trace, record->text);
     struct unfolded model = {text(reader, record->kernel), text(reader, record->standard),
                              record->identity, .fingerprint = record->fingerprint};
-    if (!model.name || !piece)
+    if (!piece)
         return;
     struct unfolded *kernel = MERGE(reader, unfolded, model, "%" PRIx64, model.identity);
     if (!kernel->code)
