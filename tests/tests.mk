@@ -21,6 +21,11 @@ $(DRIVERS)/libvendor_setters.so: tests/drivers/vendor_setters.c
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -fPIC -shared $< -o $@
 
+$(DRIVERS)/libcuda-echo.so: tests/drivers/echo_codes.c
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) -fPIC -shared $< -o $@
+test-programs: $(DRIVERS)/libcuda-echo.so
+
 $(DRIVERS)/libnullicd.so: NULL_FLAGS = -Wl,-Bsymbolic -fno-semantic-interposition
 $(DRIVERS)/libnullcl.so $(DRIVERS)/libnullicd.so: $(wildcard tests/drivers/null*) shim/opencl/driver/api.def
 	@mkdir -p $(@D)

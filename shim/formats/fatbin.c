@@ -127,11 +127,25 @@ bool gpu_code_parse(const char *name, struct gpu_code *code)
     return false;
 }
 
+bool gpu_is_tegra(unsigned capability)
+{
+    /* K1, X1, X2, Xavier, Orin, and Thor, which was 10.1 before CUDA 13. */
+    static const unsigned tegras[] = {32, 53, 62, 72, 87, 101, 110};
+    for (size_t i = 0; i < COUNT_OF(tegras); i++) {
+        if (tegras[i] == capability)
+            return true;
+    }
+    return false;
+}
+
 bool gpu_code_runs_on(const struct gpu_code *code, unsigned capability)
 {
     if (code->kind == CODE_LTO || capability < code->capability)
         return false;
-    if (code->suffix == 'a')
+    if (code->kind == CODE_PTX && !code->suffix)
+        return true;
+    /* Only desktop parts run the machine code of earlier ones in their family. */
+    if (code->suffix == 'a' || gpu_is_tegra(code->capability) || gpu_is_tegra(capability))
         return capability == code->capability;
-    return (code->kind == CODE_PTX && !code->suffix) || capability / 10 == code->capability / 10;
+    return capability / 10 == code->capability / 10;
 }

@@ -34,4 +34,6 @@ enum {
 const char *gpu_code_name(const struct gpu_code *code, char name[GPU_CODE_NAME]);
 /* The reverse. */
 bool gpu_code_parse(const char *name, struct gpu_code *code);
+/* Whether the capability is that of a Jetson's GPU. */
+bool gpu_is_tegra(unsigned capability);
 bool gpu_code_runs_on(const struct gpu_code *code, unsigned capability);

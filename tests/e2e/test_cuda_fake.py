@@ -184,7 +184,7 @@ def test_a_module_for_another_gpu(user):
         "The module holds compute_90a. The device has compute capability 5.3"
         in error["explanation"]
     )
-    assert "code=sm_53, using CUDA 12 or older" in error["advice"]
+    assert "code=sm_53, using CUDA 7.0 to 12.9" in error["advice"]
 
 
 def test_two_runtimes_keep_their_own_callers(user):

@@ -101,7 +101,7 @@ def test_report_4_no_kernel_image(user, on_fakes, lazy, holder):
         "cudaLaunchKernel failed. The program has no code for this GPU. "
         f"{holder} holds sm_80 and compute_80. The device has compute capability 3.0."
     )
-    assert "-gencode arch=compute_30,code=sm_30, using CUDA 10 or older" in cause["advice"]
+    assert "-gencode arch=compute_30,code=sm_30, using CUDA 5.0 to 10.2" in cause["advice"]
     assert cause["evidence"][0]["place"] == "{}:{}".format(*at("sample.cu", "launch"))
     assert "There is no device 2: the machine has 1" in ignored["title"]
     assert ignored["evidence"][0]["place"] == "{}:{}".format(*at("sample.cu", "choose"))
@@ -198,7 +198,7 @@ def archs(user, file, device):
             "12.0",
         ),
         ("-arch=sm_86 -dc", "sm_86 compute_86", "8.6", "8.0"),
-        ("-arch=sm_86 -cubin", "sm_86", "8.7", "9.0"),
+        ("-arch=sm_86 -cubin", "sm_86", "8.9", "8.7"),
         ("-arch=sm_75 -fatbin", "sm_75 compute_75", "7.5", "7.0"),
     ],
 )
@@ -214,7 +214,7 @@ def test_archs_of_cublas(user):
         archs(user, cublas, "9.0")[0].split()
     )
     text = unwrapped(user.shimreport("archs", cublas, "--device", "3.0").stdout)
-    assert "It does not run on 3.0" in text and "CUDA 10 or older" in text
+    assert "It does not run on 3.0" in text and "CUDA 5.0 to 10.2" in text
 
 
 def test_archs_of_what_is_not_sound(user):

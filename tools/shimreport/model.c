@@ -1,6 +1,7 @@
 #include "shimreport/model.h"
 
 #include "base/base.h"
+#include "formats/cuda_codes.h"
 
 struct report *report_new(void)
 {
@@ -62,6 +63,12 @@ bool report_is_complete(const struct report *report)
 bool kind_is_on_device(enum trace_kind kind)
 {
     return kind != KIND_HOST && kind != KIND_REGISTERED && kind != KIND_MANAGED;
+}
+
+int error_gpu_code(const struct error *error)
+{
+    bool is_other = strcmp(error->api, "opencl") == 0 || starts_with(error->call, "nvrtc");
+    return is_other ? 0 : cuda_modern_code(error->code, error->name);
 }
 
 long long error_fact(const struct error *error, const char *name, long long otherwise)

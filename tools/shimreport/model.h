@@ -410,5 +410,7 @@ double report_seconds_until_full(const struct report *report, double bytes_per_s
 
 /* Whether objects of this kind take up a device's own memory. */
 bool kind_is_on_device(enum trace_kind kind);
+/* A CUDA or HIP code by today's numbers. 0 for OpenCL and NVRTC, whose codes mean other things. */
+int error_gpu_code(const struct error *error);
 /* The value of a fact about an error, or `otherwise`. */
 long long error_fact(const struct error *error, const char *name, long long otherwise);

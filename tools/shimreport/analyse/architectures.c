@@ -69,31 +69,38 @@ const char *codes_listed(struct pool *pool, const GArray *codes)
     return pool_string(pool, list->str);
 }
 
+/* The toolkits that accept each architecture. `last` is NULL while the newest one does. */
+static const struct architecture {
+    unsigned capability;
+    const char *first;
+    const char *last;
+} architectures[] = {
+    {10, "1.0", "6.0"},  {11, "1.0", "6.5"},   {12, "2.0", "6.5"},    {13, "2.0", "6.5"},
+    {20, "3.0", "8.0"},  {21, "3.2", "8.0"},   {30, "5.0", "10.2"},   {32, "6.0", "10.2"},
+    {35, "5.0", "11.8"}, {37, "7.0", "11.8"},  {50, "6.5", "12.9"},   {52, "7.0", "12.9"},
+    {53, "7.0", "12.9"}, {60, "8.0", "12.9"},  {61, "8.0", "12.9"},   {62, "8.0", "12.9"},
+    {70, "9.0", "12.9"}, {72, "10.0", "12.9"}, {75, "10.0", NULL},    {80, "11.0", NULL},
+    {86, "11.1", NULL},  {87, "11.4", NULL},   {88, "13.0", NULL},    {89, "11.8", NULL},
+    {90, "11.8", NULL},  {100, "12.8", NULL},  {101, "12.8", "12.9"}, {103, "12.9", NULL},
+    {110, "13.0", NULL}, {120, "12.8", NULL},  {121, "12.9", NULL},
+};
+
 const char *advice_to_build_for(struct pool *pool, unsigned capability)
 {
-    /* The first row that is not above the capability counts. */
-    static const struct {
-        unsigned capability;
-        const char *toolkit;
-    } toolkits[] = {
-        {121, "CUDA 12.9 or newer"},
-        {120, "CUDA 12.8 or newer"},
-        {110, "CUDA 13 or newer"},
-        {103, "CUDA 12.9 or newer"},
-        {100, "CUDA 12.8 or newer"},
-        {89, "CUDA 11.8 or newer"},
-        {87, "CUDA 11.4 or newer"},
-        {86, "CUDA 11.1 or newer"},
-        {80, "CUDA 11 or newer"},
-        {75, "CUDA 10 or newer"},
-        {50, "CUDA 12 or older: later toolkits have dropped this GPU"},
-        {35, "CUDA 11 or older: later toolkits have dropped this GPU"},
-        {30, "CUDA 10 or older: later toolkits have dropped this GPU"},
-        {0, "CUDA 8 or older: later toolkits have dropped this GPU"},
-    };
-    size_t row = 0;
-    while (toolkits[row].capability > capability)
-        row++;
-    return pool_printf(pool, "Build it with -gencode arch=compute_%u,code=sm_%u, using %s.",
-                       capability, capability, toolkits[row].toolkit);
+    const struct architecture *row = &architectures[COUNT_OF(architectures) - 1];
+    while (row > architectures && row->capability > capability)
+        row--;
+    /* 2.1 has machine code of its own, but no PTX. A GPU that is not listed can compile PTX. */
+    unsigned ptx = row->capability == 21 ? 20 : row->capability;
+    const char *code = row->capability == capability ? pool_printf(pool, "sm_%u", capability)
+                                                     : pool_printf(pool, "compute_%u", ptx);
+    const char *toolkits = row->last ? pool_printf(pool, "%s to %s: later toolkits have dropped it",
+                                                   row->first, row->last)
+                                     : pool_printf(pool, "%s or newer", row->first);
+    return pool_printf(pool, "Build it with -gencode arch=compute_%u,code=%s, using CUDA %s.%s",
+                       ptx, code, toolkits,
+                       gpu_is_tegra(capability)
+                           ? " A Tegra runs no other GPU's machine code. Use the toolkit of its "
+                             "own JetPack, since its driver may be too old for a newer one."
+                           : "");
 }

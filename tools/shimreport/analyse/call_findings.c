@@ -193,8 +193,9 @@ void find_errors(struct report *report)
 {
     g_autoptr(GHashTable) findings = g_hash_table_new(NULL, NULL);
     FOR_EACH (struct error, error, report->errors) {
-        if (!error->follows && error_is_fatal(error) && !finding_behind(report, error))
-            finding_for(report, findings, error);
+        const struct error *cause = error->follows ? error->follows : error;
+        if (error_is_fatal(error) && !finding_behind(report, cause))
+            finding_for(report, findings, cause);
     }
     FOR_EACH (struct error, error, report->errors) {
         bool is_told_elsewhere =

@@ -6,8 +6,8 @@
 #include "shimreport/verdict.h"
 
 enum {
-    ILLEGAL_ADDRESS = 700,
-    LAUNCH_FAILED = 719,
+    MISALIGNED_ADDRESS = 716,
+    WRONG_ADDRESS_SPACE = 717,
 };
 
 /* After a call whose name starts with `cause` has failed, what it should have made is missing. */
@@ -50,9 +50,11 @@ static bool went_on(const struct process *process)
 /* A CUDA kernel can crash of its own accord, so an allocation that was made good is not blamed. */
 static bool is_crash_on_null_pointer(const struct error *later, const struct error *earlier)
 {
+    int code = error_gpu_code(later);
     return later->process == earlier->process && later->api == earlier->api &&
-           earlier->code == GPU_OUT_OF_MEMORY && !was_retried(earlier) &&
-           (later->code == ILLEGAL_ADDRESS || later->code == LAUNCH_FAILED);
+           error_gpu_code(earlier) == GPU_OUT_OF_MEMORY && !was_retried(earlier) &&
+           (code == GPU_ILLEGAL_ADDRESS || code == MISALIGNED_ADDRESS ||
+            code == WRONG_ADDRESS_SPACE || code == GPU_LAUNCH_FAILED);
 }
 
 static bool is_result(const struct error *later, const struct error *earlier)

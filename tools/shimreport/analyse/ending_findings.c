@@ -80,6 +80,16 @@ static bool gave_no_memory(const struct error *error)
     return false;
 }
 
+static struct finding *finding_of_failed_allocation(const struct report *report,
+                                                    const struct process *process)
+{
+    FOR_EACH (struct error, error, report->errors) {
+        if (error->process == process && !error->is_recovered && gave_no_memory(error))
+            return findings_citing(report, error->stack);
+    }
+    return NULL;
+}
+
 /* A crash is to be expected of a released handle, or of a program that goes on after failures. */
 static struct finding *reason_for_crash(const struct report *report, const struct process *process,
                                         const struct thread_call *call)
@@ -92,11 +102,7 @@ static struct finding *reason_for_crash(const struct report *report, const struc
         if (error->process == process && error->follows && !error->follows->is_recovered)
             return findings_citing(report, error->follows->stack);
     }
-    FOR_EACH (struct error, error, report->errors) {
-        if (error->process == process && !error->is_recovered && gave_no_memory(error))
-            return findings_citing(report, error->stack);
-    }
-    return NULL;
+    return finding_of_failed_allocation(report, process);
 }
 
 static struct finding *find_death_in_call(struct report *report, const struct process *process,
@@ -158,6 +164,9 @@ static struct finding *find_bad_end(struct report *report, const struct process 
     const char *title =
         pool_printf(pool, "%s %s", name_of(report, process), format_ending(pool, process));
     bool has_exited = process_exit_status(process) > 0;
+    struct finding *allocation =
+        is_crash(process) ? finding_of_failed_allocation(report, process) : NULL;
+    cause = allocation ? allocation : cause;
     if (cause && (has_exited || is_crash(process))) {
         finding_add_sequel(report, cause, NULL, title);
         return cause;

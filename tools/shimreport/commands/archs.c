@@ -1,4 +1,5 @@
 /* shimreport archs: which GPUs a CUDA binary was built for. */
+#include "base/typed.h"
 #include "shimreport/analyse/architectures.h"
 #include "shimreport/commands/commands.h"
 #include "shimreport/format.h"
@@ -6,10 +7,12 @@
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
 
-/* "8.6", "86" or "sm_86". 0 for anything else. */
-static unsigned parse_capability(const char *text)
+/* "8.6", "86", "sm_86" or "compute_90a". 0 for anything else. */
+static unsigned parse_capability(char *text)
 {
-    g_autoptr(GRegex) form = g_regex_new("^(?:sm_)?([1-9][0-9]?)\\.?([0-9])$", 0, 0, NULL);
+    g_autoptr(GRegex) form = g_regex_new("^(?:sm_?|compute_)?([1-9][0-9]?)[.,]?([0-9])[af]?$",
+                                         G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    typed_trim(text);
     g_autofree char *digits = g_regex_match(form, text, 0, NULL)
                                   ? g_regex_replace(form, text, -1, 0, "\\1\\2", 0, NULL)
                                   : NULL;
@@ -22,10 +25,15 @@ static const char *format_reach(struct pool *pool, const struct gpu_code *code)
     unsigned minor = code->capability % 10;
     if (code->kind == CODE_LTO)
         return "nothing, until it is linked";
-    if (code->suffix == 'a')
-        return pool_printf(pool, "%u.%u only", major, minor);
     if (code->kind == CODE_PTX && !code->suffix)
         return pool_printf(pool, "%u.%u and newer", major, minor);
+    if (code->suffix == 'a' || gpu_is_tegra(code->capability))
+        return pool_printf(pool, "%u.%u only", major, minor);
+    for (unsigned later = code->capability; later / 10 == major; later++) {
+        if (gpu_is_tegra(later))
+            return pool_printf(pool, "%u.%u to %u.x, but not %u.%u (Tegra)", major, minor, major,
+                               major, later % 10);
+    }
     return pool_printf(pool, "%u.%u to %u.x", major, minor, major);
 }
 

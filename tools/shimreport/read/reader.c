@@ -176,7 +176,8 @@ static void read_failure(struct reader *reader, const void *raw)
     };
     struct error *error = MERGE(reader, errors, model, "%s %" PRId32 " %p %p", model.call,
                                 model.code, (void *)model.subject, (void *)model.stack);
-    if (!error->codes && (error->code == GPU_NO_KERNEL_IMAGE || error->code == GPU_UNSUPPORTED_PTX))
+    int code = error_gpu_code(error);
+    if (!error->codes && (code == GPU_NO_KERNEL_IMAGE || code == GPU_UNSUPPORTED_PTX))
         find_codes(reader, error);
     g_hash_table_insert(reader->errors, GUINT_TO_POINTER(record->head.ref), error);
     error->count += record->count;
