@@ -94,7 +94,8 @@ CORE_FOLDERS := runtime stack ledger record policy
 $(BUILD)/libcore.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.[cS],$(CORE_FOLDERS))))
 	rm -f $@ && $(AR) rcs $@ $^
 
-$(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c)) $(BUILD)/libcore.a $(BUILD)/libshared.a
+$(BUILD)/unit-tests: $(call objects,$(wildcard tests/unit/*.c) tools/shimreport/analyse/forecast.c) \
+                     $(BUILD)/libcore.a $(BUILD)/libshared.a
 	$(LINK) $^ -o $@ -Wl,--wrap=malloc,--wrap=calloc,--wrap=stacks_shared_depth -lcriterion -pthread
 
 TEST_APPS := EventLeak.exe audit.so builds bystander captured captured-null cuda_driver \

@@ -113,6 +113,23 @@ const char *format_influence(struct pool *pool, const struct influence *influenc
                        influence->line, influence->value);
 }
 
+const char *format_kernel_memory(struct pool *pool, const struct process *process)
+{
+    const struct kernel_memory *kernel = &process->kernel;
+    const char *count =
+        kernel->source
+            ? pool_printf(pool, "Linux (%s) counts %s of GPU memory for pid %u, and the shim %s.",
+                          kernel->source, format_bytes(pool, kernel->bytes), (unsigned)process->pid,
+                          format_bytes(pool, process_held_bytes(process)))
+            : NULL;
+    if (kernel->cma_bytes == 0)
+        return count;
+    return pool_printf(pool, "%s%sThe machine uses %s of its %s of contiguous memory (CMA).",
+                       count ? count : "", count ? " " : "",
+                       format_bytes(pool, kernel->cma_used_bytes),
+                       format_bytes(pool, kernel->cma_bytes));
+}
+
 const char *format_cache_advice(const struct report *report)
 {
     if (report->cacheable_seconds <= 0)

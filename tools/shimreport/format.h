@@ -19,6 +19,8 @@ const char *format_sizes(struct pool *pool, const uint64_t sizes[3]);
 const char *format_code(struct pool *pool, const struct error *error);
 /* "exited with status 1" or "died by SIGSEGV", as the rest of a sentence about the process. */
 const char *format_ending(struct pool *pool, const struct process *process);
+/* Sentences with the kernel's count of a process's GPU memory beside ours, or NULL. */
+const char *format_kernel_memory(struct pool *pool, const struct process *process);
 /* A sentence that suggests the build cache, or NULL if that would not pay. */
 const char *format_cache_advice(const struct report *report);
 /* "GPUSHIM_SPILL=1G", or "the rule [name] at board.rules:3 (finish = yes)" */

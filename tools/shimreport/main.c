@@ -12,7 +12,7 @@ static const struct command {
     const char *summary;
 } commands[] = {
     {"run", command_run, "Run a command under the shim, then report"},
-    {"watch", command_watch, "Follow a running process's sites and growth"},
+    {"watch", command_watch, "Follow a running process, or restart it in time"},
     {"diff", command_diff, "Say what grew, or first differed, between two traces"},
     {"calls", command_calls, "Print the log of calls, or write it for Perfetto"},
     {"verify", command_verify, "Check that captured repairs kept their results"},

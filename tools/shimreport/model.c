@@ -81,6 +81,11 @@ long long error_fact(const struct error *error, const char *name, long long othe
     return otherwise;
 }
 
+uint64_t process_held_bytes(const struct process *process)
+{
+    return process->bytes + process->unfreed_bytes;
+}
+
 uint64_t report_device_bytes(const struct report *report)
 {
     uint64_t capacity = 0;
@@ -99,6 +104,17 @@ double report_seconds_until_full(const struct report *report, double bytes_per_s
                     : 0;
     return bytes_per_second > 0 && capacity > held ? (double)(capacity - held) / bytes_per_second
                                                    : 0;
+}
+
+const struct process *report_same_process(const struct report *report,
+                                          const struct process *process)
+{
+    FOR_EACH (const struct process, other, report->processes) {
+        if (other->process_id == process->process_id && other->pid == process->pid &&
+            other->started_unix_s == process->started_unix_s)
+            return other;
+    }
+    return NULL;
 }
 
 const struct site *report_site_of(const struct report *report, const char *call)

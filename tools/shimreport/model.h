@@ -52,6 +52,14 @@ struct thread_call {
     double seconds; /* for how long a running process has been inside it */
 };
 
+/* What the operating system counted as a running process's trace was read. */
+struct kernel_memory {
+    const char *source; /* the driver, such as "amdgpu"; NULL if there is no count */
+    uint64_t bytes;
+    uint64_t cma_bytes; /* these two are the whole machine's */
+    uint64_t cma_used_bytes;
+};
+
 struct process {
     const char *path;
     const char *program;
@@ -76,6 +84,8 @@ struct process {
     uint64_t bytes;
     uint64_t launches;
     uint64_t failures;
+    uint64_t unfreed_bytes; /* released by the program, and not yet freed by the driver */
+    struct kernel_memory kernel;
     const struct trace_sample *samples;
     size_t sample_count;
     GPtrArray *calls;     /* the log, oldest first */
@@ -400,9 +410,14 @@ G_GNUC_PRINTF(2, 3) void report_warn(struct report *report, const char *format, 
 /* Whether every process ran its exit handlers. */
 bool report_is_complete(const struct report *report);
 
+/* The process of `report` that is `process`, as another reading saw it; or NULL. */
+const struct process *report_same_process(const struct report *report,
+                                          const struct process *process);
 /* The first place where this function made an object, or NULL. */
 const struct site *report_site_of(const struct report *report, const char *call);
 
+/* The memory that the driver has to keep for a process, as far as the shim knows. */
+uint64_t process_held_bytes(const struct process *process);
 /* The memory of the smallest device. 0 if that is not known. */
 uint64_t report_device_bytes(const struct report *report);
 /* How long the smallest device has left at this rate of growth. 0 if that is not known. */

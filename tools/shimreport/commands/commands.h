@@ -8,7 +8,9 @@
 enum exit_status {
     STATUS_FINE,
     STATUS_FINDING,
-    STATUS_TROUBLE, /* bad usage, or input that cannot be read */
+    STATUS_TROUBLE,          /* bad usage, or input that cannot be read */
+    STATUS_CANNOT_RUN = 126, /* these two are about a command, as in a shell */
+    STATUS_NOT_FOUND = 127,
 };
 
 /* What runs when no subcommand is named. `commands` is the list of the others, for --help. */

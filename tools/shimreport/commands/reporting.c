@@ -6,6 +6,7 @@
 #include "shimreport/commands/gate.h"
 #include "shimreport/commands/no_work.h"
 #include "shimreport/commands/times.h"
+#include "shimreport/read/kernel_memory.h"
 #include "shimreport/read/reader.h"
 #include "shimreport/render/terminal.h"
 #include "shimreport/render/views.h"
@@ -23,6 +24,8 @@ void reporting_add_reading_options(struct reporting *reporting, GOptionContext *
          "Leave out the built-in suppressions", NULL},
         {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &reporting->sysroot,
          "Where a board's files are copied to", "FOLDER"},
+        {"kernel-files", 0, 0, G_OPTION_ARG_FILENAME, &reporting->kernel_files,
+         "Where proc and sys are (default: /)", "FOLDER"},
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -33,8 +36,6 @@ void reporting_add_window_options(struct reporting *reporting, GOptionContext *c
     const GOptionEntry entries[] = {
         {"since", 0, 0, G_OPTION_ARG_FILENAME, &reporting->since,
          "Judge leaks from this time on, as in 30s", "TIME"},
-        {"until", 0, 0, G_OPTION_ARG_FILENAME, &reporting->until, "Judge leaks up to this time",
-         "TIME"},
         {"last", 0, 0, G_OPTION_ARG_FILENAME, &reporting->last,
          "Judge leaks over this much of the latest work", "TIME"},
         {0},
@@ -57,6 +58,8 @@ void reporting_add_options(struct reporting *reporting, GOptionContext *context)
          "Also write metrics; - for only those", "FILE"},
         {"fail-on", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reporting->fail_on,
          "Exit with 1 if there are any", "leaks,errors,unseen"},
+        {"until", 0, 0, G_OPTION_ARG_FILENAME, &reporting->until, "Judge leaks up to this time",
+         "TIME"},
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -94,6 +97,10 @@ bool reporting_prepare(struct reporting *reporting)
         print_error("--sysroot %s: not a folder", reporting->sysroot);
         return false;
     }
+    if (reporting->kernel_files && !g_file_test(reporting->kernel_files, G_FILE_TEST_IS_DIR)) {
+        print_error("--kernel-files %s: not a folder", reporting->kernel_files);
+        return false;
+    }
     if (reporting->sysroot) {
         g_autofree char *given = reporting->sysroot;
         reporting->sysroot = g_canonicalize_filename(given, NULL);
@@ -113,6 +120,7 @@ void reporting_clear(struct reporting *reporting)
     g_free(reporting->html);
     g_free(reporting->prometheus);
     g_free(reporting->sysroot);
+    g_free(reporting->kernel_files);
     g_free(reporting->since);
     g_free(reporting->until);
     g_free(reporting->last);
@@ -187,6 +195,10 @@ struct report *reporting_read(const struct reporting *reporting, char *const *pa
             return NULL;
         }
         reader_add(reader, &trace);
+    }
+    FOR_EACH (struct process, process, report->processes) {
+        if (process->state == PROCESS_RUNNING)
+            kernel_memory_read(report->pool, reporting->kernel_files, process);
     }
     verdicts_load(report);
     analyse(report, &reporting->suppressions);

@@ -14,6 +14,7 @@ struct reporting {
     char *html;
     char *prometheus;
     char *sysroot;
+    char *kernel_files;
     char **fail_on;
     char **suppression_files;
     char *since;
@@ -25,7 +26,8 @@ struct reporting {
     struct sections suppressions;
 };
 
-/* The options for reading a trace, for a window of time, and then all of a report's. */
+/* The options for reading a trace, for a window of time but its --until, and then all of a
+ * report's. */
 void reporting_add_reading_options(struct reporting *reporting, GOptionContext *context);
 void reporting_add_window_options(struct reporting *reporting, GOptionContext *context);
 void reporting_add_options(struct reporting *reporting, GOptionContext *context);

@@ -14,11 +14,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    STATUS_CANNOT_RUN = 126,
-    STATUS_NOT_FOUND = 127,
-};
-
 static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
 /* GPUSHIM_MAX_SITES becomes --max-sites. */

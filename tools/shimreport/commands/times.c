@@ -42,7 +42,7 @@ static bool add_part(const char **at, bool is_first, double *seconds)
     return *number && !*end && factor > 0;
 }
 
-bool parse_time(const char *option, const char *text, double *seconds)
+bool read_time(const char *text, double *seconds)
 {
     /* This turns a non-breaking space or a full-width digit into the plain one. */
     g_autofree char *plain = g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
@@ -52,6 +52,12 @@ bool parse_time(const char *option, const char *text, double *seconds)
     bool is_time = add_part(&at, true, seconds);
     while (is_time && *at)
         is_time = add_part(&at, false, seconds);
+    return is_time;
+}
+
+bool parse_time(const char *option, const char *text, double *seconds)
+{
+    bool is_time = read_time(text, seconds);
     if (!is_time)
         print_error("%s takes a time such as 30s, 5m, 1.5h or 1h30m, not \"%s\"", option, text);
     else if (*seconds > longest_seconds)

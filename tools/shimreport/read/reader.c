@@ -137,6 +137,7 @@ static void read_unfreed(struct reader *reader, const void *raw)
         MERGE(reader, unfreed, model, "%p %p", (void *)model.site, (void *)model.holder);
     unfreed->count += record->count;
     unfreed->bytes += counter(record->bytes);
+    reader->process->unfreed_bytes += counter(record->bytes);
 }
 
 /* What the call was given, if the shim saw it; otherwise what the nearest binary on the stack

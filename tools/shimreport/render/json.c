@@ -213,12 +213,22 @@ static json_t *timeline_of(const struct process *process)
     return samples;
 }
 
+static json_t *of_kernel_memory(const struct kernel_memory *kernel)
+{
+    if (!kernel->source && kernel->cma_bytes == 0)
+        return json_null();
+    return json_pack("{ss? so sI sI}", "source", kernel->source, "bytes",
+                     kernel->source ? json_integer(NUMBER(kernel->bytes)) : json_null(),
+                     "cma_bytes", NUMBER(kernel->cma_bytes), "cma_used_bytes",
+                     NUMBER(kernel->cma_used_bytes));
+}
+
 static json_t *of_process(const struct report *report, const void *entry)
 {
     static const char *const states[] = {"exited", "running", "stopped-short"};
     const struct process *process = entry;
     return json_pack(
-        "{ss ss ss ss sI ss ss so so sI sf sI sI sI sI sI sf so}", "trace", process->path,
+        "{ss ss ss ss sI ss ss so so sI sf sI sI sI sI sI sf so so}", "trace", process->path,
         "program", process->program, "command", process->command, "host", process->host, "pid",
         NUMBER(process->pid), "state", states[process->state], "ending",
         format_ending(report->pool, process), "exit_status",
@@ -231,7 +241,7 @@ static json_t *of_process(const struct report *report, const void *entry)
         NUMBER(process->launches), "failures", NUMBER(process->failures), "objects",
         NUMBER(process->objects), "bytes", NUMBER(process->bytes), "peak_bytes",
         NUMBER(process->peak_bytes), "peak_seconds", process->peak_seconds, "timeline",
-        timeline_of(process));
+        timeline_of(process), "kernel_memory", of_kernel_memory(&process->kernel));
 }
 
 static json_t *of_evidence(const struct report *report, const void *entry)

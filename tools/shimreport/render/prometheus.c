@@ -21,6 +21,7 @@ enum {
     X(HELD_OBJECTS, "held_objects", "GPU objects held.")                        \
     X(HELD_BYTES, "held_bytes", "GPU memory held.")                             \
     X(PEAK_BYTES, "peak_bytes", "The most GPU memory that was held.")           \
+    X(KERNEL_BYTES, "kernel_bytes", "GPU memory, as Linux counts it.")          \
     X(GROWING_SITES, "growing_sites", "Sites that keep growing.")               \
     X(SITE_OBJECTS, "site_objects", "Objects held by each of the worst sites.") \
     X(SITE_BYTES, "site_bytes", "Memory held by each of the worst sites.")      \
@@ -120,6 +121,8 @@ static void add_process(struct metrics *metrics, const struct report *report)
     add(metrics, HELD_OBJECTS, "", process->objects);
     add(metrics, HELD_BYTES, "", process->bytes);
     add(metrics, PEAK_BYTES, "", process->peak_bytes);
+    if (process->kernel.source)
+        add(metrics, KERNEL_BYTES, "", process->kernel.bytes);
     add(metrics, GROWING_SITES, "", 0);
     add_sites(metrics, report);
     add_calls(metrics, report);

@@ -358,6 +358,15 @@ static void print_usage(const struct view *view)
                       format_duration(pool, (double)counters[COUNTER_WAITING].amount / 1e9)));
 }
 
+static void print_kernel_memory(const struct view *view)
+{
+    FOR_EACH (const struct process, process, view->report->processes) {
+        const char *text = format_kernel_memory(view->pool, process);
+        if (text)
+            print(view, "  ", text);
+    }
+}
+
 static void print_peak(struct view *view)
 {
     const struct report *report = view->report;
@@ -417,6 +426,7 @@ void render_summary(const struct report *report, FILE *file, bool in_full)
     print_kernels(&view);
     print_programs(&view);
     print_usage(&view);
+    print_kernel_memory(&view);
     print_peak(&view);
     print_processes(&view);
     print_closing(&view);

@@ -13,6 +13,8 @@ void render_findings(const struct report *report, FILE *file, const char *none);
 void render_html(const struct report *report, FILE *file);
 /* A report of several processes needs its `parts`. */
 void render_prometheus(const struct report *report, FILE *file);
+/* A screen on stdout. `changed` is what compare_reports() gives for the two. */
+void render_watch(const struct report *first, const struct report *now, const GPtrArray *changed);
 /* The log of calls, as text and in Chrome's trace format. */
 void render_calls(const struct report *report, FILE *file);
 void render_chrome_trace(const struct report *report, FILE *file);
