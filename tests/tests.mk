@@ -185,8 +185,12 @@ $(BUILD)/bench/%: tests/bench/%.c
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) $< -o $@ -Wl,--as-needed -lOpenCL -ldl -pthread
 
+$(BUILD)/bench/%.so: tests/bench/%.c
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) -fPIC -shared $< -o $@
+
 # PEER=/path/to/libOpenCL.so also measures Intel's OpenCL Intercept Layer. ONLY picks a table.
-bench: test-programs $(DRIVERS)/libnullicd.so $(BUILD)/bench/calls $(BUILD)/bench/builds
+bench: test-programs $(DRIVERS)/libnullicd.so $(addprefix $(BUILD)/bench/,calls builds stopped_clock.so)
 	BUILD=$(abspath $(BUILD)) PEER=$(PEER) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/run.py $(ONLY)
 
 # Each fuzzer starts from the samples, and keeps what it finds in build/fuzz.

@@ -1,92 +1,159 @@
-/* Prints the nanoseconds that one piece of work takes on each thread. Usage: calls WORK THREADS */
+/*
+ * Repeats one mix of calls, and prints the CPU nanoseconds that it takes on each thread.
+ * Usage: calls MIX NUMBER THREADS REPEATS ROUNDS. NUMBER is how many stacks or holders the mix has.
+ */
 #include "apps/support.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 
 enum {
-    ROUNDS = 9,
-    REPEATS = 20000,
-    CALLER_DEPTH = 10, /* with the C library's, a stack of about 15 frames */
+    DEPTH = 12,
+    MOST_THREADS = 2
 };
 
 struct worker {
-    struct gpu gpu;
+    _Alignas(CACHE_LINE) struct gpu gpu;
     cl_kernel kernel;
     cl_mem buffer;
     void *function;
-    double best_ns;
+    long turn;
+    double total_ns; /* of one mix, over the rounds */
 };
 
-static void (*work)(struct worker *worker);
+typedef void mix_function(struct worker *worker);
+
+static mix_function *mix;
+static long number;
+static long repeats;
+static long rounds;
 static pthread_barrier_t barrier;
 static int (*cuda_allocate)(void **, size_t);
 static int (*cuda_free)(void *);
 static int (*cuda_launch)(void *, int, int, int, int, int, int, int, void *, void *, void *);
 
-static void launch_at(struct worker *worker, size_t local)
+static void launch_at(struct worker *worker, size_t local, cl_event *event)
 {
     size_t global = 1024;
-    for (int i = 0; i < REPEATS; i++)
-        CHECK(clEnqueueNDRangeKernel(worker->gpu.queue, worker->kernel, 1, NULL, &global, &local, 0,
-                                     NULL, NULL));
+    CHECK(clEnqueueNDRangeKernel(worker->gpu.queue, worker->kernel, 1, NULL, &global, &local, 0,
+                                 NULL, event));
 }
 
 static void launch(struct worker *worker)
 {
-    launch_at(worker, 64);
+    launch_at(worker, 64, NULL);
 }
 
 static void repaired(struct worker *worker)
 {
-    launch_at(worker, 1024);
+    launch_at(worker, 1024, NULL);
+}
+
+static void event(struct worker *worker)
+{
+    cl_event made;
+    launch_at(worker, 64, &made);
+    CHECK(clReleaseEvent(made));
 }
 
 static void argument(struct worker *worker)
 {
-    for (int i = 0; i < REPEATS; i++)
-        CHECK(clSetKernelArg(worker->kernel, 0, sizeof(cl_mem), &worker->buffer));
+    CHECK(clSetKernelArg(worker->kernel, 0, sizeof(cl_mem), &worker->buffer));
 }
 
-static void pair(struct worker *worker)
+static void hold(struct worker *worker)
 {
-    for (int i = 0; i < REPEATS; i++)
-        CHECK(clReleaseMemObject(NEW_BUFFER(worker->gpu, 64)));
+    CHECK(clRetainMemObject(worker->buffer));
 }
 
-static void cuda_pair(__attribute__((unused)) struct worker *worker)
+static void retain(struct worker *worker)
 {
-    for (int i = 0; i < REPEATS; i++) {
-        void *memory;
-        CHECK(cuda_allocate(&memory, 64));
-        CHECK(cuda_free(memory));
+    CHECK(clRetainMemObject(worker->buffer));
+    CHECK(clReleaseMemObject(worker->buffer));
+}
+
+static void buffer(struct worker *worker)
+{
+    CHECK(clReleaseMemObject(NEW_BUFFER(worker->gpu, 64)));
+}
+
+static void heap(__attribute__((unused)) struct worker *worker)
+{
+    void *volatile memory = malloc(64);
+    free(memory);
+}
+
+static void cuda_memory(__attribute__((unused)) struct worker *worker)
+{
+    void *memory;
+    CHECK(cuda_allocate(&memory, 64));
+    CHECK(cuda_free(memory));
+}
+
+static void cuda_kernel(struct worker *worker)
+{
+    CHECK(cuda_launch(worker->function, 1, 1, 1, 32, 1, 1, 0, NULL, NULL, NULL));
+}
+
+/* Each digit of `path`, in base 3, chooses a call. The comments keep the compiler from merging. */
+NOT_INLINED static void descend(struct worker *worker, mix_function *bottom, long path, int depth)
+{
+    if (depth == 1) {
+        bottom(worker);
+        __asm__ volatile("/* bottom */");
+    } else if (path % 3 == 0) {
+        descend(worker, bottom, path / 3, depth - 1);
+        __asm__ volatile("/* first */");
+    } else if (path % 3 == 1) {
+        descend(worker, bottom, path / 3, depth - 1);
+        __asm__ volatile("/* second */");
+    } else {
+        descend(worker, bottom, path / 3, depth - 1);
+        __asm__ volatile("/* third */");
     }
 }
 
-static void cuda_launches(struct worker *worker)
+static void deep_buffer(struct worker *worker)
 {
-    for (int i = 0; i < REPEATS; i++)
-        CHECK(cuda_launch(worker->function, 1, 1, 1, 32, 1, 1, 0, NULL, NULL, NULL));
+    descend(worker, buffer, worker->turn++ % number, DEPTH);
 }
 
-NOT_INLINED static void work_at_depth(struct worker *worker, int depth)
+static void deep_heap(struct worker *worker)
 {
-    if (depth > 0)
-        work_at_depth(worker, depth - 1);
-    else
-        work(worker);
-    __asm__ volatile(""); /* or the recursion would become a loop */
+    descend(worker, heap, worker->turn++ % number, DEPTH);
 }
 
+static void held(struct worker *worker)
+{
+    for (; worker->turn < number; worker->turn++)
+        descend(worker, hold, worker->turn, DEPTH);
+    retain(worker);
+}
+
+static uint64_t thread_cpu_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* callgrind writes its count each time that this returns. */
+NOT_INLINED static void one_round(struct worker *worker)
+{
+    for (long i = 0; i < repeats; i++)
+        mix(worker);
+}
+
+/* The first round is not counted: it makes the records, and fills the caches. */
 static void *measure(void *context)
 {
     struct worker *worker = context;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (long round = 0; round < rounds; round++) {
         pthread_barrier_wait(&barrier);
-        uint64_t start_ns = clock_ns();
-        work_at_depth(worker, CALLER_DEPTH);
-        double each_ns = (double)(clock_ns() - start_ns) / REPEATS;
-        worker->best_ns = round == 0 ? each_ns : MIN(worker->best_ns, each_ns);
+        uint64_t start_ns = thread_cpu_ns();
+        one_round(worker);
+        double each_ns = (double)(thread_cpu_ns() - start_ns) / (double)repeats;
+        worker->total_ns += round > 0 ? each_ns : 0;
     }
     return NULL;
 }
@@ -105,38 +172,57 @@ static void open_cuda(struct worker *worker)
 static void prepare(struct worker *worker, struct gpu gpu, cl_program program)
 {
     worker->gpu = gpu;
+    worker->gpu.queue = clCreateCommandQueue(gpu.context, gpu.device, 0, NULL);
     worker->kernel = clCreateKernel(program, "k", NULL);
     worker->buffer = NEW_BUFFER(gpu, 64);
-    CHECK(clSetKernelArg(worker->kernel, 0, sizeof(cl_mem), &worker->buffer));
+    argument(worker);
+    if (mix == cuda_memory || mix == cuda_kernel)
+        open_cuda(worker);
+}
+
+static mix_function *mix_named(const char *name)
+{
+    static const struct {
+        const char *name;
+        mix_function *run;
+    } mixes[] = {SCENARIO(launch),      SCENARIO(repaired),    SCENARIO(event),
+                 SCENARIO(argument),    SCENARIO(retain),      SCENARIO(buffer),
+                 SCENARIO(heap),        SCENARIO(deep_buffer), SCENARIO(deep_heap),
+                 SCENARIO(cuda_memory), SCENARIO(cuda_kernel), SCENARIO(held)};
+    for (size_t i = 0; i < COUNT_OF(mixes); i++) {
+        if (strcmp(mixes[i].name, name) == 0)
+            return mixes[i].run;
+    }
+    return NULL;
 }
 
 int main(int count, char **arguments)
 {
-    static const struct {
-        const char *name;
-        void (*work)(struct worker *);
-    } works[] = {SCENARIO(launch), SCENARIO(repaired),  SCENARIO(argument),
-                 SCENARIO(pair),   SCENARIO(cuda_pair), SCENARIO(cuda_launches)};
-    REQUIRE(count == 3);
-    for (size_t i = 0; i < COUNT_OF(works); i++)
-        work = strcmp(works[i].name, arguments[1]) == 0 ? works[i].work : work;
-    unsigned threads = strcmp(arguments[2], "2") == 0 ? 2 : 1;
-    struct worker workers[2] = {0};
+    REQUIRE(count == 6);
+    mix = mix_named(arguments[1]);
+    number = strtol(arguments[2], NULL, 10);
+    long threads = strtol(arguments[3], NULL, 10);
+    repeats = strtol(arguments[4], NULL, 10);
+    rounds = strtol(arguments[5], NULL, 10);
+    REQUIRE(mix && number > 0 && threads > 0 && threads <= MOST_THREADS && rounds > 1);
+
+    static struct worker workers[MOST_THREADS];
     struct gpu gpu = gpu_open();
     cl_program program =
         gpu_build(gpu, "__kernel void k(__global int *o) { *o = get_local_id(0); }");
-    for (unsigned i = 0; i < threads; i++) {
+    for (long i = 0; i < threads; i++)
         prepare(&workers[i], gpu, program);
-        if (starts_with(arguments[1], "cuda"))
-            open_cuda(&workers[i]);
+
+    /* Even one worker gets a thread, so that its stack and the C library's locks are the same. */
+    pthread_t started[MOST_THREADS];
+    pthread_barrier_init(&barrier, NULL, (unsigned)threads);
+    for (long i = 0; i < threads; i++)
+        REQUIRE(pthread_create(&started[i], NULL, measure, &workers[i]) == 0);
+    double total_ns = 0;
+    for (long i = 0; i < threads; i++) {
+        pthread_join(started[i], NULL);
+        total_ns += workers[i].total_ns;
     }
-    pthread_t other;
-    pthread_barrier_init(&barrier, NULL, threads);
-    if (threads == 2)
-        REQUIRE(pthread_create(&other, NULL, measure, &workers[1]) == 0);
-    measure(&workers[0]);
-    if (threads == 2)
-        pthread_join(other, NULL);
-    printf("%.1f\n", (workers[0].best_ns + workers[threads - 1].best_ns) / 2);
+    printf("%.1f\n", total_ns / (double)(threads * (rounds - 1)));
     return 0;
 }

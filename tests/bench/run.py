@@ -9,11 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import APPS, BUILD, DRIVERS, FAKE_CUDA, SHIM, SHIMREPORT, User
+from call_costs import call_rows, other_call_rows, thread_rows
+from harness import APPS, BUILD, SHIM, SHIMREPORT, User
 from scale import TABLES as SCALE_TABLES
-
-PEER = os.environ.get("PEER")
-NULL = {"OCL_ICD_VENDORS": DRIVERS / "libnullicd.so", "LD_LIBRARY_PATH": FAKE_CUDA}
 
 
 def row(*cells):
@@ -39,53 +37,19 @@ def seconds_a_step(user, rounds, script, setups):
     return best_of(rounds, once, setups)
 
 
-def nanoseconds(user, cases):
-    """For each (work, threads, options)."""
-
-    def once(case):
-        work, threads, options = case
-        return float(user.run(BUILD / "bench/calls", work, threads, **NULL, **options).stdout)
-
-    return best_of(15, once, cases)
+def show(rows):
+    heading(*next(rows))
+    for cells in rows:
+        row(*cells)
 
 
 def calls(user):
-    loader = subprocess.check_output(["cc", "-print-file-name=libOpenCL.so.1"], text=True).strip()
-    peer = {
-        "shim": False,
-        "LD_PRELOAD": PEER,
-        "CLI_OpenCLFileName": loader,
-        "CLI_SuppressLogging": 1,
-    }
-    setups = {"ICD Loader alone": {"shim": False}, "gpushim": {}}
-    setups["gpushim, logging every call"] = {"GPUSHIM_CALLS": 100000}
-    if PEER:
-        setups["Intercept Layer, LeakChecking"] = {**peer, "CLI_LeakChecking": 1}
-        logging = {"CLI_SuppressLogging": 0, "CLI_CallLogging": 1, "CLI_LogToFile": 1}
-        setups["Intercept Layer, CallLogging"] = {**peer, **logging}
-    works = ("launch", "argument", "pair")
-    heading(
-        "ns a call: one thread / two (times the bare call)",
-        "Launch",
-        "Set argument",
-        "Create + release",
-    )
-    columns = [
-        nanoseconds(user, [(work, threads, each) for each in setups.values() for threads in (1, 2)])
-        for work in works
-    ]
-    for index, name in enumerate(setups):
-        cells = [(*times[2 * index : 2 * index + 2], times[0]) for times in columns]
-        row(name, *(f"{one:.1f} / {two:.1f} ({one / bare:.1f})" for one, two, bare in cells))
+    show(call_rows(user))
+    show(other_call_rows(user))
 
-    heading("ns a call, on one thread", "Without", "With")
-    alone = {"shim": False}
-    for name, cases in {
-        "A launch under the shim, and its repair": [("launch", 1, {}), ("repaired", 1, {})],
-        "CUDA allocate + free": [("cuda_pair", 1, alone), ("cuda_pair", 1, {})],
-        "CUDA launch": [("cuda_launches", 1, alone), ("cuda_launches", 1, {})],
-    }.items():
-        row(name, *(f"{each:.0f}" for each in nanoseconds(user, cases)))
+
+def threads(user):
+    show(thread_rows(user))
 
 
 LOOP = """
@@ -221,10 +185,7 @@ def folds(user):
 
 def scale(user):
     for table in SCALE_TABLES:
-        rows = table(user)
-        heading(*next(rows))
-        for cells in rows:
-            row(*cells)
+        show(table(user))
 
 
 def builds(user):
@@ -254,7 +215,7 @@ def builds(user):
 
 
 TABLES = {
-    table.__name__: table for table in (calls, programs, bystander, folds, builds, reports, scale)
+    table.__name__: table for table in (calls, threads, programs, bystander, folds, builds, reports, scale)
 }
 for chosen in sys.argv[1:] or TABLES:
     with tempfile.TemporaryDirectory() as home:
