@@ -56,12 +56,12 @@ def instructions(user, case):
     """Those of the second round."""
     repeats = max(case.number, 1024)
     variables = variables_of(case.tool)
-    variables["LD_PRELOAD"] = f"{variables['LD_PRELOAD']} {BUILD / 'bench/stopped_clock.so'}"
+    preloads = f"{variables.pop('LD_PRELOAD')} {BUILD / 'bench/stopped_clock.so'}"
     callgrind = ["valgrind", "--tool=callgrind", "--callgrind-out-file=counts"]
-    callgrind += ["--zero-before=one_round", "--dump-after=one_round", "--trace-children=yes"]
-    # Through env, so that the tool is preloaded into the program and not into valgrind's launcher.
-    settings = [f"{name}={value}" for name, value in variables.items()]
-    user.run(*callgrind, "env", *settings, *command_of(case, repeats, 2), shim=False, **NULL)
+    callgrind += ["--zero-before=one_round", "--dump-after=one_round"]
+    # In LD_PRELOAD, the tool would be loaded into valgrind's launcher too.
+    command = "ld.so", "--preload", preloads, *command_of(case, repeats, 2)
+    user.run(*callgrind, *command, shim=False, **NULL, **variables)
     return int(re.search(r"^totals: (\d+)", (user.folder / "counts.2").read_text(), re.M)[1]) / repeats
 
 

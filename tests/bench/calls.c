@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 
 enum {
     DEPTH = 12,
@@ -17,6 +18,7 @@ struct worker {
     cl_kernel kernel;
     cl_mem buffer;
     void *function;
+    long number;
     long turn;
     double total_ns; /* of one mix, over the rounds */
 };
@@ -144,10 +146,24 @@ NOT_INLINED static void one_round(struct worker *worker)
         mix(worker);
 }
 
+/* Otherwise two threads may take turns on one core, and never meet. */
+static void keep_to_own_core(long worker_number)
+{
+    cpu_set_t allowed;
+    REQUIRE(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+    long seen = 0;
+    for (int core = 0; core < CPU_SETSIZE; core++) {
+        if (CPU_ISSET(core, &allowed) && seen++ != worker_number)
+            CPU_CLR(core, &allowed);
+    }
+    REQUIRE(sched_setaffinity(0, sizeof allowed, &allowed) == 0);
+}
+
 /* The first round is not counted: it makes the records, and fills the caches. */
 static void *measure(void *context)
 {
     struct worker *worker = context;
+    keep_to_own_core(worker->number);
     for (long round = 0; round < rounds; round++) {
         pthread_barrier_wait(&barrier);
         uint64_t start_ns = thread_cpu_ns();
@@ -210,8 +226,10 @@ int main(int count, char **arguments)
     struct gpu gpu = gpu_open();
     cl_program program =
         gpu_build(gpu, "__kernel void k(__global int *o) { *o = get_local_id(0); }");
-    for (long i = 0; i < threads; i++)
+    for (long i = 0; i < threads; i++) {
+        workers[i].number = i;
         prepare(&workers[i], gpu, program);
+    }
 
     /* Even one worker gets a thread, so that its stack and the C library's locks are the same. */
     pthread_t started[MOST_THREADS];
