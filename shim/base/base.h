@@ -18,6 +18,8 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 #define ON_SCOPE_EXIT(function) __attribute__((cleanup(function)))
+/* For the branch that few calls take. Kept apart, it costs the others no registers and no stack. */
+#define RARE __attribute__((cold, noinline))
 /* For code that runs before a sanitizer has started, or reads memory that is not ours. */
 #define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
 /* The static TLS model never allocates and never enters the dynamic linker. */

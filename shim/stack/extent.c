@@ -12,7 +12,7 @@ enum {
     MOST_CERTAIN = 64 * 1024 * 1024
 };
 
-static struct extent ask_for_own_stack(void)
+RARE static struct extent ask_for_own_stack(void)
 {
     pthread_attr_t attributes;
     void *start = NULL;

@@ -10,7 +10,7 @@ struct extent {
 
 static inline bool extent_holds(struct extent extent, uintptr_t address)
 {
-    return address >= extent.start && address < extent.end;
+    return address - extent.start < extent.end - extent.start;
 }
 
 /* The stack that the thread was born with, or as much of it as is certain. It may be empty. */

@@ -9,73 +9,68 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-struct stack {
-    struct trace_record head;
-    struct trace_frame frames[TRACE_MAX_FRAMES];
-    size_t count;
-};
-
-_Static_assert(offsetof(struct stack, frames) == offsetof(struct trace_stack, frames),
-               "a stack is interned as it lies");
-
-static void add_python_group(struct stack *stack, struct python_cursor *python)
-{
-    stack->count +=
-        python_next_group(python, stack->frames + stack->count, TRACE_MAX_FRAMES - stack->count);
-}
-
 /* Python frames take the place of the interpreter's own, which differ from call to call. */
-static void capture(struct stack *stack, const struct native_stack *native)
+static size_t capture(const struct native_stack *native, struct trace_frame frames[TRACE_MAX_FRAMES])
 {
     struct python_cursor python =
-        native->python_end ? python_frames() : (struct python_cursor){NULL};
+        native->python_end ? python_frames(stack_cache_codes()) : (struct python_cursor){NULL};
     bool has_python = python.frame != NULL;
-    for (size_t i = 0; i < native->count && stack->count < TRACE_MAX_FRAMES; i++) {
-        if (native->frames[i].role == PC_ORDINARY || !has_python)
-            stack->frames[stack->count++] = native->frames[i].frame;
-        else if (native->frames[i].role == PC_EVALUATOR)
-            add_python_group(stack, &python);
+    size_t count = 0;
+    for (size_t i = 0; i < native->count && count < TRACE_MAX_FRAMES; i++) {
+        if (native->roles[i] == PC_ORDINARY || !has_python)
+            frames[count++] = native->frames[i];
+        else if (native->roles[i] == PC_EVALUATOR)
+            count += python_next_group(&python, frames + count, TRACE_MAX_FRAMES - count);
         /* A compiler may split the evaluator, so that not every call of it is recognised. */
-        while (i + 1 == native->python_end && python.frame && stack->count < TRACE_MAX_FRAMES)
-            add_python_group(stack, &python);
+        while (i + 1 == native->python_end && python.frame && count < TRACE_MAX_FRAMES)
+            count += python_next_group(&python, frames + count, TRACE_MAX_FRAMES - count);
     }
+    return count;
 }
 
-static trace_ref intern_stack(struct stack *stack)
+static trace_ref intern_stack(struct trace_record *head, size_t frame_count)
 {
-    size_t size = sizeof stack->head + stack->count * sizeof(struct trace_frame);
-    stack->head = (struct trace_record){TRACE_STACK, (uint16_t)size, 0};
+    size_t size = sizeof *head + frame_count * sizeof(struct trace_frame);
+    *head = (struct trace_record){TRACE_STACK, (uint16_t)size, 0};
     struct trace_header *header = trace_header();
-    const struct trace_record *record = trace_find(&stack->head, size);
+    const struct trace_record *record = trace_find(head, size);
     if (record)
         return record->ref;
     if (LOAD(header->stack_count) >= settings.max_sites) {
         __atomic_or_fetch(&header->flags, TRACE_MERGED, __ATOMIC_RELAXED);
-        size = stack->head.size = sizeof stack->head;
+        size = head->size = sizeof *head;
     }
     bool added;
-    record = trace_intern(&stack->head, size, &added);
+    record = trace_intern(head, size, &added);
     if (added)
         ADD(header->stack_count, 1);
     return record->ref;
 }
 
-static trace_ref stack_of(struct native_stack *native)
+/* Not inlined, so that a stack which is known needs no room for the model. */
+__attribute__((noinline)) static trace_ref stack_of(struct native_stack *native)
 {
-    struct stack stack = {0};
-    if (native)
-        capture(&stack, native);
-    trace_ref ref = intern_stack(&stack);
+    struct model {
+        struct trace_record head;
+        struct trace_frame frames[TRACE_MAX_FRAMES];
+    } model;
+    _Static_assert(offsetof(struct model, frames) == offsetof(struct trace_stack, frames),
+                   "a stack is interned as it lies");
+    trace_ref ref = intern_stack(&model.head, native ? capture(native, model.frames) : 0);
     if (native && !native->python_end)
         native->stack = ref;
     return ref;
 }
 
+static struct native_stack *native_stack_of(const struct origin *origin)
+{
+    return settings.max_sites > 0 ? native_stack_here(origin->caller) : NULL;
+}
+
 trace_ref origin_stack(struct origin *origin)
 {
     if (!origin->stack) {
-        struct native_stack *native =
-            settings.max_sites > 0 ? native_stack_here(origin->caller) : NULL;
+        struct native_stack *native = native_stack_of(origin);
         origin->stack = native && native->stack ? native->stack : stack_of(native);
     }
     return origin->stack;
@@ -83,12 +78,8 @@ trace_ref origin_stack(struct origin *origin)
 
 size_t origin_frames(const struct origin *origin, struct trace_frame frames[TRACE_MAX_FRAMES])
 {
-    struct stack stack = {0};
-    struct native_stack *native = settings.max_sites > 0 ? native_stack_here(origin->caller) : NULL;
-    if (native)
-        capture(&stack, native);
-    memcpy(frames, stack.frames, stack.count * sizeof *frames);
-    return stack.count;
+    const struct native_stack *native = native_stack_of(origin);
+    return native ? capture(native, frames) : 0;
 }
 
 size_t origin_caller_frame(const struct origin *origin, struct trace_frame *frame)

@@ -17,21 +17,12 @@ enum {
 };
 
 struct pc_cache {
-    unsigned epoch;
     struct pc_info sets[SETS][WAYS];
 };
 
 struct pc_cache *pc_cache_new(void)
 {
     return calloc(1, sizeof(struct pc_cache));
-}
-
-unsigned pc_cache_refresh(struct pc_cache *cache)
-{
-    unsigned epoch = modules_epoch;
-    if (cache->epoch != epoch)
-        memset(cache->sets, 0, sizeof cache->sets);
-    return cache->epoch = epoch;
 }
 
 /* For the executable, or a library loaded by a relative name. The answer is kept in the trace. */
@@ -96,6 +87,14 @@ static struct pc_info analyse(uintptr_t address)
     };
 }
 
+RARE static const struct pc_info *add(struct pc_info *set, uintptr_t address)
+{
+    SCOPED_UNINTERRUPTED;
+    memmove(set + 1, set, (WAYS - 1) * sizeof *set);
+    set[0] = analyse(address);
+    return &set[0];
+}
+
 const struct pc_info *pc_cache_find(struct pc_cache *cache, uintptr_t address)
 {
     struct pc_info *set = cache->sets[hash_mix(0, address) % SETS];
@@ -103,8 +102,5 @@ const struct pc_info *pc_cache_find(struct pc_cache *cache, uintptr_t address)
         if (set[way].address == address)
             return &set[way];
     }
-    SCOPED_UNINTERRUPTED;
-    memmove(set + 1, set, (WAYS - 1) * sizeof *set);
-    set[0] = analyse(address);
-    return &set[0];
+    return add(set, address);
 }

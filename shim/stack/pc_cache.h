@@ -18,12 +18,10 @@ struct pc_info {
     enum pc_role role;
 };
 
-/* The addresses that the calling thread has met. */
+/* The addresses that the calling thread has met. It holds until a library is unloaded. */
 struct pc_cache;
 
 /* To be freed with free(). NULL when out of memory. */
 struct pc_cache *pc_cache_new(void);
-/* Forgets everything if a library may have been unloaded. Returns the current epoch. */
-unsigned pc_cache_refresh(struct pc_cache *cache);
 /* Valid until the next call. */
 const struct pc_info *pc_cache_find(struct pc_cache *cache, uintptr_t address);

@@ -1,5 +1,7 @@
 #include "stack/python.h"
 
+#include "base/hash.h"
+#include "runtime/host.h"
 #include "runtime/log.h"
 #include "runtime/settings.h"
 #include "runtime/trace_writer.h"
@@ -11,7 +13,8 @@
 enum {
     WORD = sizeof(void *),
     OBJECT_TYPE = WORD,
-    STRING_LENGTH = 2 * WORD,
+    OBJECT_LENGTH = 2 * WORD,
+    BYTES_DATA = 4 * WORD,
     STRING_STATE = 4 * WORD,
     STATE_COMPACT = 1 << 5,
     STATE_ASCII = 1 << 6,
@@ -25,6 +28,7 @@ struct interpreter {
     const struct python_layout *layout;
     const void *code_type;
     const void *string_type;
+    const void *bytes_type;
     int (*is_initialised)(void);
     const char *(*this_thread)(void);
     int (*line_of)(const void *code, int offset);
@@ -86,6 +90,7 @@ static void recognise(const struct module *module)
         .layout = layout_of(module),
         .code_type = module_symbol(module, "PyCode_Type").address,
         .string_type = module_symbol(module, "PyUnicode_Type").address,
+        .bytes_type = module_symbol(module, "PyBytes_Type").address,
         .is_initialised = module_symbol(module, "Py_IsInitialized").address,
         .this_thread = module_symbol(module, "PyGILState_GetThisThreadState").address,
         .line_of = module_symbol(module, "PyCode_Addr2Line").address,
@@ -115,7 +120,7 @@ struct symbol python_evaluator(const struct module *module)
     return evaluator;
 }
 
-struct python_cursor python_frames(void)
+struct python_cursor python_frames(struct code_cache *codes)
 {
     const struct interpreter *python = interpreter;
     const char *thread = python && python->is_initialised() ? python->this_thread() : NULL;
@@ -125,7 +130,7 @@ struct python_cursor python_frames(void)
     const char *frame = pointer_at(thread, python->layout->thread_frame);
     if (frame && (minor == 11 || minor == 12))
         frame = pointer_at(frame, minor == 11 ? WORD : 0);
-    return (struct python_cursor){frame};
+    return (struct python_cursor){frame, codes};
 }
 
 static char *encode_utf8(char *out, uint32_t character)
@@ -142,41 +147,53 @@ static char *encode_utf8(char *out, uint32_t character)
     return out;
 }
 
+struct string {
+    const char *characters;
+    size_t length;
+    size_t width; /* of a character, in bytes */
+};
+
+/* Anything but a string in its usual, compact form is read as an empty one. */
+static inline struct string string_at(const struct interpreter *python, const char *object)
+{
+    bool is_string = object && pointer_at(object, OBJECT_TYPE) == python->string_type;
+    uint32_t state = is_string ? *(const uint32_t *)(object + STRING_STATE) : 0;
+    size_t width = state >> 2 & 7;
+    if (!(state & STATE_COMPACT) || width > sizeof(uint32_t))
+        return (struct string){"", 0, 1};
+    const struct python_layout *layout = python->layout;
+    return (struct string){
+        object + (state & STATE_ASCII ? layout->ascii_header : layout->compact_header),
+        *(const size_t *)(object + OBJECT_LENGTH), width};
+}
+
 /* Writes at most MAX_NAME bytes, a NUL included, and returns where they end. */
-static char *copy_string(const struct interpreter *python, const char *string, char *out)
+static char *copy_string(struct string string, char *out)
 {
     const char *last = out + MAX_NAME - 5;
-    bool is_string = string && pointer_at(string, OBJECT_TYPE) == python->string_type;
-    uint32_t state = is_string ? *(const uint32_t *)(string + STRING_STATE) : 0;
-    size_t length = state & STATE_COMPACT ? *(const size_t *)(string + STRING_LENGTH) : 0;
-    if (state & STATE_ASCII) {
-        out = mempcpy(out, string + python->layout->ascii_header, MIN(length, MAX_NAME - 1));
-    } else {
-        size_t width = state >> 2 & 7;
-        for (size_t i = 0; i < length && out < last && width <= sizeof(uint32_t); i++) {
-            uint32_t character = 0;
-            memcpy(&character, string + python->layout->compact_header + i * width, width);
-            out = encode_utf8(out, character);
-        }
+    for (size_t i = 0; i < string.length && out < last; i++) {
+        uint32_t character = 0;
+        memcpy(&character, string.characters + i * string.width, string.width);
+        out = encode_utf8(out, character);
     }
     *out = '\0';
     return out + 1;
 }
 
-static int line_of(const struct interpreter *python, const char *frame, const char *code)
+static int offset_in_bytecode(const struct python_layout *layout, const char *frame,
+                              const char *code)
 {
-    const struct python_layout *layout = python->layout;
-    if (layout->minor >= 11) {
-        const char *bytecode = code + layout->code_bytecode;
-        return python->line_of(code, (int)(pointer_at(frame, layout->frame_position) - bytecode));
-    }
+    if (layout->minor >= 11)
+        return (int)(pointer_at(frame, layout->frame_position) - (code + layout->code_bytecode));
     int index = *(const int *)(frame + layout->frame_position);
-    return python->line_of(code, layout->minor == 10 ? 2 * index : index);
+    return layout->minor == 10 ? 2 * index : index;
 }
 
 /* Once there is no room for more functions, a file that is known still gives the line. */
-static trace_ref intern_function(const char *names, size_t length)
+RARE static trace_ref intern_function(struct string file_name, struct string name)
 {
+    char names[2 * MAX_NAME];
+    size_t length = (size_t)(copy_string(name, copy_string(file_name, names)) - 1 - names);
     bool added;
     trace_ref function = trace_bytes_of(TRACE_STACK, names, length, &added);
     bool is_merged = strcmp(trace_text_at(function), TRACE_MERGED_TEXT) == 0;
@@ -184,20 +201,55 @@ static trace_ref intern_function(const char *names, size_t length)
     return is_merged ? file : function;
 }
 
-static bool describe_frame(const struct interpreter *python, const char *frame,
-                           struct trace_frame *described)
+/* NULL if nothing can be kept about this code. */
+static struct code_facts *facts_of(const struct interpreter *python, struct code_cache *codes,
+                                   const char *code, struct string file, struct string name)
 {
-    uintptr_t tagged = (uintptr_t)pointer_at(frame, python->layout->frame_code);
+    /* The table follows the name, and from 3.11 on the qualified name. */
+    size_t words_after_file = python->layout->minor >= 11 ? 3 : 2;
+    const char *table = pointer_at(code, python->layout->code_file + words_after_file * WORD);
+    if (!table || pointer_at(table, OBJECT_TYPE) != python->bytes_type)
+        return NULL;
+    struct code_contents contents = {
+        .first_line = python->line_of(code, -1),
+        .parts = {[CODE_FILE] = {file.characters, file.length * file.width},
+                  [CODE_NAME] = {name.characters, name.length * name.width},
+                  [CODE_LINE_TABLE] = {table + BYTES_DATA,
+                                       *(const size_t *)(table + OBJECT_LENGTH)}},
+    };
+    return code_cache_find(codes, code, &contents);
+}
+
+static int line_at(const struct interpreter *python, const char *code, int offset,
+                   struct code_facts *facts)
+{
+    if (!facts)
+        return python->line_of(code, offset);
+    struct code_line *known = &facts->lines[hash_mix(0, (uint64_t)offset) % CODE_LINES];
+    if (!known->line || known->offset != offset) {
+        PUBLISH(known->line, 0);
+        PUBLISH(known->offset, offset);
+        PUBLISH(known->line, python->line_of(code, offset));
+    }
+    return known->line;
+}
+
+static bool describe_frame(const struct interpreter *python, struct code_cache *codes,
+                           const char *frame, struct trace_frame *described)
+{
+    const struct python_layout *layout = python->layout;
+    uintptr_t tagged = (uintptr_t)pointer_at(frame, layout->frame_code);
     const char *code = (const char *)(tagged & ~(uintptr_t)POINTER_TAG_BITS);
     if (!code || pointer_at(code, OBJECT_TYPE) != python->code_type)
         return false;
-    char names[2 * MAX_NAME];
-    char *end = copy_string(python, pointer_at(code, python->layout->code_file), names);
-    end = copy_string(python, pointer_at(code, python->layout->code_file + WORD), end);
-    int line = line_of(python, frame, code);
-    *described =
-        (struct trace_frame){FRAME_PYTHON, intern_function(names, (size_t)(end - 1 - names)),
-                             line > 0 ? (uint64_t)line : 0};
+    struct string file = string_at(python, pointer_at(code, layout->code_file));
+    struct string name = string_at(python, pointer_at(code, layout->code_file + WORD));
+    struct code_facts *facts = facts_of(python, codes, code, file, name);
+    trace_ref function = facts && facts->function ? facts->function : intern_function(file, name);
+    if (facts)
+        facts->function = function;
+    int line = line_at(python, code, offset_in_bytecode(layout, frame, code), facts);
+    *described = (struct trace_frame){FRAME_PYTHON, function, line > 0 ? (uint64_t)line : 0};
     return true;
 }
 
@@ -211,7 +263,7 @@ size_t python_next_group(struct python_cursor *cursor, struct trace_frame *frame
         cursor->frame = pointer_at(frame, layout->frame_previous);
         if (layout->minor >= 12 && frame[layout->frame_owner] >= FIRST_MARKER_OWNER)
             break;
-        count += describe_frame(python, frame, &frames[count]);
+        count += describe_frame(python, cursor->codes, frame, &frames[count]);
         /* Up to 3.10 every frame has a native call; 3.11 has a flag just before the owner. */
         if (layout->minor <= 10 || (layout->minor == 11 && frame[layout->frame_owner - 1]))
             break;

@@ -1,47 +1,96 @@
 /*
- * A program makes most of its GPU calls from a few places, so each thread keeps the stacks that it
- * has walked. An entry has the stack pointer that its walk began at, and every word of the stack
- * that the walk depended on: return addresses, and the frame pointers that it followed.
+ * A program makes its GPU calls from the same places again and again, so each thread keeps the
+ * stacks that it has walked. With each go the words of the stack that the walk depended on: return
+ * addresses, and the frame pointers that it followed.
+ *
+ * Which word a walk reads next follows from the words so far. So the stacks form a trie. A search
+ * starts at the first stack that was seen with this stack pointer, and compares its words. Where
+ * one differs, it goes on with the stack that branches off there with that value, which holds only
+ * the remaining words. Each word is read once, however many stacks there are.
  *
  * Invariants:
  * - A hit is exact. If those words are unchanged, a new walk would find the same frames.
- * - The words are compared in the order of the walk, only until one differs, and with the same
- *   care: a word that could be read then may be on a coroutine's stack that has since been freed.
- * - An entry is good for one modules_epoch, since an unloaded library's addresses may be reused.
- *   A walk whose words are not all known gets epoch 0, and so never hits.
+ * - The words are compared in the order of the walk, and with the same care: a word that could be
+ *   read then may be on a coroutine's stack that has since been freed.
+ * - The cache is emptied at each modules_epoch, since an unloaded library's addresses may be reused,
+ *   and when it is full. A search changes nothing, and every change is uninterrupted.
  * - The cache belongs to one thread, takes no lock, and is freed when that thread ends. A signal
- *   handler that has interrupted the shim does without it. No entry is ever in two places.
+ *   handler that has interrupted the shim does without it.
  */
 #include "stack/stack_cache.h"
 
 #include "base/hash.h"
 #include "runtime/host.h"
+#include "runtime/own_memory.h"
 #include "runtime/thread_state.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
 enum {
-    SETS = 32,
-    WAYS = 4,
+    ROOTS = 64,
+    /* The threads share the first. Each may have the second, whatever the others have taken. */
+    MOST_BYTES = 16 * 1024 * 1024,
+    LEAST_BYTES_OF_A_THREAD = 128 * 1024,
+};
+
+struct word {
+    struct stack_read read;
+    struct node *branches; /* the stacks that first differ in this word */
+};
+
+/* Its frames and their roles follow its words. */
+struct node {
+    uintptr_t key;            /* its value of the word where it branches off, or its stack pointer */
+    struct node *siblings[2]; /* those that branch off there too, as a tree by their keys' hashes */
+    struct node *older;
+    struct native_stack stack;
+    size_t word_count;
+    struct word words[];
 };
 
 struct stack_cache {
+    unsigned epoch;
     struct pc_cache *pcs;
-    struct native_stack *sets[SETS][WAYS]; /* most recent first */
-    struct walk walk;                      /* too large for the stack of a small thread */
+    struct code_cache codes;
+    struct node *roots[ROOTS];
+    struct node *newest;
+    struct node *unkept; /* the last walk, if its words are not all known */
+    size_t bytes;
+    struct walk walk; /* too large for the stack of a small thread */
+};
+
+/* Where a search has ended. */
+struct search {
+    struct node **link;
+    struct stack_read last; /* its value is the key of the node at that link */
+    size_t words_passed;
 };
 
 static PER_THREAD struct stack_cache *own;
+static _Atomic size_t bytes_of_all_threads;
 static pthread_key_t key;
 static bool has_key;
+
+static void forget_stacks(struct stack_cache *cache)
+{
+    for (struct node *older; cache->newest; cache->newest = older) {
+        older = cache->newest->older;
+        free(cache->newest);
+    }
+    memset(cache->roots, 0, sizeof cache->roots);
+    bytes_of_all_threads -= cache->bytes;
+    own_memory_add(-(int64_t)cache->bytes);
+    cache->bytes = 0;
+}
 
 static void free_cache(void *context)
 {
     SCOPED_UNINTERRUPTED;
     struct stack_cache *cache = context;
-    for (size_t i = 0; i < COUNT_OF(cache->sets) * WAYS; i++)
-        free(cache->sets[i / WAYS][i % WAYS]);
+    forget_stacks(cache);
+    code_cache_clear(&cache->codes);
+    free(cache->unkept);
     free(cache->pcs);
     free(cache);
     own = NULL;
@@ -52,69 +101,147 @@ static void create_key(void)
     has_key = pthread_key_create(&key, free_cache) == 0;
 }
 
-static bool create_cache(void)
+RARE static bool start_afresh(void)
 {
     SCOPED_UNINTERRUPTED;
     RUN_ONCE(create_key);
-    own = calloc(1, sizeof *own);
-    if (own && !(own->pcs = pc_cache_new()))
-        free_cache(own);
-    if (own && has_key)
+    if (!own && (own = calloc(1, sizeof *own)) && has_key)
         pthread_setspecific(key, own);
-    return own != NULL;
-}
-
-static bool has_cache(void)
-{
-    return !thread_state.has_interrupted_shim && (own || create_cache());
-}
-
-static bool still_holds(const struct native_stack *stack, const struct registers *now)
-{
-    if (stack->sp != now->of[REGISTER_SP] || stack->epoch != modules_epoch)
+    if (!own)
         return false;
-    struct extent readable = extent_in_use(stack->sp);
-    for (const struct stack_read *read = stack->reads; read < stack->reads + stack->read_count;
-         read++) {
-        uintptr_t value;
-        if (read->address < REGISTER_COUNT)
-            value = now->of[read->address];
-        else if (!stack_word(&readable, read->address, &value))
-            return false;
-        if (value != read->value)
-            return false;
+    unsigned epoch = modules_epoch;
+    forget_stacks(own);
+    code_cache_clear(&own->codes);
+    free(own->pcs);
+    own->pcs = pc_cache_new();
+    own->epoch = own->pcs ? epoch : 0;
+    return own->pcs != NULL;
+}
+
+static inline bool has_cache(void)
+{
+    return !thread_state.has_interrupted_shim &&
+           ((own && own->epoch == modules_epoch) || start_afresh());
+}
+
+/* The link to the node with this key, or the empty one where it belongs. */
+static struct node **link_to(struct node **link, uintptr_t wanted)
+{
+    for (uint64_t bits = hash_mix(0, wanted); *link && (*link)->key != wanted; bits <<= 1)
+        link = &(*link)->siblings[bits >> 63];
+    return link;
+}
+
+/* A register, or a word that may not be readable. It is 0 if it is not. */
+static uintptr_t word_elsewhere(uintptr_t address, const struct registers *now,
+                                struct extent *readable)
+{
+    uintptr_t value = 0;
+    if (address < REGISTER_COUNT)
+        return now->of[address];
+    stack_word(readable, address, &value);
+    return value;
+}
+
+UNSANITIZED static struct search search_from(const struct registers *now)
+{
+    uintptr_t sp = now->of[REGISTER_SP];
+    const struct extent in_use = extent_in_use(sp);
+    struct extent other = {0, 0};
+    struct search search = {link_to(&own->roots[hash_mix(0, sp) % ROOTS], sp), {REGISTER_SP, sp}, 0};
+    for (struct node *node; (node = *search.link);) {
+        struct word *word = node->words;
+        struct word *end = word + node->word_count;
+        uintptr_t value = 0;
+        for (; word < end; word++) {
+            uintptr_t address = word->read.address;
+            value = extent_holds(in_use, address) ? *(const uintptr_t *)address
+                                                  : word_elsewhere(address, now, &other);
+            if (value != word->read.value)
+                break;
+        }
+        if (word == end)
+            break;
+        search = (struct search){link_to(&word->branches, value),
+                                 {word->read.address, value},
+                                 search.words_passed + (size_t)(word - node->words) + 1};
     }
-    return true;
+    return search;
 }
 
 static void add_frame(struct native_stack *stack, const struct pc_info *pc)
 {
-    if (pc->role != PC_SHIM)
-        stack->frames[stack->count++] = (struct native_frame){pc->frame, pc->role};
+    if (pc->role == PC_SHIM)
+        return;
+    stack->frames[stack->count] = pc->frame;
+    stack->roles[stack->count++] = (uint8_t)pc->role;
     if (pc->role >= PC_INTERPRETER)
         stack->python_end = stack->count;
 }
 
-static struct native_stack *walk_stack(struct registers start, uintptr_t caller)
+static const struct pc_info *pc_of_caller(uintptr_t caller)
 {
-    struct walk *walk = &own->walk;
-    unsigned epoch = pc_cache_refresh(own->pcs);
-    unwind(own->pcs, start, walk);
-    size_t read_count = walk->read_count <= MAX_READS ? walk->read_count : 0;
-    struct native_stack *stack = malloc(sizeof *stack + (walk->count + 1) * sizeof *stack->frames +
-                                        read_count * sizeof *stack->reads);
-    if (!stack)
+    return pc_cache_find(own->pcs, (caller & ~(uintptr_t)1) - 1);
+}
+
+/* A node for the walk, with its words from `first` on. */
+static struct node *node_of(const struct walk *walk, size_t first, uintptr_t caller, size_t *size)
+{
+    size_t word_count = walk->read_count <= MAX_READS ? walk->read_count - first : 0;
+    size_t frame_room = 1;
+    for (size_t i = 0; i < walk->count; i++)
+        frame_room += pc_cache_find(own->pcs, walk->calls[i])->role != PC_SHIM;
+    size_t frames_at =
+        ROUND_UP(sizeof(struct node) + word_count * sizeof(struct word), sizeof(uint64_t));
+    *size = frames_at + frame_room * (sizeof(struct trace_frame) + sizeof(uint8_t));
+    struct node *node = calloc(1, *size);
+    if (!node)
         return NULL;
-    *stack = (struct native_stack){start.of[REGISTER_SP], read_count > 0 ? epoch : 0,
-                                   .read_count = read_count};
-    stack->reads =
-        memcpy(stack->frames + walk->count + 1, walk->reads, read_count * sizeof *stack->reads);
+    node->word_count = word_count;
+    for (size_t i = 0; i < word_count; i++)
+        node->words[i].read = walk->reads[first + i];
+
+    struct native_stack *stack = &node->stack;
+    stack->frames = (void *)((char *)node + frames_at);
+    stack->roles = (uint8_t *)(stack->frames + frame_room);
     for (size_t i = 0; i < walk->count; i++)
         add_frame(stack, pc_cache_find(own->pcs, walk->calls[i]));
     /* On 32-bit Arm, C code has no unwind tables unless it was built with them. */
     if (stack->count == 0 && caller)
-        add_frame(stack, pc_cache_find(own->pcs, (caller & ~(uintptr_t)1) - 1));
-    return stack;
+        add_frame(stack, pc_of_caller(caller));
+    return node;
+}
+
+/* How many of the walk's words the search has compared. Memory may have been unmapped meanwhile. */
+static size_t words_in_common(const struct walk *walk, struct search search)
+{
+    size_t count = search.words_passed;
+    bool agree = count > 0 && count <= MIN(walk->read_count, MAX_READS) &&
+                 memcmp(&walk->reads[count - 1], &search.last, sizeof search.last) == 0;
+    return agree ? count : 0;
+}
+
+RARE static struct node *walk_and_keep(const struct registers *now, uintptr_t caller)
+{
+    SCOPED_UNINTERRUPTED;
+    if (bytes_of_all_threads > MOST_BYTES && own->bytes > LEAST_BYTES_OF_A_THREAD)
+        forget_stacks(own);
+    struct search search = search_from(now);
+    struct walk *walk = &own->walk;
+    unwind(own->pcs, *now, walk);
+    size_t size;
+    struct node *node = node_of(walk, words_in_common(walk, search), caller, &size);
+    if (!node || walk->read_count == 0 || walk->read_count > MAX_READS || *search.link) {
+        free(own->unkept);
+        return own->unkept = node;
+    }
+    node->key = search.last.value;
+    node->older = own->newest;
+    own->newest = *search.link = node;
+    own->bytes += size;
+    bytes_of_all_threads += size;
+    own_memory_add((int64_t)size);
+    return node;
 }
 
 struct native_stack *native_stack_here(uintptr_t caller)
@@ -122,29 +249,21 @@ struct native_stack *native_stack_here(uintptr_t caller)
     if (!has_cache())
         return NULL;
     struct registers now = read_registers();
-    struct native_stack **set = own->sets[hash_pointer((void *)now.of[REGISTER_SP]) % SETS];
-    size_t way = 0;
-    while (way < WAYS && !(set[way] && still_holds(set[way], &now)))
-        way++;
-    if (way == WAYS) {
-        SCOPED_UNINTERRUPTED;
-        free(set[--way]);
-        set[way] = walk_stack(now, caller);
-    }
-    struct native_stack *stack = set[way];
-    for (; way > 0; way--) {
-        struct native_stack *newer = set[way - 1];
-        set[way - 1] = NULL;
-        PUBLISH(set[way], newer);
-    }
-    return set[0] = stack;
+    struct node *node = *search_from(&now).link;
+    if (!node)
+        node = walk_and_keep(&now, caller);
+    return node ? &node->stack : NULL;
 }
 
 bool native_frame_of(uintptr_t caller, struct trace_frame *frame)
 {
     if (!has_cache())
         return false;
-    pc_cache_refresh(own->pcs);
-    *frame = pc_cache_find(own->pcs, (caller & ~(uintptr_t)1) - 1)->frame;
+    *frame = pc_of_caller(caller)->frame;
     return true;
+}
+
+struct code_cache *stack_cache_codes(void)
+{
+    return &own->codes;
 }

@@ -1,22 +1,15 @@
 /* The native frames of the calling thread, from a cache of the stacks that it has walked. */
 #pragma once
 
+#include "stack/code_cache.h"
 #include "stack/unwind.h"
 
-struct native_frame {
-    struct trace_frame frame;
-    enum pc_role role;
-};
-
 struct native_stack {
-    uintptr_t sp;
-    unsigned epoch;
-    trace_ref stack; /* the caller's to set, if the frames alone decide it */
-    size_t read_count;
-    const struct stack_read *reads;
+    trace_ref stack;   /* the caller's to set, if the frames alone decide it */
     size_t python_end; /* the number of frames up to the interpreter's outermost */
     size_t count;
-    struct native_frame frames[]; /* without the shim's own */
+    struct trace_frame *frames; /* without the shim's own */
+    uint8_t *roles;             /* the enum pc_role of each */
 };
 
 /*
@@ -26,3 +19,5 @@ struct native_stack {
 struct native_stack *native_stack_here(uintptr_t caller);
 /* The frame of that return address alone. False when out of memory. */
 bool native_frame_of(uintptr_t caller, struct trace_frame *frame);
+/* The thread's cache of Python code. It has one once native_stack_here() has given a stack. */
+struct code_cache *stack_cache_codes(void);
