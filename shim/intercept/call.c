@@ -20,9 +20,8 @@ _Static_assert(COUNT_OF(levels) == API_COUNT, "every API has a level");
 static void go_to_shim(struct call *call)
 {
     const struct binding *binding = call->binding;
-    nesting_set((struct thread_state){
+    nesting_set(&(struct thread_state){
         .place = IN_SHIM,
-        .binding = binding,
         .call = call,
         .api = binding->api,
         .function = (uintptr_t)binding->real,
@@ -38,7 +37,7 @@ static void go_to_shim(struct call *call)
 }
 
 /* It takes no lock, since that may be the trouble. */
-static void note_missed_call(void)
+RARE static void note_missed_call(void)
 {
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
     SCOPED_UNINTERRUPTED;
@@ -90,7 +89,7 @@ void call_leave(const struct call *call)
     if (is_noted_in_flight(call))
         in_flight_end();
     nesting_allow_cancel();
-    nesting_set(call->outer);
+    nesting_set(&call->outer);
     errno = call->program_errno;
 }
 

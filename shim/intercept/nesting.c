@@ -23,24 +23,7 @@
 #include "runtime/modules.h"
 #include "stack/enclosing.h"
 
-#include <stdatomic.h>
-
-void nesting_set(struct thread_state state)
-{
-    enum thread_place place = state.place;
-    state.place = thread_state.place = IN_PROGRAM;
-    atomic_signal_fence(memory_order_seq_cst);
-    thread_state = state;
-    PUBLISH(thread_state.place, place);
-}
-
-void nesting_allow_cancel(void)
-{
-    if (thread_state.cancel_state != CANCEL_STATE_UNREAD)
-        cancel_restore(&thread_state.cancel_state);
-}
-
-static void abandon_calls(void)
+RARE static void abandon_calls(void)
 {
     KEEP_ERRNO;
     locks_abandon();
@@ -50,7 +33,7 @@ static void abandon_calls(void)
     in_flight_end();
     if (thread_state.place == IN_SHIM)
         nesting_allow_cancel();
-    nesting_set((struct thread_state){.place = IN_PROGRAM});
+    nesting_set(&(struct thread_state){.place = IN_PROGRAM});
 }
 
 static pthread_key_t end_key;
@@ -69,13 +52,17 @@ static void create_end_key(void)
     has_end_key = pthread_key_create(&end_key, on_thread_end) == 0;
 }
 
-void nesting_watch_thread_end(void)
+RARE static void watch_thread_end(void)
 {
-    if (is_end_watched)
-        return;
     SCOPED_UNINTERRUPTED;
     RUN_ONCE(create_end_key);
     is_end_watched = !has_end_key || pthread_setspecific(end_key, &end_key) == 0;
+}
+
+void nesting_watch_thread_end(void)
+{
+    if (!is_end_watched)
+        watch_thread_end();
 }
 
 /* With no help from the stack, the program is the executable and whatever made the outer call. */
@@ -92,10 +79,8 @@ static bool is_over(enum enclosing enclosing)
 }
 
 /* What has become of the thread's last call. If it was abandoned, this tidies up after it. */
-static enum enclosing settle(uintptr_t caller)
+RARE static enum enclosing settle(uintptr_t caller)
 {
-    if (thread_state.place == IN_PROGRAM)
-        return ENCLOSING_NO_MORE;
     /* Nearly always the called library has made the call, or has jumped and left us as its caller.
      */
     if ((caller >= thread_state.library_start && caller < thread_state.library_end) ||
@@ -111,7 +96,7 @@ static enum enclosing settle(uintptr_t caller)
 
 bool call_encloses(uintptr_t caller)
 {
-    return settle(caller) == ENCLOSING_DIRECTLY;
+    return thread_state.place != IN_PROGRAM && settle(caller) == ENCLOSING_DIRECTLY;
 }
 
 trace_ref call_in_flight(void)
@@ -133,7 +118,7 @@ struct suspended_call call_suspend(void)
     struct suspended_call suspended = {thread_state, in_flight_pause()};
     if (thread_state.place == IN_DRIVER && !thread_state.has_interrupted_shim)
         claims_abandon(CLAIM_PRIVATE);
-    nesting_set((struct thread_state){.has_interrupted_shim = thread_state.has_interrupted_shim});
+    nesting_set(&(struct thread_state){.has_interrupted_shim = thread_state.has_interrupted_shim});
     return suspended;
 }
 
@@ -142,6 +127,6 @@ void call_resume(const struct suspended_call *suspended)
 {
     if (thread_state.place != IN_PROGRAM)
         abandon_calls();
-    nesting_set(suspended->state);
+    nesting_set(&suspended->state);
     in_flight_resume(suspended->in_flight);
 }

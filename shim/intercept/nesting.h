@@ -2,16 +2,33 @@
 #pragma once
 
 #include "formats/trace.h"
+#include "runtime/host.h"
 #include "runtime/thread_state.h"
+
+#include <stdatomic.h>
 
 enum {
     CANCEL_STATE_UNREAD = -1
 };
 
 /* Sets thread_state so that a signal handler sees either no call or a whole one. */
-void nesting_set(struct thread_state state);
+static inline void nesting_set(const struct thread_state *state)
+{
+    thread_state.place = IN_PROGRAM;
+    atomic_signal_fence(memory_order_seq_cst);
+    struct thread_state unpublished = *state;
+    unpublished.place = IN_PROGRAM;
+    thread_state = unpublished;
+    PUBLISH(thread_state.place, state->place);
+}
+
 /* Gives a thread that is leaving the shim the program's cancellation state again. */
-void nesting_allow_cancel(void);
+static inline void nesting_allow_cancel(void)
+{
+    if (thread_state.cancel_state != CANCEL_STATE_UNREAD)
+        pthread_setcancelstate(thread_state.cancel_state, NULL);
+}
+
 /* Has the thread's end tidy up after any call that it abandons. */
 void nesting_watch_thread_end(void);
 

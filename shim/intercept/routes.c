@@ -64,32 +64,33 @@ static void remember(struct stub *stub, uintptr_t caller, unsigned epoch,
     }
 }
 
-static const struct binding *route_from(struct stub *stub, uintptr_t caller,
-                                        describe_function *describe, struct binding *room)
+RARE static const struct binding *discover(struct stub *stub, uintptr_t caller,
+                                           describe_function *describe, struct binding *room)
 {
-    const struct binding *binding = look_up(stub, caller);
-    if (binding)
-        return binding;
     KEEP_ERRNO;
     imports_expect_new();
     SCOPED_UNINTERRUPTED;
     unsigned epoch = modules_epoch;
     *room = binding_to(linker_definition(stub->name, caller));
-    if (!describe(room, stub->name) || !room->real || !(binding = binding_keep(room)))
+    const struct binding *binding =
+        describe(room, stub->name) && room->real ? binding_keep(room) : NULL;
+    if (!binding)
         return room;
     remember(stub, caller, epoch, binding);
     return binding;
 }
 
-const struct binding *route_find(struct stub *stub, uintptr_t caller, describe_function *describe,
-                                 struct binding *room)
+static inline const struct binding *route_from(struct stub *stub, uintptr_t caller,
+                                               describe_function *describe, struct binding *room)
 {
-    if (!stub->name)
-        return stub->binding;
-    if (thread_state.place == IN_PROGRAM || !module_holds(module_self(), caller))
-        return route_from(stub, caller, describe, room);
+    const struct binding *binding = look_up(stub, caller);
+    return binding ? binding : discover(stub, caller, describe, room);
+}
 
-    /* The library that we called has jumped here, leaving us as the caller in its place. */
+/* The library that we called has jumped here, leaving us as the caller in its place. */
+RARE static const struct binding *route_after_jump(struct stub *stub, describe_function *describe,
+                                                   struct binding *room)
+{
     void *called = (void *)thread_state.function;
     const struct binding *binding = route_from(stub, (uintptr_t)called, describe, room);
     if (binding->real != called)
@@ -100,4 +101,14 @@ const struct binding *route_find(struct stub *stub, uintptr_t caller, describe_f
     *room = binding_to(linker_other_definition(stub->name, called));
     describe(room, stub->name);
     return room;
+}
+
+const struct binding *route_find(struct stub *stub, uintptr_t caller, describe_function *describe,
+                                 struct binding *room)
+{
+    if (!stub->name)
+        return stub->binding;
+    if (thread_state.place != IN_PROGRAM && module_holds(module_self(), caller))
+        return route_after_jump(stub, describe, room);
+    return route_from(stub, caller, describe, room);
 }

@@ -22,8 +22,7 @@ enum {
 static _Atomic uint32_t history_count;
 static PER_THREAD struct trace_history *wanted; /* from before it is locked until after */
 
-/* Not inlined, so that other calls need no room on the stack for the model. */
-__attribute__((noinline)) static struct trace_history *add_history(const struct trace_site *site)
+RARE static struct trace_history *add_history(const struct trace_site *site)
 {
     struct trace_history model = {TRACE_HEAD(TRACE_HISTORY, trace_history), .site = site->head.ref};
     bool added;

@@ -60,7 +60,7 @@ static void append(const struct table *table, struct object *object)
 }
 
 /* Without memory the table stays as it is. */
-static void grow(struct table *table)
+RARE static void grow(struct table *table)
 {
     SCOPED_UNINTERRUPTED;
     size_t bucket_count = MAX(2 * table->bucket_count, FIRST_BUCKETS);

@@ -55,7 +55,7 @@ static struct trace_timeline *find_timeline(void)
     return trace_intern(&model.head, sizeof model.head, NULL);
 }
 
-static void sample_if_due(uint64_t now)
+RARE static void sample_if_due(uint64_t now)
 {
     KEEP_ERRNO;
     SCOPED_LOCK(LOCK_TIMELINE);

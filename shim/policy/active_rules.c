@@ -4,9 +4,9 @@
 #include "record/influences.h"
 #include "runtime/settings.h"
 
-_Static_assert(RULE_KEY_COUNT <= 64, "each key has a bit in keys_mentioned");
+_Static_assert(RULE_KEY_COUNT <= 64, "each key has a bit in rule_keys_mentioned");
 
-static uint64_t keys_mentioned;
+uint64_t rule_keys_mentioned;
 static struct sections rules;
 
 /* rules suggest repeats the rules that a run used, and an edit must not be made twice. */
@@ -38,7 +38,7 @@ void rules_activate(struct text *problems)
             continue;
         }
         for (size_t key = 0; key < RULE_KEY_COUNT; key++)
-            keys_mentioned |= (uint64_t)(rule->values[key].count > 0) << key;
+            rule_keys_mentioned |= (uint64_t)(rule->values[key].count > 0) << key;
         link = &rule->next;
     }
 }
@@ -46,11 +46,6 @@ void rules_activate(struct text *problems)
 const struct sections *active_rules(void)
 {
     return &rules;
-}
-
-bool rules_mention(enum rule_key key)
-{
-    return keys_mentioned >> key & 1;
 }
 
 size_t rules_group_limit(const struct subject *subject)

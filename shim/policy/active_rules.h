@@ -7,8 +7,14 @@
 void rules_activate(struct text *problems);
 const struct sections *active_rules(void);
 
+extern uint64_t rule_keys_mentioned;
+
 /* Whether any of them has this key. Cheap enough to ask on every call. */
-bool rules_mention(enum rule_key key);
+static inline bool rules_mention(enum rule_key key)
+{
+    return rule_keys_mentioned >> key & 1;
+}
+
 /* The lowest limit that a rule or GPUSHIM_MAX_WORK_GROUP sets. SIZE_MAX if there is none. */
 size_t rules_group_limit(const struct subject *subject);
 

@@ -61,8 +61,7 @@ static void create_key(void)
     has_key = pthread_key_create(&key, hand_on) == 0;
 }
 
-/* Not inlined, so that only a thread's first call has the model on its stack. */
-__attribute__((noinline)) static struct trace_thread *claim_record(void)
+static struct trace_thread *claim_record(void)
 {
     uint32_t thread = (uint32_t)syscall(SYS_gettid);
     struct trace_thread model = {TRACE_HEAD(TRACE_THREAD, trace_thread)};
@@ -78,7 +77,7 @@ __attribute__((noinline)) static struct trace_thread *claim_record(void)
     return NULL;
 }
 
-static bool start_thread(void)
+RARE static bool start_thread(void)
 {
     RUN_ONCE(create_key);
     if (ending_prepare())

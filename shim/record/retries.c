@@ -66,10 +66,8 @@ static void record_retry(struct pending retried)
     ADD(record->count, retried.count);
 }
 
-void retries_note_success(const struct trace_call *call)
+RARE static void settle_pending(const struct trace_call *call)
 {
-    if (pending_count == 0)
-        return;
     bool is_launch = strstr(call->name, "Launch") || strstr(call->name, "NDRange");
     const char *family = family_of(call);
     for (size_t at = pending_count; at-- > 0;) {
@@ -83,4 +81,10 @@ void retries_note_success(const struct trace_call *call)
         if (is_retry || is_launch)
             pending[at] = pending[--pending_count];
     }
+}
+
+void retries_note_success(const struct trace_call *call)
+{
+    if (pending_count > 0)
+        settle_pending(call);
 }

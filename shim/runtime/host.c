@@ -44,10 +44,8 @@ void uninterrupted_abandon(void)
         uninterrupted_end(&(int){0});
 }
 
-void once_run(struct once *once, void (*function)(void))
+void once_begin(struct once *once, void (*function)(void))
 {
-    if (once->is_done)
-        return;
     SCOPED_UNINTERRUPTED;
     pthread_once(&once->control, function);
     once->is_done = true;

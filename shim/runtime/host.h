@@ -72,8 +72,14 @@ struct once {
         .control = PTHREAD_ONCE_INIT \
     }
 
+RARE void once_begin(struct once *once, void (*function)(void));
+
 /* Runs `function` uninterrupted, the first time that any thread comes here. The others wait. */
-void once_run(struct once *once, void (*function)(void));
+static inline void once_run(struct once *once, void (*function)(void))
+{
+    if (!once->is_done)
+        once_begin(once, function);
+}
 
 #define RUN_ONCE(function)                   \
     do {                                     \

@@ -21,6 +21,7 @@ enum {
     HAS_WAITERS = 1,
     IS_CHANGING = 2, /* what it guards may be half changed */
     OWNER_SHIFT = 2,
+    MOST_SPINS = 1000,
 
     /* From <linux/futex.h>, which not every toolchain has. */
     WAIT_PRIVATE = 128,
@@ -59,7 +60,7 @@ static bool sleep_on(_Atomic uint32_t *word, uint32_t value, uint64_t until_ns)
     return true;
 }
 
-static void wake(_Atomic uint32_t *word, int count)
+RARE static void wake(_Atomic uint32_t *word, int count)
 {
     KEEP_ERRNO;
     syscall(SYS_futex, word, WAKE_PRIVATE, count);
@@ -70,10 +71,19 @@ static bool is_own(enum lock lock)
     return locks[lock].word >> OWNER_SHIFT == thread_number();
 }
 
-static bool take(enum lock lock, uint64_t until_ns)
+/* A quick lock is held for less time than a sleep takes to begin. */
+static void spin_while_taken(enum lock lock)
+{
+    for (int spins = 0; spins < MOST_SPINS; spins++) {
+        if (!atomic_load_explicit(&locks[lock].word, memory_order_relaxed))
+            return;
+    }
+}
+
+RARE static bool wait_and_take(enum lock lock, uint32_t mark, uint64_t until_ns)
 {
     _Atomic uint32_t *word = &locks[lock].word;
-    uint32_t mark = thread_number() << OWNER_SHIFT;
+    spin_while_taken(lock);
     for (uint32_t seen = 0; !atomic_compare_exchange_strong(word, &seen, mark); seen = 0) {
         if (atomic_compare_exchange_strong(word, &seen, seen | HAS_WAITERS) &&
             !sleep_on(word, seen | HAS_WAITERS, until_ns))
@@ -81,6 +91,13 @@ static bool take(enum lock lock, uint64_t until_ns)
         mark |= HAS_WAITERS; /* there may be more behind this thread */
     }
     return true;
+}
+
+static inline bool take(enum lock lock, uint64_t until_ns)
+{
+    uint32_t mark = thread_number() << OWNER_SHIFT;
+    return atomic_compare_exchange_strong(&locks[lock].word, &(uint32_t){0}, mark) ||
+           wait_and_take(lock, mark, until_ns);
 }
 
 static void give(enum lock lock)
@@ -103,7 +120,7 @@ static uint64_t gate_opens_for(uint64_t came_ns)
                             : gate_opens_ns;
 }
 
-static void pass_gate(enum lock lock)
+RARE static void pass_gate(enum lock lock)
 {
     uint64_t came_ns = clock_ns();
     while (gate_closers > 0 && clock_ns() < gate_opens_for(came_ns)) {
@@ -115,28 +132,37 @@ static void pass_gate(enum lock lock)
     }
 }
 
-struct held_lock lock_acquire(enum lock lock, enum lock_kind kind)
+enum lock quick_lock_acquire(enum lock lock)
 {
-    struct held_lock held = {lock, kind, kind == LOCK_QUICK ? 0 : uninterrupted_begin(), false};
-    held.was_held = own.held++ > 0 && is_own(lock);
-    if (held.was_held)
-        return held;
+    if (own.held++ > 0 && is_own(lock))
+        return LOCK_ALREADY_HELD;
     take(lock, FOR_EVER);
     /* Asked with the lock in hand, so that the closer either waits for it or is seen. */
     if (gate_closers > 0 && own.held == 1 && own.gates_closed == 0)
         pass_gate(lock);
-    if (kind != LOCK_QUICK)
+    return lock;
+}
+
+void quick_lock_release(const enum lock *held)
+{
+    if (*held != LOCK_ALREADY_HELD)
+        give(*held);
+    own.held--;
+}
+
+struct held_lock lock_acquire(enum lock lock)
+{
+    struct held_lock held = {.uninterrupted = uninterrupted_begin()};
+    held.lock = quick_lock_acquire(lock);
+    if (held.lock != LOCK_ALREADY_HELD)
         locks[lock].word |= IS_CHANGING;
     return held;
 }
 
 void lock_release(const struct held_lock *held)
 {
-    if (!held->was_held)
-        give(held->lock);
-    own.held--;
-    if (held->kind != LOCK_QUICK)
-        uninterrupted_end(&held->uninterrupted);
+    quick_lock_release(&held->lock);
+    uninterrupted_end(&held->uninterrupted);
 }
 
 bool locks_are_held(void)

@@ -7,6 +7,7 @@
 #include "runtime/host.h"
 
 enum {
+    KERNEL_SHARDS = 16,
     OBJECT_SHARDS = 32
 };
 
@@ -32,40 +33,36 @@ enum lock {
     LOCK_CRASH_MARKS,     /* the marks that this process has set */
     LOCK_CUDA_KERNELS,    /* the names of CUDA's kernels */
     LOCK_CAPTURES,        /* what has been captured, against the limits */
-    LOCK_KERNEL_TABLE,    /* the kernels of every API, by handle */
-    LOCK_PENDING,         /* the launches that no wait has covered */
-    LOCK_BUDGET,          /* the accounts and their charges */
-    LOCK_OBJECTS,         /* the first of OBJECT_SHARDS */
-    LOCK_PEAK = LOCK_OBJECTS + OBJECT_SHARDS, /* raising the peak */
-    LOCK_TIMELINE,                            /* adding a sample */
-    LOCK_TRACE,                               /* creating the trace, and appending to it */
-    LOCK_EARLY_LINES,                         /* the warnings from before the first GPU call */
-    LOCK_COUNT
-};
-
-enum lock_kind {
-    LOCK_UNINTERRUPTED,
-    LOCK_QUICK
+    LOCK_KERNEL_TABLE,    /* the kernels of every API, by handle: the first of KERNEL_SHARDS */
+    LOCK_PENDING = LOCK_KERNEL_TABLE + KERNEL_SHARDS, /* the launches that no wait has covered */
+    LOCK_BUDGET,                                      /* the accounts and their charges */
+    LOCK_OBJECTS,                                     /* the first of OBJECT_SHARDS */
+    LOCK_PEAK = LOCK_OBJECTS + OBJECT_SHARDS,         /* raising the peak */
+    LOCK_TIMELINE,                                    /* adding a sample */
+    LOCK_TRACE,                                       /* creating the trace, and appending to it */
+    LOCK_EARLY_LINES, /* the warnings from before the first GPU call */
+    LOCK_COUNT,
+    LOCK_ALREADY_HELD /* in place of one that the code beneath a signal handler has */
 };
 
 struct held_lock {
     enum lock lock;
-    enum lock_kind kind;
     int uninterrupted; /* for uninterrupted_end() */
-    bool was_held;     /* by the code that a signal has interrupted */
 };
 
-struct held_lock lock_acquire(enum lock lock, enum lock_kind kind);
+struct held_lock lock_acquire(enum lock lock);
 void lock_release(const struct held_lock *held);
-
-#define SCOPED_LOCK_OF_KIND(which, kind) \
-    ON_SCOPE_EXIT(lock_release)          \
-    __attribute__((unused)) const struct held_lock held = lock_acquire(which, kind)
+enum lock quick_lock_acquire(enum lock lock);
+void quick_lock_release(const enum lock *held);
 
 /* Holds a lock, uninterrupted, until the enclosing block ends. */
-#define SCOPED_LOCK(which) SCOPED_LOCK_OF_KIND(which, LOCK_UNINTERRUPTED)
+#define SCOPED_LOCK(which)      \
+    ON_SCOPE_EXIT(lock_release) \
+    __attribute__((unused)) const struct held_lock held = lock_acquire(which)
 /* The same with no system call. The block must leave its data valid wherever it is cut. */
-#define SCOPED_QUICK_LOCK(which) SCOPED_LOCK_OF_KIND(which, LOCK_QUICK)
+#define SCOPED_QUICK_LOCK(which)      \
+    ON_SCOPE_EXIT(quick_lock_release) \
+    __attribute__((unused)) const enum lock held = quick_lock_acquire(which)
 
 /* Whether this thread holds a lock or waits for one. A signal handler must then touch nothing. */
 bool locks_are_held(void);

@@ -8,6 +8,16 @@ enum {
     MAX_THREAD_NUMBER = (1 << 28) - 1
 };
 
+extern PER_THREAD uint32_t own_thread_number;
+RARE uint32_t thread_take_number(void);
+
 /* From 1 up. Unlike a thread's id, it costs no system call, and is the same after fork(). */
-uint32_t thread_number(void);
-uint32_t thread_shard(void);
+static inline uint32_t thread_number(void)
+{
+    return own_thread_number ? own_thread_number : thread_take_number();
+}
+
+static inline uint32_t thread_shard(void)
+{
+    return thread_number() % THREAD_SHARDS;
+}

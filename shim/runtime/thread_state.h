@@ -15,7 +15,6 @@ enum thread_place {
  */
 struct thread_state {
     enum thread_place place; /* IN_PROGRAM if there is no call; the rest then means nothing */
-    const struct binding *binding;
     struct call *call;
 
     int api;

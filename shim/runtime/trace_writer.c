@@ -123,7 +123,7 @@ static uint64_t process_id(void)
     return hash_mix((uint64_t)getpid() << 40, field ? strtoull(field, NULL, 10) : 0);
 }
 
-static void describe_process(struct trace_header *started)
+RARE static void describe_process(struct trace_header *started)
 {
     SCOPED_TEXT(command);
     struct utsname system = {0};
@@ -134,7 +134,7 @@ static void describe_process(struct trace_header *started)
     started->host = trace_text(system.nodename);
 }
 
-static bool start(void)
+RARE static bool start(void)
 {
     static struct trace_header last_resort;
     fork_on_child(detach_from_parent);
@@ -281,7 +281,7 @@ static bool take_room(const struct request *request)
     return has_room;
 }
 
-static void *add(const struct request *request)
+RARE static void *add(const struct request *request)
 {
     static bool warned;
     SCOPED_LOCK(LOCK_TRACE);
@@ -325,7 +325,7 @@ static trace_ref merged_text(void)
     return record->ref;
 }
 
-static void *intern_past_limit(struct request request)
+RARE static void *intern_past_limit(struct request request)
 {
     const struct trace_record *exact = request.model;
     size_t most = trace_most_records(exact, MERGE_NOTHING);

@@ -10,7 +10,8 @@
 #include <stdio.h>
 
 /* Python frames take the place of the interpreter's own, which differ from call to call. */
-static size_t capture(const struct native_stack *native, struct trace_frame frames[TRACE_MAX_FRAMES])
+static size_t capture(const struct native_stack *native,
+                      struct trace_frame frames[TRACE_MAX_FRAMES])
 {
     struct python_cursor python =
         native->python_end ? python_frames(stack_cache_codes()) : (struct python_cursor){NULL};

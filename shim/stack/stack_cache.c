@@ -12,8 +12,8 @@
  * - A hit is exact. If those words are unchanged, a new walk would find the same frames.
  * - The words are compared in the order of the walk, and with the same care: a word that could be
  *   read then may be on a coroutine's stack that has since been freed.
- * - The cache is emptied at each modules_epoch, since an unloaded library's addresses may be reused,
- *   and when it is full. A search changes nothing, and every change is uninterrupted.
+ * - The cache is emptied at each modules_epoch, since an unloaded library's addresses may be
+ * reused, and when it is full. A search changes nothing, and every change is uninterrupted.
  * - The cache belongs to one thread, takes no lock, and is freed when that thread ends. A signal
  *   handler that has interrupted the shim does without it.
  */
@@ -41,7 +41,7 @@ struct word {
 
 /* Its frames and their roles follow its words. */
 struct node {
-    uintptr_t key;            /* its value of the word where it branches off, or its stack pointer */
+    uintptr_t key; /* its value of the word where it branches off, or its stack pointer */
     struct node *siblings[2]; /* those that branch off there too, as a tree by their keys' hashes */
     struct node *older;
     struct native_stack stack;
@@ -148,7 +148,8 @@ UNSANITIZED static struct search search_from(const struct registers *now)
     uintptr_t sp = now->of[REGISTER_SP];
     const struct extent in_use = extent_in_use(sp);
     struct extent other = {0, 0};
-    struct search search = {link_to(&own->roots[hash_mix(0, sp) % ROOTS], sp), {REGISTER_SP, sp}, 0};
+    struct search search = {
+        link_to(&own->roots[hash_mix(0, sp) % ROOTS], sp), {REGISTER_SP, sp}, 0};
     for (struct node *node; (node = *search.link);) {
         struct word *word = node->words;
         struct word *end = word + node->word_count;

@@ -62,7 +62,9 @@ def instructions(user, case):
     # In LD_PRELOAD, the tool would be loaded into valgrind's launcher too.
     command = "ld.so", "--preload", preloads, *command_of(case, repeats, 2)
     user.run(*callgrind, *command, shim=False, **NULL, **variables)
-    return int(re.search(r"^totals: (\d+)", (user.folder / "counts.2").read_text(), re.M)[1]) / repeats
+    return (
+        int(re.search(r"^totals: (\d+)", (user.folder / "counts.2").read_text(), re.M)[1]) / repeats
+    )
 
 
 def times_of(user, cases):

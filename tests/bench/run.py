@@ -215,7 +215,8 @@ def builds(user):
 
 
 TABLES = {
-    table.__name__: table for table in (calls, threads, programs, bystander, folds, builds, reports, scale)
+    table.__name__: table
+    for table in (calls, threads, programs, bystander, folds, builds, reports, scale)
 }
 for chosen in sys.argv[1:] or TABLES:
     with tempfile.TemporaryDirectory() as home:

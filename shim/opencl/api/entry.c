@@ -40,9 +40,9 @@ bool cl_call_enter(struct cl_call *call, double ticket, void *return_address)
     return true;
 }
 
-void cl_call_await_turn(struct cl_call *call, int id)
+RARE static void await_turn(struct cl_call *call, int id)
 {
-    if (!rules_mention(RULE_SPLIT) || !starts_with(call->base.origin.call->name, "clEnqueue"))
+    if (!starts_with(call->base.origin.call->name, "clEnqueue"))
         return;
     bool has_queue_first = id != NO_ROW && id != ID_clEnqueueCommandBufferKHR;
     if (queue_turn_share(call, has_queue_first ? (cl_command_queue)call->owner : NULL))
@@ -50,6 +50,12 @@ void cl_call_await_turn(struct cl_call *call, int id)
     call->real = override_that_fails(id);
     diagnosis_add_cause(&call->diagnosis,
                         "A split launch on this queue was left half done, so its output is wrong.");
+}
+
+void cl_call_await_turn(struct cl_call *call, int id)
+{
+    if (rules_mention(RULE_SPLIT))
+        await_turn(call, id);
 }
 
 /* Only now is it known that the driver could read the list. */
@@ -67,7 +73,7 @@ static void check_wait_list(struct cl_call *call)
     cl_call_check_released(call);
 }
 
-static void record_failure(struct cl_call *call)
+RARE static void record_failure(struct cl_call *call)
 {
     cl_int code = call->status;
     bool is_exhausted = code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES ||

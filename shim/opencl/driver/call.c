@@ -14,7 +14,7 @@ void cl_call_note_memory(struct cl_call *call, cl_mem memory)
     call->memory[call->memory[0] ? 1 : 0] = memory;
 }
 
-void cl_call_report_released(struct cl_call *call)
+RARE void cl_call_report_released(struct cl_call *call)
 {
     if (call->released)
         released_report_misuse(&call->base.origin, call->released,
@@ -24,6 +24,6 @@ void cl_call_report_released(struct cl_call *call)
 
 void cl_call_check_released(struct cl_call *call)
 {
-    if (!cl_has_unseen_objects)
+    if (call->released && !cl_has_unseen_objects)
         cl_call_report_released(call);
 }

@@ -55,7 +55,7 @@ static int version_of(const struct library *library, cl_platform_id id)
 }
 
 /* Platforms that cannot be told apart get the lowest of their versions. */
-static struct platform find_platform(const struct library *library, const void *handle)
+RARE static struct platform find_platform(const struct library *library, const void *handle)
 {
     struct platform found = {library, modules_epoch, NULL, UNSTATED_VERSION};
     cl_platform_id ids[MOST_PLATFORMS];
@@ -126,7 +126,7 @@ static bool holds(const struct library *library, const void *address)
  * A vendor's library holds its own table, and does not jump through it. A layer that leaves the
  * platforms to another library may have handles of its own, with no table at all.
  */
-static bool find_if_loader(const struct library *library)
+RARE static bool find_if_loader(const struct library *library)
 {
     cl_platform_id id = NULL;
     if (holds(library, library->defined[ID_clGetPlatformIDs]))
@@ -156,7 +156,7 @@ static bool is_loader(const struct library *library)
 }
 
 /* Past the end of a short table lies whatever the driver's linker put there. */
-static bool holds_code(void *const *slot)
+RARE static bool holds_code(void *const *slot)
 {
     struct module module;
     return memory_is_readable((uintptr_t)slot, sizeof *slot) &&

@@ -24,7 +24,7 @@ static void *const emulations[OPENCL_FUNCTION_COUNT] = {
 #undef EMULATED
 };
 
-static void record(int id, enum trace_lack outcome)
+RARE static void record(int id, enum trace_lack outcome)
 {
     answer_record(
         (struct trace_answer){.kind = ANSWER_LACKED, .told = {outcome, emulations[id] != NULL}},
@@ -57,7 +57,7 @@ static bool find_library(struct cl_call *call)
     return library != NULL;
 }
 
-static enum trace_lack judge_missing_symbol(struct cl_call *call, int id)
+RARE static enum trace_lack judge_missing_symbol(struct cl_call *call, int id)
 {
     if (!emulations[id] || !find_library(call))
         return LACK_FAILED;
