@@ -50,7 +50,10 @@ $(BUILD)/obj/%.o: %.S
 # The shim
 
 SHIM_SOURCES := $(wildcard shim/*.c shim/*/*.[cS] shim/*/*/*.[cS])
-SHIM_FLAGS := -fPIC -fvisibility=hidden -fno-lto -fasynchronous-unwind-tables
+# On x86, GCC clears a struct with "rep stos", which takes longer to start than memset() to finish.
+CLEARING := -mmemset-strategy=libcall:-1:noalign
+CLEARING := $(shell $(CC) -Werror $(CLEARING) -E - </dev/null >/dev/null 2>&1 && echo $(CLEARING))
+SHIM_FLAGS := -fPIC -fvisibility=hidden -fno-lto -fasynchronous-unwind-tables $(CLEARING)
 $(call objects,$(SHIM_SOURCES)): PART_FLAGS = $(SHIM_FLAGS)
 
 $(call objects,shim/rules/load.c): shim/rules/opencv.rules

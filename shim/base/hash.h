@@ -3,15 +3,19 @@
 
 #include "base/base.h"
 
+/* 2 to the 64, divided by the golden ratio. */
+#define HASH_MULTIPLIER 0x9E3779B97F4A7C15ULL
+
 static inline uint64_t hash_mix(uint64_t hash, uint64_t bits)
 {
-    hash = (hash ^ bits) * 0x9E3779B97F4A7C15ULL;
+    hash = (hash ^ bits) * HASH_MULTIPLIER;
     return hash ^ (hash >> 29);
 }
 
+/* For tables in memory, so this one may change. */
 static inline uint64_t hash_pointer(const void *pointer)
 {
-    return hash_mix(hash_mix(0, (uintptr_t)pointer), 0);
+    return hash_mix(0, (uintptr_t)pointer);
 }
 
 /* Continues `hash` over `size` bytes. */

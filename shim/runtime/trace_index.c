@@ -58,9 +58,17 @@ bool trace_index_make_room(void)
     return true;
 }
 
+/* Unlike in hash_bytes(), no multiplication waits for the one before. A stack has many words. */
 static uint64_t identity_hash(const struct trace_record *model, size_t identity_size)
 {
-    return hash_bytes((uint64_t)model->type << 32, model + 1, identity_size - sizeof *model);
+    const char *bytes = (const char *)(model + 1);
+    size_t size = identity_size - sizeof *model;
+    uint64_t hash = model->type;
+    for (uint64_t word; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = (hash << 27 | hash >> 37) + word * HASH_MULTIPLIER;
+    }
+    return hash_bytes(hash, bytes, size);
 }
 
 struct trace_record *trace_index_find(const struct trace_record *model, size_t identity_size)

@@ -13,7 +13,8 @@
 #include <stdlib.h>
 
 enum {
-    MOST_BYTES = 512 * 1024
+    MOST_BYTES = 512 * 1024,
+    LINES_TRIED = 4
 };
 
 struct known_code {
@@ -86,4 +87,18 @@ struct code_facts *code_cache_find(struct code_cache *cache, const void *code,
     struct known_code *known = TABLE_FIND(cache->table, address, code);
     return known && are_equal(&known->contents, contents) ? &known->facts
                                                           : replace(cache, known, code, contents);
+}
+
+struct code_line *code_line_at(struct code_facts *facts, int offset)
+{
+    size_t first = (size_t)hash_mix(0, (uint64_t)offset);
+    struct code_line *slot = NULL;
+    for (size_t i = 0; i < LINES_TRIED && (!slot || slot->line); i++) {
+        slot = &facts->lines[(first + i) % CODE_LINES];
+        if (slot->offset == offset)
+            return slot;
+    }
+    PUBLISH(slot->line, 0);
+    PUBLISH(slot->offset, offset);
+    return slot;
 }

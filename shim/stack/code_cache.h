@@ -5,7 +5,7 @@
 #include "formats/trace.h"
 
 enum {
-    CODE_LINES = 32
+    CODE_LINES = 64
 };
 
 struct code_part {
@@ -30,7 +30,7 @@ struct code_facts {
     trace_ref function; /* 0 until the caller sets it */
     struct code_line {
         int offset; /* in the bytecode */
-        int line;   /* 0 if the slot is empty */
+        int line;   /* 0 until the caller sets it */
     } lines[CODE_LINES];
 };
 
@@ -46,4 +46,6 @@ struct code_cache {
  */
 struct code_facts *code_cache_find(struct code_cache *cache, const void *code,
                                    const struct code_contents *contents);
+/* Where the line at this offset is kept. */
+struct code_line *code_line_at(struct code_facts *facts, int offset);
 void code_cache_clear(struct code_cache *cache);

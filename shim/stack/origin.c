@@ -10,23 +10,25 @@
 #include <stdio.h>
 
 /* Python frames take the place of the interpreter's own, which differ from call to call. */
-static size_t capture(const struct native_stack *native,
-                      struct trace_frame frames[TRACE_MAX_FRAMES])
+static size_t capture(const struct native_stack *stack, struct trace_frame frames[TRACE_MAX_FRAMES])
 {
+    const struct native_stack native = *stack;
     struct python_cursor python =
-        native->python_end ? python_frames(stack_cache_codes()) : (struct python_cursor){NULL};
-    bool has_python = python.frame != NULL;
+        native.python_end ? python_frames(stack_cache_codes()) : (struct python_cursor){NULL};
+    size_t end = python.frame ? native.python_end : 0;
     size_t count = 0;
-    for (size_t i = 0; i < native->count && count < TRACE_MAX_FRAMES; i++) {
-        if (native->roles[i] == PC_ORDINARY || !has_python)
-            frames[count++] = native->frames[i];
-        else if (native->roles[i] == PC_EVALUATOR)
-            count += python_next_group(&python, frames + count, TRACE_MAX_FRAMES - count);
-        /* A compiler may split the evaluator, so that not every call of it is recognised. */
-        while (i + 1 == native->python_end && python.frame && count < TRACE_MAX_FRAMES)
+    for (size_t i = 0; i < end && count < TRACE_MAX_FRAMES; i++) {
+        if (native.roles[i] == PC_ORDINARY)
+            frames[count++] = native.frames[i];
+        else if (native.roles[i] == PC_EVALUATOR)
             count += python_next_group(&python, frames + count, TRACE_MAX_FRAMES - count);
     }
-    return count;
+    /* A compiler may split the evaluator, so that not every call of it is recognised. */
+    while (python.frame && count < TRACE_MAX_FRAMES)
+        count += python_next_group(&python, frames + count, TRACE_MAX_FRAMES - count);
+    size_t rest = MIN(native.count - end, TRACE_MAX_FRAMES - count);
+    memcpy(frames + count, native.frames + end, rest * sizeof *frames);
+    return count + rest;
 }
 
 static trace_ref intern_stack(struct trace_record *head, size_t frame_count)

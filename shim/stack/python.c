@@ -1,7 +1,5 @@
 #include "stack/python.h"
 
-#include "base/hash.h"
-#include "runtime/host.h"
 #include "runtime/log.h"
 #include "runtime/settings.h"
 #include "runtime/trace_writer.h"
@@ -225,12 +223,9 @@ static int line_at(const struct interpreter *python, const char *code, int offse
 {
     if (!facts)
         return python->line_of(code, offset);
-    struct code_line *known = &facts->lines[hash_mix(0, (uint64_t)offset) % CODE_LINES];
-    if (!known->line || known->offset != offset) {
-        PUBLISH(known->line, 0);
-        PUBLISH(known->offset, offset);
-        PUBLISH(known->line, python->line_of(code, offset));
-    }
+    struct code_line *known = code_line_at(facts, offset);
+    if (!known->line)
+        known->line = python->line_of(code, offset);
     return known->line;
 }
 

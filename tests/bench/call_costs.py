@@ -105,7 +105,7 @@ def call_rows(user):
         rows.append((name, Case("gpushim", mix), called, Case(tool, mix)))
     held = Case("gpushim", "held", 10_000)
     rows.append(
-        ("Retain and release, with 10,000 holders", held, "One holder", Case("gpushim", "retain"))
+        ("Retain and release, with 10,000 holders", held, "One holder", held._replace(number=1))
     )
     return comparisons(user, "ns (instructions)", rows)
 

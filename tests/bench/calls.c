@@ -129,7 +129,7 @@ static void held(struct worker *worker)
 {
     for (; worker->turn < number; worker->turn++)
         descend(worker, hold, worker->turn, DEPTH);
-    retain(worker);
+    descend(worker, retain, number / 2, DEPTH);
 }
 
 static uint64_t thread_cpu_ns(void)

@@ -121,11 +121,12 @@ static struct kernel *after_setting(struct cl_call *call, cl_kernel handle, cl_i
     return status == CL_SUCCESS ? kernel : NULL;
 }
 
-static struct argument by_value(const struct cl_call *call, cl_uint key, size_t size,
-                                const void *value)
+static void note_value(const struct cl_call *call, struct arguments *arguments, size_t position,
+                       cl_uint key, size_t size, const void *value)
 {
-    return (struct argument){call->real, key, value ? ARGUMENT_VALUE : ARGUMENT_SIZE_ONLY,
-                             .size = size};
+    enum argument_form form = value ? ARGUMENT_VALUE : ARGUMENT_SIZE_ONLY;
+    arguments_set(arguments, position, &(struct argument){call->real, key, form, .size = size},
+                  value);
 }
 
 cl_int cl_set_argument(struct cl_call *call, cl_kernel handle, cl_uint index, size_t size,
@@ -134,7 +135,7 @@ cl_int cl_set_argument(struct cl_call *call, cl_kernel handle, cl_uint index, si
     cl_int status = CALL_DRIVER(call, clSetKernelArg, handle, index, size, value);
     struct kernel *kernel = after_setting(call, handle, status);
     if (kernel)
-        arguments_set(&kernel->arguments, index, by_value(call, index, size, value), value);
+        note_value(call, &kernel->arguments, index, index, size, value);
     if (value && size == sizeof(cl_mem) &&
         (status == CL_SUCCESS || status == CL_INVALID_MEM_OBJECT)) {
         const void *memory;
@@ -152,7 +153,7 @@ cl_int cl_set_pointer_argument(struct cl_call *call, cl_kernel handle, cl_uint i
     struct kernel *kernel = after_setting(call, handle, status);
     if (kernel)
         arguments_set(&kernel->arguments, index,
-                      (struct argument){call->real, index, .form = ARGUMENT_POINTER}, pointer);
+                      &(struct argument){call->real, index, .form = ARGUMENT_POINTER}, pointer);
     return status;
 }
 
@@ -162,7 +163,7 @@ cl_int cl_set_execution_info(struct cl_call *call, cl_kernel handle, cl_kernel_e
     cl_int status = CALL_DRIVER(call, clSetKernelExecInfo, handle, name, size, value);
     struct kernel *kernel = after_setting(call, handle, status);
     if (kernel)
-        arguments_set(&kernel->execution_info, arguments_position(&kernel->execution_info, name),
-                      by_value(call, name, size, value), value);
+        note_value(call, &kernel->execution_info, arguments_position(&kernel->execution_info, name),
+                   name, size, value);
     return status;
 }

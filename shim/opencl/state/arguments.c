@@ -13,10 +13,12 @@ static const void *value_of(const struct argument *argument)
     return argument->large ? argument->large : argument->small;
 }
 
-static bool make_room(struct arguments *arguments, size_t position)
+RARE static bool make_room(struct arguments *arguments, size_t position)
 {
-    if (position < arguments->count)
-        return true;
+    /* Far more than any kernel has, so a driver that takes any index cannot exhaust us. */
+    const size_t most = 4096;
+    if (position >= most)
+        return false;
     SCOPED_UNINTERRUPTED;
     struct argument *items = realloc(arguments->items, (position + 1) * sizeof *items);
     if (!items)
@@ -27,19 +29,17 @@ static bool make_room(struct arguments *arguments, size_t position)
     return true;
 }
 
-void arguments_set(struct arguments *arguments, size_t position, struct argument argument,
+void arguments_set(struct arguments *arguments, size_t position, const struct argument *argument,
                    const void *value)
 {
-    /* Far more than any kernel has, so a driver that takes any index cannot exhaust us. */
-    const size_t most = 4096;
-    if (position >= most || !make_room(arguments, position)) {
+    if (position >= arguments->count && !make_room(arguments, position)) {
         arguments->is_incomplete = true;
         return;
     }
     struct argument *slot = &arguments->items[position];
     void *old = slot->large;
-    argument.large = NULL;
-    *slot = argument;
+    *slot =
+        (struct argument){argument->setter, argument->key, argument->form, .size = argument->size};
     free(old);
     if (slot->form == ARGUMENT_POINTER)
         slot->small[0] = (uintptr_t)value;
@@ -63,7 +63,7 @@ void arguments_copy(struct arguments *to, const struct arguments *from)
 {
     to->is_incomplete = from->is_incomplete;
     for (size_t i = 0; i < from->count && !from->is_incomplete; i++)
-        arguments_set(to, i, from->items[i], value_of(&from->items[i]));
+        arguments_set(to, i, &from->items[i], value_of(&from->items[i]));
 }
 
 cl_int arguments_replay(const struct arguments *arguments, cl_kernel kernel)

@@ -29,7 +29,7 @@ struct arguments {
 };
 
 /* `value` is the pointer itself for ARGUMENT_POINTER. */
-void arguments_set(struct arguments *arguments, size_t position, struct argument argument,
+void arguments_set(struct arguments *arguments, size_t position, const struct argument *argument,
                    const void *value);
 
 /* Where the one with this key is, or would go. */
