@@ -31,6 +31,11 @@ $(DRIVERS)/libnullcl.so $(DRIVERS)/libnullicd.so: $(wildcard tests/drivers/null*
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -fPIC -shared -Wl,-soname,$(@F) $(NULL_FLAGS) $(filter %.c,$^) -o $@ -pthread
 
+# Tests link this into a vendor's library of each kind.
+%/vendor.o: tests/drivers/adding.c $(wildcard tests/drivers/null*) shim/opencl/driver/api.def
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(CPPFLAGS) -fPIC -r -Wl,-z,muldefs $(filter %.c,$^) -o $@
+
 CUDA := $(DRIVERS)/cuda
 
 $(CUDA)/libcuda.so.1: tests/drivers/fake_driver.c
@@ -106,7 +111,7 @@ TEST_APPS := EventLeak.exe audit.so builds bystander captured captured-null cuda
     long_launch long_run-null model-null newer_calls objects objects-null \
     odd_stacks-null old_driver other_preload.so outcomes outcomes-null plugin_host-null \
     shared_queue small_stack small_stack-null thrower.so
-TEST_DRIVERS := libsimboard.so libvendor_setters.so libnullicd.so cuda/runtime/libcudart.so.11 \
+TEST_DRIVERS := vendor.o libsimboard.so libvendor_setters.so libnullicd.so cuda/runtime/libcudart.so.11 \
     cuda/runtime/libcudart.so.12
 test-programs: all chaos-programs $(TEST_APPS:%=$(APPS)/%) $(TEST_DRIVERS:%=$(DRIVERS)/%)
 

@@ -1,13 +1,18 @@
 /*
- * Gives the null driver memory and one kernel, written in C, for machines that have no OpenCL
- * compiler. Every launch is taken for add() of tests/apps/captured.c. These functions replace the
- * null driver's if this file is linked first, with -z muldefs.
+ * Gives the null driver memory and a few kernels, written in C, for machines that have no OpenCL
+ * compiler: the two of kernels/probes.cl, and add() of tests/apps/captured.c, for which every other
+ * launch is taken. These functions replace the null driver's if this file is linked first, with
+ * -z muldefs.
  */
 #include "drivers/null.h"
 
 #include <stdlib.h>
 
 #define UNUSED __attribute__((unused))
+
+enum {
+    HEAVY_LIMIT = 96 /* less than it reports, so only launches can find it */
+};
 
 static cl_mem buffers[2];
 static int amount;
@@ -53,21 +58,26 @@ cl_int clEnqueueCopyBuffer(UNUSED cl_command_queue queue, cl_mem from, cl_mem to
 /* Kernels share one set of arguments, so a program must launch each before it sets up the next. */
 cl_int clSetKernelArg(UNUSED cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
-    memcpy(index < COUNT_OF(buffers) ? (void *)&buffers[index] : &amount, value, size);
+    if (value)
+        memcpy(index < COUNT_OF(buffers) ? (void *)&buffers[index] : &amount, value, size);
     return CL_SUCCESS;
 }
 
-cl_int clEnqueueNDRangeKernel(UNUSED cl_command_queue queue, UNUSED cl_kernel kernel,
+cl_int clEnqueueNDRangeKernel(UNUSED cl_command_queue queue, cl_kernel kernel,
                               UNUSED cl_uint dimensions, UNUSED const size_t *offset,
                               const size_t *global, const size_t *local, UNUSED cl_uint wait_count,
                               UNUSED const cl_event *wait_list, cl_event *event)
 {
-    if (local[0] > NULL_KERNEL_LIMIT)
+    const char *name = ((struct null_object *)kernel)->text;
+    bool is_heavy = strcmp(name, "heavy") == 0;
+    size_t size = local[0];
+    if (size > (is_heavy ? HEAVY_LIMIT : NULL_KERNEL_LIMIT))
         return CL_INVALID_WORK_GROUP_SIZE;
     int *to = (void *)bytes_of(buffers[0]);
-    const int *from = (void *)bytes_of(buffers[1]);
     for (size_t i = 0; i < global[0]; i++)
-        to[i] = from[i] + amount;
+        to[i] = is_heavy || strcmp(name, "light") == 0
+                    ? (int)(i - i % size + size - 1 - i % size)
+                    : ((const int *)(void *)bytes_of(buffers[1]))[i] + amount;
     null_signal(event, NULL);
     return CL_SUCCESS;
 }

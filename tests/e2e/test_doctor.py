@@ -1,14 +1,9 @@
 """shimreport doctor, on simulated boards and fake drivers."""
 
-import os
 import re
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
-from harness import APPS, BUILD, FAKE_CUDA, PYTHON, SHIMREPORT, SOURCES, unwrapped
+from harness import APPS, FAKE_CUDA, PYTHON, SOURCES, unwrapped
 from test_repair import play
 
 
@@ -63,18 +58,40 @@ def test_why_there_is_no_opencl_device(user):
     assert "libmali.so.9: cannot open shared object file" in doctor(user, OCL_ICD_VENDORS=vendors)
 
 
-def test_a_device_node_that_the_user_may_not_open():
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
-        Path(folder, "galcore").touch(0o000)
-        shutil.copy(BUILD / "gpushim-probe", folder)
-        text = subprocess.check_output(
-            [shutil.copy(SHIMREPORT, folder), "doctor", "--nodes", folder],
-            env={"OCL_ICD_VENDORS": folder},
-            user=65534 if os.getuid() == 0 else None,
-            text=True,
-        )
-    assert f"This user may not open {folder}/galcore" in unwrapped(text)
+def bug_report(user, **variables):
+    return user.shimreport("doctor", **variables).stdout.split("For a bug report:")[1]
+
+
+@pytest.mark.engine("oclgrind")
+@pytest.mark.parametrize(
+    "board",
+    [
+        "midgard,late=1,doubles=1,version=11",
+        "vivante,real_limit=100,image_size=0,address_bits=64",
+        "videocore,silent=1,allocation=1000000",
+        "adreno,limit=64",
+    ],
+)
+def test_a_board_is_rehearsed_from_its_bug_report(user, board):
+    report = bug_report(user, SIMBOARD=board)
+    quoted = "Hello,\r\n" + "".join(f"> {line} \r\n" for line in report.splitlines())
+    saved = user.write("a report, quoted.txt", quoted.replace("   ", " \u00a0 "))
+    assert bug_report(user, SIMBOARD=saved) == report
+    # clinfo asks much that doctor does not.
+    answers = [user.run("clinfo", "--raw", shim=False, SIMBOARD=it).stdout for it in (board, saved)]
+    assert answers[0] == answers[1]
+
+
+@pytest.mark.engine("oclgrind")
+def test_a_rehearsed_board_refuses_and_is_repaired(user):
+    saved = user.write("report.txt", bug_report(user, SIMBOARD="coral,limit=96"))
+    user.env["SIMBOARD"] = f"{saved},units=3"
+    assert "units 3;" in bug_report(user)
+    play(user, "assert_repaired(kernel(IDS))")
+    assert [repair["limit"] for repair in user.report()["repairs"]] == [96]
+
+    user.write(saved.name, "".join(saved.read_text().splitlines(True)[:-4]))
+    assert "are not all there" in user.run("clinfo", shim=False, status=None).stderr
 
 
 def test_cuda_answers_that_make_no_sense(user):

@@ -134,7 +134,7 @@ def test_a_library_under_a_name_that_the_machine_lacks(user):
     assert (report["all_clear"], finding["type"]) == (False, "no-gpu-call")
     assert f"1. {finding['title']}" in result.stderr
     assert finding["title"] in (user.folder / "page.html").read_text()
-    (link,) = re.findall(r"opens libOpenCL.so finds no such.*run: (ln -s .*?)\"", result.stdout)
+    (link,) = re.findall(r"opens libOpenCL.so finds no such.*Run: (ln -s .*?)\"", result.stdout)
     for arguments in ([], ["."]):
         assert link in unwrapped(user.shimreport(*arguments, status=2).stderr)
 

@@ -14,8 +14,7 @@
 
 static void list_platforms(char **words)
 {
-    opencl_prefer(words[0]);
-    probe_platforms(NULL);
+    probe_platforms(words);
 }
 
 static void describe_device(char **words)
@@ -32,7 +31,8 @@ static const struct {
     {"system", "", 0, probe_system},
     {"account", "GROUP_ID", 1, probe_account},
     {"library", "NAME", 1, probe_library},
-    {"platforms", "[LIBRARY]", 0, list_platforms},
+    {"driver", "NAME", 1, probe_driver},
+    {"platforms", "", 0, list_platforms},
     {"device", "DEVICE", 1, describe_device},
     {"groups", "DEVICE light|heavy LARGEST", 3, probe_group_sizes},
     {"extension", "DEVICE half|double", 2, probe_extension},

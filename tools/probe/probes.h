@@ -8,6 +8,7 @@
 void probe_system(char **words);
 void probe_account(char **words);
 void probe_library(char **words);
+void probe_driver(char **words);
 void probe_cuda(char **words);
 void probe_extension(char **words);
 void probe_group_sizes(char **words);

@@ -1,6 +1,4 @@
 /* What only the system's own C library and dynamic linker can tell. */
-#include "base/version.h"
-#include "formats/opencl_types.h"
 #include "probe/probes.h"
 
 #include <dlfcn.h>
@@ -15,7 +13,6 @@ void probe_system(char **words)
 #ifdef _CS_GNU_LIBC_VERSION
     confstr(_CS_GNU_LIBC_VERSION, name, sizeof name);
 #endif
-    probe_send("version", "%s", GPUSHIM_VERSION);
     probe_send("C library", "%s", name);
     Dl_info where;
     if (dladdr(dlsym(RTLD_NEXT, "getpwuid"), &where))
@@ -35,25 +32,4 @@ void probe_account(char **words)
         if (strcmp(*member, user->pw_name) == 0)
             probe_send("member", "1");
     }
-}
-
-/* Loads a library. "api" is whether a program could call it, and "icd" whether an ICD Loader could.
- */
-void probe_library(char **words)
-{
-    void *library = dlopen(words[0], RTLD_LAZY | RTLD_LOCAL);
-    if (!library) {
-        probe_send("unloadable", "%s", dlerror());
-        return;
-    }
-    __typeof__(&clGetExtensionFunctionAddress) look_up =
-        dlsym(library, "clGetExtensionFunctionAddress");
-    void *api = dlsym(library, "clGetPlatformIDs");
-    Dl_info where;
-    if (dladdr(look_up ? (void *)look_up : api, &where))
-        probe_send("library", "%s", where.dli_fname);
-    probe_send("api", "%d", api && dlsym(library, "clCreateContext"));
-    probe_send("icd", "%d",
-               dlsym(library, "clIcdGetPlatformIDsKHR") ||
-                   (look_up && look_up("clIcdGetPlatformIDsKHR")));
 }

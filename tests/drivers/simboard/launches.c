@@ -26,8 +26,12 @@ static size_t limit_of(cl_kernel kernel)
 {
     if (board.tight_limit && source_has(program_of(kernel), "gpushim"))
         return board.tight_limit;
-    size_t pick = hash_string(0, name_of(kernel).text) % COUNT_OF(board.kernel_limits);
-    return board.limit ? board.limit : board.kernel_limits[pick];
+    struct name name = name_of(kernel);
+    size_t measured = strcmp(name.text, "light") == 0   ? board.light_limit
+                      : strcmp(name.text, "heavy") == 0 ? board.heavy_limit
+                                                        : 0;
+    size_t pick = hash_string(0, name.text) % COUNT_OF(board.kernel_limits);
+    return board.limit ?: measured ?: board.kernel_limits[pick];
 }
 
 static cl_int get_group_info(cl_kernel kernel, cl_device_id id, cl_kernel_work_group_info name,

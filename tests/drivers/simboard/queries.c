@@ -60,7 +60,7 @@ static cl_int get_limit(cl_device_id id, cl_device_info name, size_t size, void 
     case CL_DEVICE_MAX_COMPUTE_UNITS:
         return ANSWER(cl_uint, board.units);
     case CL_DEVICE_ADDRESS_BITS:
-        return ANSWER(cl_uint, 32);
+        return ANSWER(cl_uint, board.address_bits ? board.address_bits : 32);
     case CL_DEVICE_LOCAL_MEM_SIZE:
         return ANSWER(cl_ulong, board.local_memory);
     case CL_DEVICE_GLOBAL_MEM_SIZE:

@@ -99,6 +99,8 @@ void no_work_ask_doctor(struct report *report)
     checkup_examine(&checkup);
     if (checkup.device_count > 0)
         checkup_problem(&checkup, "It finds a device now, as this user and in this environment.");
-    FOR_EACH (const char, problem, checkup.problems)
-        finding_cite(report, finding, NULL, pool_printf(pool, "shimreport doctor: %s", problem));
+    FOR_EACH (struct problem, problem, checkup.problems)
+        finding_cite(report, finding, NULL,
+                     pool_printf(pool, "shimreport doctor: %s%s%s", problem->text,
+                                 problem->command ? " Run: " : "", problem->command ?: ""));
 }

@@ -1,32 +1,43 @@
-/* Collecting a checkup's results, and the part of it that needs no driver. */
-#include "base/files.h"
+/* Collecting a checkup's results. */
 #include "rules/sections.h"
 #include "shimreport/doctor/doctor.h"
-
-#include <unistd.h>
-
-G_GNUC_PRINTF(3, 0)
-static void add_line(struct pool *pool, GPtrArray *lines, const char *format, va_list arguments)
-{
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    const char *line = pool_string(pool, text);
-    if (line[0] == ' ' || !g_ptr_array_find(lines, line, NULL))
-        g_ptr_array_add(lines, (char *)line);
-}
 
 void checkup_fact(struct checkup *checkup, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    add_line(checkup->pool, checkup->facts, format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    g_ptr_array_add(checkup->facts, (char *)pool_string(checkup->pool, text));
+}
+
+G_GNUC_PRINTF(3, 0)
+static void add_problem(struct checkup *checkup, const char *command, const char *format,
+                        va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    FOR_EACH (struct problem, earlier, checkup->problems) {
+        if (strcmp(earlier->text, text) == 0)
+            return;
+    }
+    struct problem *problem = POOL_NEW(checkup->pool, struct problem);
+    *problem = (struct problem){pool_string(checkup->pool, text), command};
+    g_ptr_array_add(checkup->problems, problem);
 }
 
 void checkup_problem(struct checkup *checkup, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    add_line(checkup->pool, checkup->problems, format, arguments);
+    add_problem(checkup, NULL, format, arguments);
+    va_end(arguments);
+}
+
+void checkup_curable(struct checkup *checkup, const char *command, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_problem(checkup, command, format, arguments);
     va_end(arguments);
 }
 
@@ -51,26 +62,7 @@ struct probe_result checkup_probe(struct checkup *checkup, const char *const *wo
     return isolate_program(checkup->pool, checkup->timeout_seconds, (const char **)command->pdata);
 }
 
-void check_device_nodes(struct checkup *checkup)
+const char *checkup_word(struct checkup *checkup, size_t number)
 {
-    static const char *const patterns[] = {"galcore",      "mali*",         "kgsl-3d*",   "vcio",
-                                           "dri/renderD*", "nvidia[0-9c]*", "nvhost-gpu", "kfd"};
-    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
-        glob_t nodes;
-        if (!file_find(checkup->device_folder, patterns[i], &nodes))
-            continue;
-        for (size_t node = 0; node < nodes.gl_pathc; node++) {
-            const char *path = nodes.gl_pathv[node];
-            struct stat status = {0};
-            stat(path, &status);
-            checkup_fact(checkup, "Node %s: mode %03o, group %u", path,
-                         (unsigned)status.st_mode & 0777, (unsigned)status.st_gid);
-            if (access(path, R_OK | W_OK) != 0)
-                checkup_problem(checkup,
-                                "This user may not open %s. Join the group that owns it (usually "
-                                "video or render), or add a udev rule.",
-                                path);
-        }
-        globfree(&nodes);
-    }
+    return pool_printf(checkup->pool, "%zu", number);
 }

@@ -2,6 +2,7 @@
 #include "base/base.h"
 #include "formats/cuda_types.h"
 #include "shimreport/doctor/doctor.h"
+#include "shimreport/doctor/unloadable.h"
 #include "shimreport/format.h"
 
 enum {
@@ -27,16 +28,11 @@ static const struct {
     {"WARP_SIZE", "a warp size of 0", CU_WARP_SIZE, 32},
 };
 
-static const char *key_of(struct checkup *checkup, int number)
-{
-    return pool_printf(checkup->pool, "%d", number);
-}
-
 static struct probe_result ask_about(struct checkup *checkup, int device)
 {
-    const char *words[COUNT_OF(never_zero) + 3] = {"cuda", key_of(checkup, device)};
+    const char *words[COUNT_OF(never_zero) + 3] = {"cuda", checkup_word(checkup, (size_t)device)};
     for (size_t i = 0; i < COUNT_OF(never_zero); i++)
-        words[i + 2] = key_of(checkup, never_zero[i].attribute);
+        words[i + 2] = checkup_word(checkup, never_zero[i].attribute);
     return checkup_probe(checkup, words);
 }
 
@@ -44,7 +40,7 @@ static void check_answers(struct checkup *checkup, struct probe_result device)
 {
     bool has_rule = false;
     for (size_t i = 0; i < COUNT_OF(never_zero); i++) {
-        if (probe_number(device, key_of(checkup, never_zero[i].attribute)) != 0)
+        if (probe_number(device, checkup_word(checkup, never_zero[i].attribute)) != 0)
             continue;
         checkup_problem(checkup, "%s reports %s, which makes no sense.", probe_text(device, "name"),
                         never_zero[i].words);
@@ -85,6 +81,8 @@ void check_cuda(struct checkup *checkup)
         count = (int)probe_number(device, "devices");
         if (device.mishap)
             checkup_problem(checkup, "The CUDA driver %s.", device.mishap);
+        else if (dependency_in(checkup, probe_text(device, "unloadable"), "libcuda.so.1"))
+            explain_unloadable(checkup, "libcuda.so.1", probe_text(device, "unloadable"));
         else if (*probe_text(device, "library") && count == 0)
             checkup_problem(checkup, "CUDA has no device (error %s): %s.",
                             probe_text(device, "status"),

@@ -6,6 +6,7 @@
 #include "shimreport/replay/verdicts.h"
 
 #include "formats/capture_file.h"
+#include "shimreport/shell.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -145,13 +146,6 @@ static void load_verdict(struct report *report, const struct process *process, c
         known->board = MAX(known->board, over_devices(file, "board"));
         known->trace = process->path;
     }
-}
-
-static const char *shell_word(struct pool *pool, const char *path)
-{
-    g_autofree char *quoted = g_shell_quote(path);
-    return pool_string(
-        pool, g_regex_match_simple("^[\\w./][\\w./+-]*$", path, G_REGEX_RAW, 0) ? path : quoted);
 }
 
 static void describe(struct pool *pool, struct verification *known)

@@ -1,0 +1,192 @@
+"""doctor finds what is wrong with a machine's set-up, and its commands cure it."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import BUILD, DRIVERS, NULL_DRIVER, SHIMREPORT, unwrapped
+from setups import (
+    CASES,
+    FOUND_LIMIT,
+    NOBODY,
+    Board,
+    assert_group_is_cured,
+    for_another_architecture,
+    problems_in,
+)
+
+pytestmark = pytest.mark.engine("oclgrind")
+needs_root = pytest.mark.skipif(os.getuid() != 0, reason="only root can be another user")
+EM_386 = 3
+
+
+@pytest.fixture
+def board(user):
+    return Board(user, "cc", DRIVERS / "vendor.o", [SHIMREPORT, "doctor"])
+
+
+@pytest.fixture
+def open_folder():
+    """Has doctor and a driver, for any user."""
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o755)
+        for file in (SHIMREPORT, BUILD / "gpushim-probe", DRIVERS / "libnullicd.so"):
+            shutil.copy(file, name)
+        yield Path(name)
+
+
+def stand_in(board, *names):
+    """Commands that would change this machine only log their arguments."""
+    for name in names:
+        board.user.write(f"bin/{name}", f'#!/bin/sh\necho {name} "$@" >>commands\n').chmod(0o755)
+    board.user.write("bin/sudo", '#!/bin/sh\nexec "$@"\n').chmod(0o755)
+    board.user.env["PATH"] = f"{board.user.folder}/bin:/usr/bin:/bin"
+
+
+def commands_of(board, cure):
+    board.user.run("sh", "-c", cure, shim=False)
+    return (board.user.folder / "commands").read_text().splitlines()
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_planted_fault(board, case):
+    case(board)
+
+
+def test_a_path_that_a_terminal_cannot_show(board):
+    folder = board.sdk / os.fsdecode(b"\x1b[2J\t\xff$(touch ran)%s")
+    board.driver(folder / "libvendor.so")
+    assert board.problem("has no ICD file", "--libraries", board.sdk).isprintable()
+    board.assert_cured("has no ICD file", "--libraries", board.sdk)
+
+
+def test_an_icd_file_from_windows(board):
+    board.register(board.driver(board.sdk / "libvendor.so"), ending=b"\r\n")
+    board.assert_cured("has more than the driver's name")
+
+
+def test_a_driver_too_old_for_the_icd_loader(board):
+    old = "local: clGetExtensionFunctionAddress*;"
+    driver = board.driver(board.searched / "libvendor.so", exports=old)
+    board.assert_cured(f"{driver} has the wrong name or place: programs get /")
+
+
+def test_a_driver_that_only_an_icd_loader_can_call(board):
+    stand_in(board, "apt-get")
+    for name in ("libOpenCL.so", "libOpenCL.so.1"):
+        (board.searched / name).touch()
+    only = "global: clGetExtensionFunctionAddress; local: *;"
+    board.register(board.driver(board.sdk / "libvendor.so", exports=only))
+    cure = board.problem("needs an ICD Loader")
+    assert commands_of(board, cure) == ["apt-get install ocl-icd-libopencl1"]
+
+
+def test_a_dependency_that_lacks_its_link(board):
+    needed = board.dependency(board.sdk / "libGAL.so.6.4.2", "libGAL.so.6")
+    board.driver(board.searched / "libOpenCL.so.1", needs=needed)
+    board.user.env["LD_LIBRARY_PATH"] += f":{board.sdk}"
+    board.assert_cured(f"it needs libGAL.so.6, which is at {needed}")
+
+
+def test_a_dependency_that_is_not_installed(board):
+    stand_in(board, "apt-get")
+    needed = board.dependency(board.user.folder / "libacme-dri2.so.0")
+    board.register(board.driver(board.sdk / "libvendor.so", needs=needed))
+    cure = board.problem("it needs libacme-dri2.so.0, which is not installed")
+    assert commands_of(board, cure) == ["apt-get install libacme-dri2-0"]
+    for_another_architecture(Path(shutil.copy(needed, board.searched)))
+    board.problem(f"({board.searched}/libacme-dri2.so.0 is for riscv")
+
+
+def test_a_dependency_in_an_unusual_place(board):
+    needed = board.dependency(board.user.folder / "libGAL.so")
+    board.register(board.driver(board.sdk / "libvendor.so", needs=needed))
+    search = board.problem("it needs libGAL.so, which is in none of the usual folders")
+    nearby = search.replace("find / ", "find . ")
+    assert board.user.run("sh", "-c", nearby, shim=False).stdout == "./libGAL.so\n"
+    board.assert_cured("it needs libGAL.so", "--libraries", needed.parent)
+
+
+def test_a_32_bit_driver_on_a_64_bit_system(board):
+    stand_in(board, "apt-get", "dpkg")
+    for_another_architecture(board.driver(board.searched / "libvendor.so"), EM_386)
+    assert commands_of(board, board.problem("it is built for i386")) == [
+        "dpkg --add-architecture i386",
+        "apt-get update",
+        "apt-get install ocl-icd-libopencl1:i386",
+    ]
+
+
+def test_an_icd_file_of_a_driver_that_is_gone(board):
+    board.register(board.sdk / "libgone.so")
+    output = board.examine(after=board.problem("Install that driver, or stop naming it"))
+    assert "libgone" not in output
+    (cure,) = (cure for words, cure in problems_in(output) if "there is no .icd file" in words)
+    listing = board.user.run("sh", "-c", f"{cure} && clinfo -l", shim=False).stdout
+    assert "Portable Computing Language" in listing
+
+
+def test_a_sound_set_up_gets_no_command(board):
+    board.register(board.driver(board.sdk / "libvendor.so"))
+    output = board.examine()
+    assert FOUND_LIMIT in output
+    assert [cure for _, cure in problems_in(output) if cure] == []
+
+
+def test_a_driver_that_runs_nothing(board):
+    shutil.copy(NULL_DRIVER, board.searched / "libOpenCL.so.1")
+    output = unwrapped(board.examine())
+    assert "it accepts the launches, but their results are wrong" in output
+    assert "light kernel: groups of up to 256 are accepted" in output
+
+
+@needs_root
+def test_a_user_who_is_not_in_the_group(open_folder):
+    doctor = [open_folder / "shimreport", "doctor"]
+    assert_group_is_cured(open_folder, doctor, OCL_ICD_VENDORS=open_folder / "libnullicd.so")
+
+
+@needs_root
+def test_a_node_that_only_root_may_open(open_folder):
+    (open_folder / "mali0").touch(0o600)
+    # The rule goes to a file here, and the rest runs as it is.
+    sudo = open_folder / "sudo"
+    sudo.write_text('#!/bin/sh\ncase $1 in tee) cat >rule ;; mkdir) ;; *) exec "$@" ;; esac\n')
+    sudo.chmod(0o755)
+
+    def problems():
+        output = subprocess.check_output(
+            ["./shimreport", "doctor", "--nodes", open_folder],
+            env={"OCL_ICD_VENDORS": open_folder / "libnullicd.so"},
+            cwd=open_folder,
+            user=NOBODY,
+            extra_groups=["video"],
+            text=True,
+        )
+        return [cure for words, cure in problems_in(output) if "may not open /" in words]
+
+    (cure,) = problems()
+    subprocess.run(
+        ["sh", "-c", cure], env={"PATH": f"{open_folder}:/usr/bin"}, cwd=open_folder, check=True
+    )
+    assert problems() == []
+    assert (open_folder / "rule").read_text() == 'KERNEL=="mali0", GROUP="video", MODE="0660"\n'
+
+
+def test_without_the_probe_there_is_no_all_clear(user):
+    alone = shutil.copy(SHIMREPORT, user.folder)
+    assert "gpushim-probe is missing" in unwrapped(user.run(alone, "doctor", shim=False).stdout)
+    assert user.run(alone, "doctor", "--rules", shim=False, status=2).stdout == ""
+
+    probe = Path(shutil.copy(BUILD / "gpushim-probe", user.folder))
+    probe.write_bytes(probe.read_bytes().replace(b"/ld-linux", b"/ld-other"))
+    text = unwrapped(user.run(alone, "doctor", shim=False).stdout)
+    assert "ld-other" in text and "Use the release for this system" in text
+
+
+@pytest.mark.parametrize("option", ["--libraries=/nowhere", "--launcher=nothing", "--launcher='"])
+def test_a_bad_option(user, option):
+    assert option.split("=")[0] in user.shimreport("doctor", option, status=2).stderr

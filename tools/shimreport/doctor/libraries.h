@@ -1,0 +1,25 @@
+/* The shared libraries on the disk, whether or not the dynamic linker would find them. */
+#pragma once
+
+#include "shimreport/doctor/doctor.h"
+
+/* The folders of LD_LIBRARY_PATH that exist, made absolute. */
+GPtrArray *library_path_folders(struct checkup *checkup);
+/* The paths of all that is named like a library, in every folder where vendors put them. */
+GPtrArray *library_files(struct checkup *checkup);
+/* Adds those that are near a library, where its vendor may have put what it needs. */
+void library_files_add_near(struct checkup *checkup, const char *library);
+
+/* The library's architecture if it is not the probes' own, or else NULL. */
+const char *library_foreign_architecture(struct checkup *checkup, const char *path);
+/* A file called `name`, or `name` and more version numbers. It is for another architecture only if
+ * there is no other. NULL if there is none. */
+const char *library_called(struct checkup *checkup, const char *name);
+
+bool is_same_file(const char *one, const char *other);
+/* Whether it exports the function by which an ICD Loader lists platforms. Not all drivers need to.
+ */
+bool has_icd_entry(const char *path);
+bool is_icd_loader(const char *path);
+/* Whether it offers OpenCL, and is neither an ICD Loader nor the shim. */
+bool is_opencl_driver(const char *path);

@@ -1,0 +1,131 @@
+#include "shimreport/doctor/unloadable.h"
+
+#include "shimreport/doctor/cures.h"
+#include "shimreport/doctor/libraries.h"
+#include "shimreport/shell.h"
+
+#include <unistd.h>
+
+const char *missing_library_in(struct checkup *checkup, const char *error)
+{
+    /* glibc's two forms, and musl's. Neither is translated, since the probe sets no locale. */
+    g_autoptr(GRegex) forms =
+        g_regex_new("^(?|(.*): (?:cannot open shared object file: No such|wrong ELF class)|"
+                    "Error loading shared library (.*): (?:No such file|Exec format))",
+                    0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(forms, error, 0, &match)
+               ? pool_keep(checkup->pool, g_match_info_fetch(match, 1), g_free)
+               : NULL;
+}
+
+const char *dependency_in(struct checkup *checkup, const char *error, const char *library)
+{
+    const char *missing = missing_library_in(checkup, error);
+    return missing &&
+                   strcmp(base_name(missing), pool_string(checkup->pool, base_name(library))) != 0
+               ? missing
+               : NULL;
+}
+
+/* By Debian's policy, libdrm.so.2 is in libdrm2 and libxcb-dri2.so.0 in libxcb-dri2-0. NULL for a
+ * name without a version, which is a vendor's own. */
+static const char *usual_package_of(struct checkup *checkup, const char *name)
+{
+    const char *version = strstr(name, ".so.");
+    if (!version || version == name || strchr(name, '/'))
+        return NULL;
+    g_autofree char *stem = g_strdelimit(g_ascii_strdown(name, version - name), "_", '-');
+    return pool_printf(checkup->pool, "%s%s%s", stem, g_ascii_isdigit(version[-1]) ? "-" : "",
+                       version + strlen(".so."));
+}
+
+static void explain_absent(struct checkup *checkup, const char *lack, const char *name)
+{
+    const char *package = usual_package_of(checkup, name);
+    const char *install = package ? cure_install(checkup, package) : NULL;
+    if (g_regex_match_simple("^(ld-linux|ld-musl|libc\\.(so|musl)|lib(log|cutils)\\.so$)", name, 0,
+                             0))
+        checkup_problem(checkup,
+                        "%s, so it was built for Android or for another C library. Install the "
+                        "vendor's driver for this system.",
+                        lack);
+    else if (install)
+        checkup_curable(checkup, install,
+                        "%s, which is not installed. Its package usually has this name.", lack);
+    else
+        checkup_curable(
+            checkup,
+            pool_printf(
+                checkup->pool, "find / -xdev -name %s 2>/dev/null",
+                shell_word(checkup->pool, pool_printf(checkup->pool, "%s*", base_name(name)))),
+            "%s, which is in none of the usual folders. It should come with the vendor's driver. "
+            "Look for it, and name its folder with --libraries.",
+            lack);
+}
+
+static void explain_dependency(struct checkup *checkup, const char *library, const char *name)
+{
+    const char *lack =
+        pool_printf(checkup->pool, "%s cannot be loaded: it needs %s", library, name);
+    if (strchr(library, '/'))
+        library_files_add_near(checkup, library);
+    const char *found = library_called(checkup, name);
+    const char *foreign = found ? library_foreign_architecture(checkup, found) : NULL;
+    if (!found || foreign) {
+        explain_absent(checkup,
+                       found ? pool_printf(checkup->pool, "%s for %s (%s is for %s)", lack,
+                                           checkup->architecture, found, foreign)
+                             : lack,
+                       name);
+        return;
+    }
+    g_autofree char *folder = g_path_get_dirname(found);
+    /* The dynamic linker gives these characters a meaning in LD_LIBRARY_PATH. */
+    if (strpbrk(folder, ":;$")) {
+        checkup_curable(checkup, cure_link(checkup, found, checkup->system_folder, name),
+                        "%s, which is at %s, where the dynamic linker does not look.", lack, found);
+        return;
+    }
+    bool has_name = strcmp(base_name(found), name) == 0;
+    checkup_curable(checkup,
+                    cure_both(checkup, has_name ? NULL : cure_link(checkup, found, folder, name),
+                              cure_search(checkup, folder)),
+                    "%s, which is at %s, where the dynamic linker does not look. Set the variable "
+                    "wherever the program is started.",
+                    lack, found);
+}
+
+/* A 64-bit system can run its own family's 32-bit programs, and those can use the library. */
+static const char *cure_architecture(struct checkup *checkup, const char *foreign)
+{
+    const char *pair = pool_printf(checkup->pool, "%s %s", checkup->architecture, foreign);
+    const char *loader =
+        cure_install(checkup, pool_printf(checkup->pool, "ocl-icd-libopencl1:%s", foreign));
+    if (!loader || (strcmp(pair, "aarch64 armhf") != 0 && strcmp(pair, "x86_64 i386") != 0))
+        return NULL;
+    return pool_printf(checkup->pool, "%sdpkg --add-architecture %s && %sapt-get update && %s",
+                       as_root(), foreign, as_root(), loader);
+}
+
+void explain_unloadable(struct checkup *checkup, const char *library, const char *error)
+{
+    const char *foreign = library_foreign_architecture(checkup, library);
+    const char *dependency = dependency_in(checkup, error, library);
+    if (foreign) {
+        const char *command = cure_architecture(checkup, foreign);
+        checkup_curable(checkup, command,
+                        "%s is for another architecture: it is built for %s, but the programs here "
+                        "are for %s. Install the vendor's driver for %s.%s",
+                        library, foreign, checkup->architecture, checkup->architecture,
+                        command ? " If there is none, use 32-bit programs and the 32-bit gpushim, "
+                                  "after adding that architecture."
+                                : "");
+    } else if (dependency) {
+        explain_dependency(checkup, library, dependency);
+    } else {
+        bool is_closed = access(library, R_OK) != 0 && errno == EACCES;
+        checkup_curable(checkup, is_closed ? cure_make_readable(checkup, library) : NULL,
+                        "%s cannot be loaded: %s.", library, error);
+    }
+}
