@@ -143,7 +143,13 @@ coverage:
 	mkdir -p build/coverage/html
 	gcovr --filter shim/ --filter tools/ --txt --html-details build/coverage/html/index.html build/coverage/obj
 
-test-release: dist $(DRIVERS)/libsimboard.so
+# The fake vendor library is compiled once for each architecture.
+ARM_VENDORS := $(patsubst %,$(DRIVERS)/%/vendor.o,aarch64-linux-gnu arm-linux-gnueabihf)
+$(ARM_VENDORS): CC = $(notdir $(@D))-gcc
+$(ARM_VENDORS): CPPFLAGS = -isystem build/sysroots/include
+$(ARM_VENDORS): | dist
+
+test-release: dist $(APPS)/fold_host-null $(DRIVERS)/libsimboard.so $(DRIVERS)/vendor.o $(ARM_VENDORS)
 	PYTHONPATH=tests/e2e $(PYTHON) -m pytest -n auto tests/release $(PYTEST_FLAGS)
 
 # Only the shim has threads to check, so the tools are the usual ones.

@@ -136,6 +136,13 @@ def test_a_sound_set_up_gets_no_command(board):
     assert [cure for _, cure in problems_in(output) if cure] == []
 
 
+def test_a_copy_of_a_driver_that_finds_no_device_is_not_blamed(board):
+    for name in ("libOpenCL.so.1", "libEGL.so"):
+        board.driver(board.searched / name)
+    output = unwrapped(board.examine(after="export NULLCL_FAIL=1"))
+    assert "finds no device" in output and "wrong name" not in output
+
+
 def test_a_driver_that_runs_nothing(board):
     shutil.copy(NULL_DRIVER, board.searched / "libOpenCL.so.1")
     output = unwrapped(board.examine())

@@ -136,7 +136,8 @@ def test_a_library_under_a_name_that_the_machine_lacks(user):
     assert finding["title"] in (user.folder / "page.html").read_text()
     (link,) = re.findall(r"opens libOpenCL.so finds no such.*Run: (ln -s .*?)\"", result.stdout)
     for arguments in ([], ["."]):
-        assert link in unwrapped(user.shimreport(*arguments, status=2).stderr)
+        said = user.shimreport(*arguments, status=2).stderr
+        assert "".join(link.split()) in "".join(said.split())
 
     assert "LD_DEBUG=files" in finding["advice"]
     assert "file=libOpenCL.so " in user.run(*command, LD_DEBUG="files", shim=False, status=1).stderr

@@ -1,18 +1,12 @@
 """A capture from a 32-bit program under qemu-user, verified by the shimreport of this machine."""
 
 from captures import saved, words
-from harness import ROOT
 from replaying import OCLGRIND, verify
 from test_hosts_on_arm import Board
-from test_release import output
 
 
 def test_a_capture_from_armhf_verifies_here(user):
     board = Board(user, "armhf")
-    drivers = ROOT / "tests/drivers"
-    sources = [drivers / "adding.c", *drivers.glob("null*.c")]
-    linking = ["-fPIC", "-shared", "-Wl,-z,muldefs", "-o", user.folder / "libOpenCL.so"]
-    output(*board.cc, "-O0", *sources, *linking)
     board.build("captured")
     rewriting = user.write("rewrite.rules", "[rewrite]\nkernel = add\nforbid = resize\n")
 

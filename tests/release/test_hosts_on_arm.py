@@ -2,12 +2,12 @@
 
 import pytest
 from harness import ROOT, SOURCES
-from test_release import SYSROOTS, TRIPLETS, launcher, output, unpack
+from test_release import SYSROOTS, TRIPLETS, launcher, output, unpack, vendor_object
 from test_stacks import CASES, assert_stacks
 
 
 class Board:
-    """Programs built for one architecture against the null driver, and the release to run them."""
+    """Programs for one architecture, on the fake vendor library and with its release."""
 
     def __init__(self, user, name, *flags):
         self.user = user
@@ -17,8 +17,7 @@ class Board:
         self.cc += [
             f"-I{folder}" for folder in (ROOT / "shim", ROOT / "tests", SYSROOTS / "include")
         ]
-        driver = (ROOT / "tests/drivers").glob("null*.c")
-        output(*self.cc, "-O0", "-fPIC", "-shared", *driver, "-o", user.folder / "libOpenCL.so")
+        output(*self.cc, "-shared", vendor_object(name), "-o", user.folder / "libOpenCL.so")
 
     def build(self, program):
         folder = self.user.folder

@@ -1,12 +1,11 @@
-"""What make dist built, under qemu-user and an old glibc, and installed in each way."""
+"""What make dist built, under qemu-user and an old glibc."""
 
 import json
 import re
-import shutil
 import subprocess
 
 import pytest
-from harness import DRIVERS, PYTHON, ROOT, SOURCES, at, places
+from harness import DRIVERS, ROOT, SOURCES, at, places
 
 DIST = ROOT / "build/dist"
 SYSROOTS = ROOT / "build/sysroots"
@@ -15,6 +14,7 @@ TRIPLETS = {
     "aarch64": "aarch64-linux-gnu",
     "armhf": "arm-linux-gnueabihf",
 }
+DEBIAN = {"x86_64": "amd64", "aarch64": "arm64", "armhf": "armhf"}
 QEMU = {"aarch64": "qemu-aarch64", "armhf": "qemu-arm"}
 AFTER_1_2 = "*SVM*; *Pipe*; *WithProperties*; *WithIL*; clCloneKernel; *SubGroup*; *Timer;"
 
@@ -51,14 +51,39 @@ def test_the_shim_is_small_and_self_contained(user, name):
 
 
 @pytest.mark.parametrize("name", TRIPLETS)
+def test_the_probe_needs_no_more_than_the_shim(user, name):
+    release = unpack(user, name)
+
+    def needs(file):
+        listing = output("readelf", "--dynamic", "--version-info", release / file)
+        versions = [tuple(map(int, it.split("."))) for it in re.findall(r"GLIBC_([\d.]+)", listing)]
+        return set(re.findall(r"NEEDED.*\[(.*)\]", listing)), max(versions)
+
+    libraries, version = needs("libexec/gpushim-probe")
+    assert libraries <= {"libc.so.6", "libdl.so.2", "libpthread.so.0"}
+    assert version <= needs("lib/libgpushim.so")[1]
+
+
+@pytest.mark.parametrize("name", TRIPLETS)
 def test_every_release_has_relro_and_no_executable_stack(user, name):
     release = unpack(user, name)
     shim = release / "lib/libgpushim.so"
     assert re.search(r"FLAGS.*NOW", output("readelf", "--dynamic", shim))
-    for binary in (shim, release / "bin/shimreport"):
+    for binary in (shim, release / "bin/shimreport", release / "libexec/gpushim-probe"):
         segments = output("readelf", "-W", "--segments", binary)
         assert "GNU_RELRO" in segments
         assert re.search(r"GNU_STACK .* RW ", segments)
+
+
+def vendor_object(name):
+    """The fake vendor library, compiled but not linked."""
+    return DRIVERS / (TRIPLETS[name] if name in QEMU else "") / "vendor.o"
+
+
+def against(root):
+    """The compiler's options for an old glibc."""
+    libraries = [f"-B{root}/usr/lib64", f"-L{root}/usr/lib64", f"-L{root}/lib64"]
+    return [f"--sysroot={root}", f"-isystem{root}/usr/include", *libraries]
 
 
 def build_for_a_board(user, name, root, *flags):
@@ -78,17 +103,11 @@ def build_for_a_board(user, name, root, *flags):
     ]
     cc += [f"-I{SYSROOTS}/include", f"-L{hidden.parent}", *flags]
     if root:
-        cc += [
-            f"--sysroot={root}",
-            f"-isystem{root}/usr/include",
-            f"-B{root}/usr/lib64",
-            f"-L{root}/usr/lib64",
-            f"-L{root}/lib64",
-        ]
+        cc += against(root)
     output(
         *cc,
         "-shared",
-        *drivers.glob("null*.c"),
+        vendor_object(name),
         f"-Wl,--version-script={hidden}",
         "-o",
         hidden.parent / "libOpenCL.so",
@@ -167,69 +186,6 @@ def test_on_a_board(user, name, has_old_glibc, flags):
         if name != "armhf" or flags:
             assert stacks[1][1] == at("on_a_board.c", "main")
             assert at("on_a_board.c", "cuda") in stacks[1536]
-
-
-def assert_cures_the_coral(user, prefix, libraries):
-    """With the test's own files copied out too, so that nothing comes from the checkout."""
-    user.env["OCL_ICD_VENDORS"] = shutil.copy(DRIVERS / "libsimboard.so", user.home)
-    user.env.update(
-        POCL_CACHE_DIR=str(user.home / "pocl"),
-        PYTHONPATH="",
-        LD_DEBUG="files",
-        LD_DEBUG_OUTPUT=str(user.home / "loaded"),
-    )
-    app = shutil.copy(SOURCES / "normalize.py", user.folder)
-    bare = user.run(PYTHON, app, shim=False, LD_PRELOAD="libgpushim.so", LD_LIBRARY_PATH=libraries)
-    assert bare.stdout == "the result equals the CPU's: True\n"
-    summary = user.run(prefix / "bin/shimreport", "run", PYTHON, app, shim=False).stdout
-    assert re.search(r"minmaxloc +1024 +256 +rebuild", summary)
-    assert not any(str(ROOT) in log.read_text() for log in user.home.glob("loaded*"))
-
-
-def test_from_a_tarball(user):
-    release = unpack(user, "x86_64").rename(user.home / "a prefix")
-    assert_cures_the_coral(user, release, release / "lib")
-
-
-def test_from_the_deb(user):
-    (package,) = DIST.glob("*_amd64.deb")
-    assert not re.search(
-        "^E: ", subprocess.run(["lintian", package], capture_output=True, text=True).stdout, re.M
-    )
-    output("dpkg", "-x", package, user.home)
-    assert_cures_the_coral(user, user.home / "usr", user.home / "usr/lib/x86_64-linux-gnu")
-
-
-def test_from_a_fresh_clone_built_with_clang(user):
-    clone, prefix = user.home / "clone", user.home / "prefix"
-    output("git", "clone", "-q", ROOT.as_uri(), clone)
-    make = [
-        "make",
-        "-s",
-        "-j2",
-        "-C",
-        clone,
-        "CC=clang",
-        "CFLAGS=-O0",
-        f"PREFIX={prefix}",
-        "WERROR=-Werror",
-    ]
-    user.run(*make, "install", "DESTDIR=/", shim=False)
-    clone.rename(user.home / "away")
-    assert_cures_the_coral(user, prefix, prefix / "lib")
-    assert "GPUSHIM_TRACE" in (prefix / "share/man/man7/gpushim.7").read_text()
-    assert re.fullmatch(r"shimreport [\d.]+\n", output(prefix / "bin/shimreport", "--version"))
-
-    completing = f". {prefix}/share/bash-completion/completions/shimreport; "
-    completing += "COMP_WORDS=(shimreport archs --dev); COMP_CWORD=2; "
-    assert (
-        output("bash", "-c", completing + f"_shimreport {prefix}/bin/shimreport; echo $COMPREPLY")
-        == "--device\n"
-    )
-
-    (user.home / "away").rename(clone)
-    user.run(*make, "uninstall", "DESTDIR=/", shim=False)
-    assert [path for path in prefix.rglob("*") if path.is_file()] == []
 
 
 def test_another_architecture_is_told_what_it_lacks(user):

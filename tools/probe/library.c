@@ -38,7 +38,7 @@ void probe_library(char **words)
     load(words[0]);
 }
 
-/* Also starts the driver, to learn whether it is for the CPU. */
+/* Also starts the driver, to learn whether it has a device, and of which kind. */
 void probe_driver(char **words)
 {
     void *library = load(words[0]);
@@ -56,8 +56,10 @@ void probe_driver(char **words)
     const cl_icd_dispatch *table = icd ? *(cl_icd_dispatch **)platform : &exported;
     cl_device_id device = NULL;
     cl_device_type type = 0;
-    if (table->clGetDeviceIDs && table->clGetDeviceInfo &&
-        table->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, &count) == CL_SUCCESS)
-        table->clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    if (!table->clGetDeviceIDs || !table->clGetDeviceInfo ||
+        table->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, &count) != CL_SUCCESS)
+        return;
+    table->clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    probe_send("devices", "%u", count);
     probe_send("only CPUs", "%d", count == 1 && (type & CL_DEVICE_TYPE_CPU));
 }

@@ -22,15 +22,17 @@ bool is_same_file(const char *one, const char *other)
            first.st_ino == second.st_ino;
 }
 
-static gboolean is_same_folder(const void *one, const void *other)
+bool is_new_file(struct pool *pool, GHashTable *seen, const char *path)
 {
-    return is_same_file(one, other);
+    struct stat status;
+    return stat(path, &status) == 0 &&
+           g_hash_table_add(seen, (char *)pool_printf(pool, "%jx %jx", (uintmax_t)status.st_dev,
+                                                      (uintmax_t)status.st_ino));
 }
 
 static void add_folder(struct checkup *checkup, GPtrArray *folders, const char *folder)
 {
-    if (*folder && g_file_test(folder, G_FILE_TEST_IS_DIR) &&
-        !g_ptr_array_find_with_equal_func(folders, folder, is_same_folder, NULL))
+    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
         g_ptr_array_add(folders, kept(checkup, g_canonicalize_filename(folder, NULL)));
 }
 
@@ -94,9 +96,10 @@ static GPtrArray *usual_folders(struct checkup *checkup)
 
 static void add_files(struct checkup *checkup, const GPtrArray *folders)
 {
+    GHashTable *seen = pool_table(checkup->pool);
     FOR_EACH (char, folder, folders) {
         glob_t found;
-        if (!file_find(folder, "*.so*", &found))
+        if (!is_new_file(checkup->pool, seen, folder) || !file_find(folder, "*.so*", &found))
             continue;
         for (size_t i = 0; i < found.gl_pathc; i++)
             g_ptr_array_add(checkup->library_files, kept(checkup, g_strdup(found.gl_pathv[i])));

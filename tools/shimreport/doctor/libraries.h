@@ -17,6 +17,8 @@ const char *library_foreign_architecture(struct checkup *checkup, const char *pa
 const char *library_called(struct checkup *checkup, const char *name);
 
 bool is_same_file(const char *one, const char *other);
+/* Adds a file to a set. False if it was there already, under any name, or does not exist. */
+bool is_new_file(struct pool *pool, GHashTable *seen, const char *path);
 /* Whether it exports the function by which an ICD Loader lists platforms. Not all drivers need to.
  */
 bool has_icd_entry(const char *path);

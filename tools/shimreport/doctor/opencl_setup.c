@@ -22,6 +22,7 @@ struct driver {
     const char *error; /* why it cannot be loaded, or NULL */
     bool has_api;      /* a program could call it directly */
     bool is_icd;       /* an ICD Loader could */
+    bool has_device;   /* known only of a stray */
 };
 
 struct setup {
@@ -40,7 +41,8 @@ static struct driver driver_from(struct checkup *checkup, const char *name,
                                     : probe_text(load, "unloadable");
     const char *path = probe_text(load, "library");
     return (struct driver){strchr(name, '/') || !*path ? name : path, *error ? error : NULL,
-                           probe_number(load, "api"), probe_number(load, "icd")};
+                           probe_number(load, "api"), probe_number(load, "icd"),
+                           probe_number(load, "devices") > 0};
 }
 
 static struct driver load(struct checkup *checkup, const char *name)
@@ -66,12 +68,12 @@ static bool is_listed(const GPtrArray *files, const char *path)
     return false;
 }
 
-static void add_files_meant(struct checkup *checkup, GPtrArray *files, const GPtrArray *icds)
+static void add_files_meant(struct checkup *checkup, GHashTable *seen, const GPtrArray *icds)
 {
     FOR_EACH (struct icd, icd, icds) {
         const char *file = file_meant(checkup, icd->library);
         if (file)
-            g_ptr_array_add(files, (char *)file);
+            is_new_file(checkup->pool, seen, file);
     }
 }
 
@@ -86,14 +88,15 @@ static bool has_native_twin(struct checkup *checkup, const char *path)
 static void find_strays(struct setup *setup)
 {
     struct checkup *checkup = setup->checkup;
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
-    g_ptr_array_add(known, (char *)(setup->library ? setup->library : ""));
-    add_files_meant(checkup, known, setup->icds.chosen);
-    add_files_meant(checkup, known, setup->icds.hidden);
+    GHashTable *seen = pool_table(checkup->pool);
+    if (setup->library)
+        is_new_file(checkup->pool, seen, setup->library);
+    add_files_meant(checkup, seen, setup->icds.chosen);
+    add_files_meant(checkup, seen, setup->icds.hidden);
     FOR_EACH (char, path, library_files(checkup)) {
-        if (!is_opencl_driver(path) || is_listed(known, path) || has_native_twin(checkup, path))
+        if (!is_new_file(checkup->pool, seen, path) || !is_opencl_driver(path) ||
+            has_native_twin(checkup, path))
             continue;
-        g_ptr_array_add(known, path);
         struct probe_result trial = PROBE(checkup, "driver", path);
         if (probe_number(trial, "only CPUs"))
             continue;
@@ -180,6 +183,10 @@ static void advise_on_stray(const struct setup *setup, const struct driver *stra
     struct checkup *checkup = setup->checkup;
     if (stray->error)
         explain_unloadable(checkup, stray->path, stray->error);
+    /* It may be another part of the driver in use, and lack a device for the same reason. */
+    bool is_any_in_use = setup->library && (!setup->has_loader || setup->icds.chosen->len > 0);
+    if (is_any_in_use && !stray->error && !stray->has_device)
+        return;
     if (stray->is_icd && (setup->has_loader || !stray->has_api)) {
         struct icd icd = {.file = setup->icds.folder ? new_icd_file(setup, stray->path) : NULL};
         checkup_curable(checkup, cure_icd(checkup, &icd, stray->path),
