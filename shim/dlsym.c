@@ -14,7 +14,7 @@
  * - dlopen() is a trampoline too, since $ORIGIN, RUNPATH and the namespace are its caller's. Only
  *   the name that it is given may change, and only by a rule.
  */
-#include "cuda/api/forward.h"
+#include "cuda/api/hooks.h"
 #include "intercept/bindings.h"
 #include "intercept/imports.h"
 #include "intercept/linker.h"

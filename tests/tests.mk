@@ -47,6 +47,13 @@ $(CUDA)/runtime/libcudart.so.%: tests/drivers/fake_runtime.c tests/drivers/fake_
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -DVERSION=$*000 -fPIC -shared -Wl,-soname,$(@F),--default-symver $< -o $@ -ldl
 
+$(CUDA)/libanyapi.so: tests/drivers/fake_any.c shim/cuda/api/exports.inc
+	@mkdir -p $(@D)
+	{ echo 'int fake_answer(const char *);'; sed -n 's/^entries //p' $(word 2,$^) | tr -d , | tr ' ' '\n' | \
+	    sed 's/.*/__attribute__((weak)) int &(void) { return fake_answer("&"); }/'; } | \
+	    $(CC) -w -fPIC -c -x c - -o $@.o
+	$(CC) $(PLAIN) -fPIC -shared $< $@.o -o $@
+
 $(APPS)/cuda_driver $(APPS)/cuda_faults: $(APPS)/%: tests/apps/%.c $(CUDA)/libcuda.so.1
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) $< $(CUDA)/libcuda.so.1 -o $@ -ldl
@@ -112,7 +119,7 @@ TEST_APPS := EventLeak.exe audit.so builds bystander captured captured-null cuda
     odd_stacks-null old_driver other_preload.so outcomes outcomes-null plugin_host-null \
     shared_queue small_stack small_stack-null thrower.so
 TEST_DRIVERS := vendor.o libsimboard.so libvendor_setters.so libnullicd.so cuda/runtime/libcudart.so.11 \
-    cuda/runtime/libcudart.so.12
+    cuda/libanyapi.so cuda/runtime/libcudart.so.12
 test-programs: all chaos-programs $(TEST_APPS:%=$(APPS)/%) $(TEST_DRIVERS:%=$(DRIVERS)/%)
 
 test: test-unit test-e2e

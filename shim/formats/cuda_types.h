@@ -1,5 +1,4 @@
-/* As much of CUDA's interface as the shim needs. tests/cuda/headers.cpp checks it against the real
- * one. */
+/* As much of CUDA's and HIP's types as the shim needs. tests/cuda checks them against the real. */
 #pragma once
 
 #include <stddef.h>
@@ -26,6 +25,7 @@ enum {
     GPU_STACK_ERROR = 714, /* from here to the next, all are faults of a kernel */
     GPU_LAUNCH_FAILED = 719,
     GPU_NOT_SUPPORTED = 801,
+    GPU_UNKNOWN = 999,
 };
 
 enum {
@@ -33,7 +33,9 @@ enum {
     ATTRIBUTE_REGISTERS_PER_BLOCK = 12,
     ATTRIBUTE_MAJOR = 75,
     ATTRIBUTE_MINOR = 76,
+    FUNCTION_THREADS_PER_BLOCK = 0,
     FUNCTION_REGISTERS = 4,
+    POINTER_MEMORY_TYPE = 2,
     LOOKUP_PER_THREAD = 2,
     STREAM_PER_THREAD = 2,
     ATTACH_GLOBAL = 1,
@@ -42,18 +44,22 @@ enum {
     MEMORY_UNIFIED = 4,
     COPY_TO_DEVICE = 1,
     COPY_TO_HOST = 2,
+    COPY_ON_DEVICE = 3,
+    COPY_BY_ADDRESS = 4,
+    LOCATION_DEVICE = 1,
+    ALLOCATION_MANAGED = 2,
+    NODE_KERNEL = 0, /* older HIP numbers its nodes from 1 */
+    NODE_GRAPH = 4,
     /* The newest release whose variants functions.def lists. */
     NEWEST_KNOWN_CUDA = 13000,
 };
 
-/* The formats of an array's elements that are wider than a byte. */
+/* An array's flags. */
 enum {
-    FORMAT_UINT16 = 0x02,
-    FORMAT_UINT32 = 0x03,
-    FORMAT_INT16 = 0x09,
-    FORMAT_INT32 = 0x0A,
-    FORMAT_HALF = 0x10,
-    FORMAT_FLOAT = 0x20,
+    ARRAY_LAYERED = 0x01,
+    ARRAY_CUBEMAP = 0x04,
+    ARRAY_SPARSE = 0x40,
+    ARRAY_DEFERRED_MAPPING = 0x80,
 };
 
 struct dim3 {
@@ -71,6 +77,7 @@ struct pitched_pointer {
 
 struct channel_bits {
     int x, y, z, w;
+    int kind;
 };
 
 struct array_descriptor {
@@ -83,6 +90,7 @@ struct array3d_descriptor {
     struct extent extent;
     int format;
     unsigned channels;
+    unsigned flags;
 };
 
 /* The start of both the driver's and the runtime's. */
@@ -92,9 +100,47 @@ struct launch_config {
     void *stream;
 };
 
-/* The start of CUmemAllocationProp. */
+struct memory_location {
+    int type, id;
+};
+
+/* The start of CUmemAllocationProp, and of each API's properties of a pool. */
 struct allocation_properties {
-    int type, handle_types, location_type, location_id;
+    int type, handle_types;
+    struct memory_location location;
+};
+
+/* The start of each API's description of external memory. */
+struct external_memory {
+    int type;
+    void *handle[2];
+    uint64_t size;
+};
+
+struct ipc_handle {
+    char bytes[64];
+};
+
+/* Only its size matters. */
+struct egl_frame {
+    struct pitched_pointer planes[3];
+    unsigned descriptions[45];
+};
+
+struct kernel_node {
+    void *function;
+    struct dim3 grid, block;
+    unsigned shared_bytes;
+    void **arguments, **extra;
+};
+
+struct hip_kernel_node {
+    struct dim3 block;
+    void **extra;
+    void *function;
+    struct dim3 grid;
+    void **arguments;
+    unsigned shared_bytes;
 };
 
 struct copy_side {
@@ -109,4 +155,30 @@ struct copy_side {
 struct copy2d {
     struct copy_side from, to;
     size_t width_bytes, height;
+};
+
+struct copy3d_side {
+    size_t x_bytes, y, z, level;
+    int memory_type;
+    char *host;
+    uintptr_t device;
+    void *array, *context;
+    size_t pitch, height;
+};
+
+struct copy3d {
+    struct copy3d_side from, to;
+    struct extent extent; /* its width is in bytes */
+};
+
+struct runtime_copy3d_side {
+    void *array;
+    size_t x, y, z;
+    struct pitched_pointer memory;
+};
+
+struct runtime_copy3d {
+    struct runtime_copy3d_side from, to;
+    struct extent extent; /* its width is in elements if either side is an array */
+    int direction;
 };

@@ -14,6 +14,11 @@ enum {
     REPAIR_OFF,
     REPAIR_DRY_RUN
 };
+enum {
+    SPILL_AUTO,
+    SPILL_WHEN_REFUSED,
+    SPILL_WHEN_RETRIED
+};
 
 enum setting_type {
     SETTING_TEXT,

@@ -111,32 +111,44 @@ struct trace_record {
 };
 
 /* X(constant, name for scripts, one, many) */
-#define TRACE_KINDS(X)                                                           \
-    X(BUFFER, "buffer", "buffer", "buffers")                                     \
-    X(IMAGE, "image", "image", "images")                                         \
-    X(PIPE, "pipe", "pipe", "pipes")                                             \
-    X(SVM, "svm", "SVM allocation", "SVM allocations")                           \
-    X(MAPPING, "mapping", "mapping", "mappings")                                 \
-    X(EVENT, "event", "event", "events")                                         \
-    X(KERNEL, "kernel", "kernel", "kernels")                                     \
-    X(PROGRAM, "program", "program", "programs")                                 \
-    X(SAMPLER, "sampler", "sampler", "samplers")                                 \
-    X(QUEUE, "queue", "queue", "queues")                                         \
-    X(CONTEXT, "context", "context", "contexts")                                 \
-    X(SUB_DEVICE, "sub-device", "sub-device", "sub-devices")                     \
-    X(DEVICE, "device", "device allocation", "device allocations")               \
-    X(HOST, "host", "pinned allocation", "pinned allocations")                   \
-    X(MANAGED, "managed", "managed allocation", "managed allocations")           \
-    X(REGISTERED, "registered", "registered range", "registered ranges")         \
-    X(ARRAY, "array", "array", "arrays")                                         \
-    X(VIRTUAL, "virtual", "virtual allocation", "virtual allocations")           \
-    X(RESERVATION, "reservation", "address reservation", "address reservations") \
-    X(POOL, "pool", "memory pool", "memory pools")                               \
-    X(STREAM, "stream", "stream", "streams")                                     \
-    X(MODULE, "module", "module", "modules")                                     \
-    X(COMMAND_BUFFER, "command-buffer", "command buffer", "command buffers")     \
-    X(SEMAPHORE, "semaphore", "semaphore", "semaphores")                         \
-    X(ACCELERATOR, "accelerator", "accelerator", "accelerators")
+#define TRACE_KINDS(X)                                                             \
+    X(BUFFER, "buffer", "buffer", "buffers")                                       \
+    X(IMAGE, "image", "image", "images")                                           \
+    X(PIPE, "pipe", "pipe", "pipes")                                               \
+    X(SVM, "svm", "SVM allocation", "SVM allocations")                             \
+    X(MAPPING, "mapping", "mapping", "mappings")                                   \
+    X(EVENT, "event", "event", "events")                                           \
+    X(KERNEL, "kernel", "kernel", "kernels")                                       \
+    X(PROGRAM, "program", "program", "programs")                                   \
+    X(SAMPLER, "sampler", "sampler", "samplers")                                   \
+    X(QUEUE, "queue", "queue", "queues")                                           \
+    X(CONTEXT, "context", "context", "contexts")                                   \
+    X(SUB_DEVICE, "sub-device", "sub-device", "sub-devices")                       \
+    X(DEVICE, "device", "device allocation", "device allocations")                 \
+    X(HOST, "host", "pinned allocation", "pinned allocations")                     \
+    X(MANAGED, "managed", "managed allocation", "managed allocations")             \
+    X(REGISTERED, "registered", "registered range", "registered ranges")           \
+    X(ARRAY, "array", "array", "arrays")                                           \
+    X(VIRTUAL, "virtual", "virtual allocation", "virtual allocations")             \
+    X(RESERVATION, "reservation", "address reservation", "address reservations")   \
+    X(POOL, "pool", "memory pool", "memory pools")                                 \
+    X(STREAM, "stream", "stream", "streams")                                       \
+    X(MODULE, "module", "module", "modules")                                       \
+    X(COMMAND_BUFFER, "command-buffer", "command buffer", "command buffers")       \
+    X(SEMAPHORE, "semaphore", "semaphore", "semaphores")                           \
+    X(ACCELERATOR, "accelerator", "accelerator", "accelerators")                   \
+    X(IPC, "ipc", "IPC mapping", "IPC mappings")                                   \
+    X(GRAPH, "graph", "graph", "graphs")                                           \
+    X(GRAPH_EXEC, "graph-exec", "executable graph", "executable graphs")           \
+    X(TEXTURE, "texture", "texture object", "texture objects")                     \
+    X(SURFACE, "surface", "surface object", "surface objects")                     \
+    X(EXTERNAL, "external", "external memory object", "external memory objects")   \
+    X(IMPORTED, "imported", "imported allocation", "imported allocations")         \
+    X(GREEN_CONTEXT, "green-context", "green context", "green contexts")           \
+    X(GRAPHICS, "graphics", "graphics registration", "graphics registrations")     \
+    X(EGL_STREAM, "egl-stream", "EGL stream connection", "EGL stream connections") \
+    X(EGL_FRAME, "egl-frame", "EGL frame", "EGL frames")                           \
+    X(LINKER, "linker", "linker state", "linker states")
 
 enum trace_kind {
 #define X(constant, ...) KIND_##constant,

@@ -34,7 +34,8 @@ enum family ledger_family(enum trace_kind kind)
 {
     if (kind == KIND_MAPPING)
         return FAMILY_MAPPING;
-    bool is_cudas = kind >= KIND_DEVICE && kind <= KIND_MODULE;
+    bool is_cudas =
+        (kind >= KIND_DEVICE && kind <= KIND_MODULE) || (kind >= KIND_GRAPH && kind <= KIND_LINKER);
     return kind == KIND_SVM || is_cudas ? FAMILY_ALLOCATION : FAMILY_COUNTED;
 }
 
@@ -153,11 +154,16 @@ bool ledger_holds(const void *handle, enum family family)
     return find(family, key_of(family, handle, NULL)) != NULL;
 }
 
-enum trace_kind ledger_kind_of(const void *handle)
+enum trace_kind ledger_kind_in(const void *handle, enum family family)
 {
     SCOPED_QUICK_LOCK(objects_lock(handle));
-    const struct object *object = find_counted(handle);
+    const struct object *object = find(family, key_of(family, handle, NULL));
     return object ? object->kind : KIND_COUNT;
+}
+
+enum trace_kind ledger_kind_of(const void *handle)
+{
+    return ledger_kind_in(handle, FAMILY_COUNTED);
 }
 
 static bool retain_at(const void *handle, struct trace_site *site)

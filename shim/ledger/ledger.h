@@ -31,7 +31,8 @@ enum family ledger_family(enum trace_kind kind);
 struct object_link ledger_add(struct origin *origin, struct new_object made);
 
 bool ledger_holds(const void *handle, enum family family);
-/* Of an object with a reference count. KIND_COUNT if it is not held. */
+/* KIND_COUNT if it is not held. The second is for an object with a reference count. */
+enum trace_kind ledger_kind_in(const void *handle, enum family family);
 enum trace_kind ledger_kind_of(const void *handle);
 
 /* Adds a reference to an object that is held. Returns false if it is not. */

@@ -199,7 +199,9 @@ static void add_suspect(struct blame *blame, const struct entry *suspect,
     text_printf(&clue, "%s was launched ", name);
     if (suspect->count > 1)
         text_printf(&clue, "%" PRIu64 " times ", suspect->count);
-    if (launch->api == LAUNCH_BY_CUDA)
+    if (launch->api == LAUNCH_BY_CUDA && !launch->local[0])
+        text_add(&clue, "with sizes that were set earlier");
+    else if (launch->api == LAUNCH_BY_CUDA)
         text_printf(&clue, "with %s blocks of %s threads", global, local);
     else
         text_printf(&clue, "with %s work-items in groups of %s", global,

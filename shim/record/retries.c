@@ -9,18 +9,36 @@ enum {
     LONGEST_PROBE = 512,
 };
 
+struct request {
+    uintptr_t result; /* where the allocation was to be put; only ever compared */
+    uint64_t bytes;
+};
+
 /* The thread's failures since its last launch. */
 static PER_THREAD struct pending {
     const struct trace_failure *failure;
     uint64_t count;
     uint64_t source; /* which must itself be built in the end; 0 for a probe */
+    struct request request;
 } pending[MAX_PENDING];
 static PER_THREAD size_t pending_count;
 static PER_THREAD uint64_t last_source;
+static PER_THREAD struct request last_request;
 
 void retries_note_source(const char *source)
 {
     last_source = source && strlen(source) > LONGEST_PROBE ? hash_string(0, source) : 0;
+}
+
+void retries_note_request(const void *result, uint64_t bytes)
+{
+    last_request = (struct request){(uintptr_t)result, bytes};
+}
+
+/* A smaller allocation that is put elsewhere is the program's next one, and not a retry. */
+static bool is_made_good(struct request refused)
+{
+    return last_request.result == refused.result || last_request.bytes >= refused.bytes;
 }
 
 static bool is_build(const struct trace_call *call)
@@ -35,6 +53,8 @@ static const char *family_of(const struct trace_call *call)
         "clCreateContext", "clCreateCommandQueue", "clCreateBuffer",   "clCreateImage",
         "clCreateProgram", "clBuildProgram",       "clCompileProgram", "clSVMAlloc",
         "cuMemAlloc",      "cuMemCreate",          "cudaMalloc",       "hipMalloc",
+        "hipMemAlloc",     "hipMemCreate",         "hipExtMalloc",     "cuMemHostAlloc",
+        "cudaHostAlloc",   "hipHostMalloc",        "cuArray",
     };
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         if (starts_with(call->name, families[i]))
@@ -53,8 +73,11 @@ void retries_note_failure(const struct trace_failure *failure)
     if (at == pending_count && at < MAX_PENDING)
         pending[pending_count++] =
             (struct pending){failure, .source = is_build(&failure->call) ? last_source : 0};
-    if (at < MAX_PENDING)
+    if (at < MAX_PENDING) {
         pending[at].count++;
+        pending[at].request =
+            starts_with(failure->call.name, "cl") ? (struct request){0} : last_request;
+    }
 }
 
 static void record_retry(struct pending retried)
@@ -74,6 +97,7 @@ RARE static void settle_pending(const struct trace_call *call)
         const struct trace_call *failed = &pending[at].failure->call;
         bool is_probe = is_build(failed) && !pending[at].source;
         bool is_retry = family && starts_with(failed->name, family) &&
+                        is_made_good(pending[at].request) &&
                         (!pending[at].source || pending[at].source == last_source);
         if (is_retry || (is_launch && is_probe))
             record_retry(pending[at]);

@@ -8,3 +8,5 @@ void retries_note_failure(const struct trace_failure *failure);
 void retries_note_success(const struct trace_call *call);
 /* Comes before either, for a build. `source` is NULL if there is none, as for a binary. */
 void retries_note_source(const char *source);
+/* Comes before either, for CUDA's and HIP's allocations. `result` is where it is to be put. */
+void retries_note_request(const void *result, uint64_t bytes);

@@ -12,7 +12,8 @@ enum {
 };
 
 enum lock {
-    LOCK_VIRTUAL_MEMORY,  /* CUDA's physical memory and its mappings */
+    LOCK_VIRTUAL_MEMORY,  /* CUDA's physical memory, its mappings, and pools */
+    LOCK_CUDA_GRAPHS,     /* the kernels of executable graphs */
     LOCK_ROUTES,          /* the exported stubs' routes */
     LOCK_STUBS,           /* the spare stubs */
     LOCK_BINDINGS,        /* the list of bindings */

@@ -138,6 +138,19 @@ static const struct trace_frame *python_lead(const struct trace_frame *frames, s
     return lead;
 }
 
+bool stack_is_in_module(trace_ref stack, const char *name)
+{
+    size_t count;
+    const struct trace_frame *frames = frames_of(stack, &count);
+    for (size_t i = 0; i < count; i++) {
+        const struct trace_module *module =
+            frames[i].kind == FRAME_NATIVE ? trace_at(frames[i].owner) : NULL;
+        if (module && strstr(trace_text_at(module->path), name))
+            return true;
+    }
+    return false;
+}
+
 void stack_describe(trace_ref stack, char *place, size_t size)
 {
     size_t count;

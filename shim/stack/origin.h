@@ -21,6 +21,8 @@ size_t stacks_shared_depth(trace_ref first, trace_ref second);
 
 /* Whether the innermost Python frame is in a file whose path holds `name`. */
 bool stack_is_in_python_file(trace_ref stack, const char *name);
+/* Whether any frame is in a module whose path holds `name`. */
+bool stack_is_in_module(trace_ref stack, const char *name);
 
 /* Writes a short name for the place, such as "app.py:42" or "libfoo.so+0x1a2b". */
 void stack_describe(trace_ref stack, char *place, size_t size);

@@ -84,7 +84,7 @@ DEFINE(lookups)
     CHECK(cuStreamBeginCapture_v2((void *)STREAM_PER_THREAD, 0));
     CHECK(((__typeof__(&cuMemAllocAsync))by_version("cuMemAllocAsync", 12000, LOOKUP_PER_THREAD))(
         &made, 256, NULL));
-    CHECK(cuStreamEndCapture((void *)STREAM_PER_THREAD, &made));
+    CHECK(cuStreamEndCapture((void *)STREAM_PER_THREAD, NULL));
 }
 
 DEFINE(loads_ptx)

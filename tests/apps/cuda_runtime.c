@@ -11,7 +11,7 @@ DEFINE(one_of_each)
     static char mine[300];
     size_t pitch;
     struct pitched_pointer block;
-    struct channel_bits two_floats = {32, 32, 0, 0};
+    struct channel_bits two_floats = {.x = 32, .y = 32};
     SHOW(cudaMalloc(&made, 100));                                             /* at: device */
     SHOW(cudaMallocPitch(&made, &pitch, 100, 2));                             /* at: pitched */
     SHOW(cudaMalloc3D(&block, (struct extent){100, 2, 3}));                   /* at: 3d */
@@ -40,7 +40,7 @@ DEFINE(captures)
     cudaStreamCreate(&stream);
     cudaStreamBeginCapture(stream, 0);
     SHOW(cudaMallocAsync(&made, 64, stream));
-    SHOW(cudaStreamEndCapture(stream, &made));
+    SHOW(cudaStreamEndCapture(stream, NULL));
     SHOW(cudaStreamQuery(stream));
     cudaStreamDestroy(stream);
 }

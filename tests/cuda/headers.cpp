@@ -10,12 +10,11 @@ namespace ours
 #include "formats/cuda_types.h"
 }
 
-#define SAME(a, b) static_assert((long)(a) == (long)(b), #a)
+#include "same.h"
+
 #define CODE(name, driver, runtime) \
     SAME(ours::name, driver);       \
     SAME(ours::name, runtime)
-#define FIELD(type, field, real_type, real_field) \
-    SAME(offsetof(ours::type, field), offsetof(real_type, real_field))
 
 CODE(GPU_INVALID_VALUE, CUDA_ERROR_INVALID_VALUE, cudaErrorInvalidValue);
 CODE(GPU_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY, cudaErrorMemoryAllocation);
@@ -40,12 +39,22 @@ SAME(ours::ATTACH_GLOBAL, CU_MEM_ATTACH_GLOBAL);
 SAME(ours::MEMORY_HOST, CU_MEMORYTYPE_HOST);
 SAME(ours::MEMORY_ARRAY, CU_MEMORYTYPE_ARRAY);
 SAME(ours::MEMORY_UNIFIED, CU_MEMORYTYPE_UNIFIED);
-SAME(ours::FORMAT_UINT16, CU_AD_FORMAT_UNSIGNED_INT16);
-SAME(ours::FORMAT_UINT32, CU_AD_FORMAT_UNSIGNED_INT32);
-SAME(ours::FORMAT_INT16, CU_AD_FORMAT_SIGNED_INT16);
-SAME(ours::FORMAT_INT32, CU_AD_FORMAT_SIGNED_INT32);
-SAME(ours::FORMAT_HALF, CU_AD_FORMAT_HALF);
-SAME(ours::FORMAT_FLOAT, CU_AD_FORMAT_FLOAT);
+SAME(ours::ARRAY_LAYERED, CUDA_ARRAY3D_LAYERED);
+SAME(ours::ARRAY_CUBEMAP, CUDA_ARRAY3D_CUBEMAP);
+SAME(ours::ARRAY_SPARSE, CUDA_ARRAY3D_SPARSE);
+SAME(ours::ARRAY_DEFERRED_MAPPING, CUDA_ARRAY3D_DEFERRED_MAPPING);
+SAME(ours::ARRAY_LAYERED, cudaArrayLayered);
+SAME(ours::ARRAY_CUBEMAP, cudaArrayCubemap);
+SAME(ours::ARRAY_SPARSE, cudaArraySparse);
+SAME(ours::ARRAY_DEFERRED_MAPPING, cudaArrayDeferredMapping);
+SAME(ours::FUNCTION_THREADS_PER_BLOCK, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+SAME(ours::POINTER_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
+SAME(ours::LOCATION_DEVICE, CU_MEM_LOCATION_TYPE_DEVICE);
+SAME(ours::ALLOCATION_MANAGED, CU_MEM_ALLOCATION_TYPE_MANAGED);
+SAME(ours::NODE_KERNEL, CU_GRAPH_NODE_TYPE_KERNEL);
+SAME(ours::NODE_GRAPH, CU_GRAPH_NODE_TYPE_GRAPH);
+SAME(ours::COPY_ON_DEVICE, cudaMemcpyDeviceToDevice);
+SAME(ours::COPY_BY_ADDRESS, cudaMemcpyDefault);
 SAME(ours::COPY_TO_DEVICE, cudaMemcpyHostToDevice);
 SAME(ours::COPY_TO_HOST, cudaMemcpyDeviceToHost);
 
@@ -55,9 +64,22 @@ SAME(ours::COPY_TO_HOST, cudaMemcpyDeviceToHost);
 SAME(sizeof(ours::dim3), sizeof(dim3));
 SAME(sizeof(ours::extent), sizeof(cudaExtent));
 SAME(sizeof(ours::copy2d), sizeof(CUDA_MEMCPY2D));
-FIELD(allocation_properties, location_id, CUmemAllocationProp, location.id);
+SAME(sizeof(ours::copy3d), sizeof(CUDA_MEMCPY3D));
+SAME(sizeof(ours::kernel_node), sizeof(CUDA_KERNEL_NODE_PARAMS_v1));
+SAME(sizeof(ours::array3d_descriptor), sizeof(CUDA_ARRAY3D_DESCRIPTOR));
+FIELD(copy3d, to.memory_type, CUDA_MEMCPY3D, dstMemoryType);
+FIELD(copy3d, to.device, CUDA_MEMCPY3D_PEER, dstDevice);
+FIELD(copy3d, extent, CUDA_MEMCPY3D_PEER, WidthInBytes);
+FIELD(runtime_copy3d, to.memory, cudaMemcpy3DParms, dstPtr);
+FIELD(runtime_copy3d, direction, cudaMemcpy3DParms, kind);
+FIELD(external_memory, size, CUDA_EXTERNAL_MEMORY_HANDLE_DESC, size);
+FIELD(external_memory, size, cudaExternalMemoryHandleDesc, size);
+FIELD(array3d_descriptor, flags, CUDA_ARRAY3D_DESCRIPTOR, Flags);
+FIELD(allocation_properties, location, CUmemPoolProps, location);
+FIELD(allocation_properties, location, cudaMemPoolProps, location);
+FIELD(allocation_properties, location.id, CUmemAllocationProp, location.id);
 FIELD(pitched_pointer, pitch, cudaPitchedPtr, pitch);
-FIELD(channel_bits, w, cudaChannelFormatDesc, w);
+FIELD(channel_bits, kind, cudaChannelFormatDesc, f);
 FIELD(array_descriptor, format, CUDA_ARRAY_DESCRIPTOR, Format);
 FIELD(array_descriptor, channels, CUDA_ARRAY_DESCRIPTOR, NumChannels);
 FIELD(array3d_descriptor, format, CUDA_ARRAY3D_DESCRIPTOR, Format);

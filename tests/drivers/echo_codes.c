@@ -18,7 +18,7 @@
 /* clang-format off */
 ECHO(cuInit) ECHO(cuEventSynchronize) ECHO(cuEventRecord) ECHO(cuMemsetD8_v2)
 ECHO(cudaStreamQuery) ECHO(cudaEventSynchronize) ECHO(cudaEventRecord) ECHO(cudaGetDeviceCount)
-ECHO(hipStreamSynchronize) ECHO(hipDeviceSynchronize)
+ECHO(hipStreamSynchronize)
 
 int cuCtxGetDevice(int *device) { return *device = 0; }
 int cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = 1 << 30; return 0; }

@@ -115,8 +115,8 @@ int cudaMalloc3DArray(void **array, const struct channel_bits *bits, struct exte
                       unsigned flags)
 {
     const int as_float = 0x20;
-    struct array3d_descriptor shape = {extent, as_float,
-                                       (unsigned)(bits->x + bits->y + bits->z + bits->w) / 32};
+    struct array3d_descriptor shape = {
+        extent, as_float, (unsigned)(bits->x + bits->y + bits->z + bits->w) / 32, flags};
     return DRIVER(cuArray3DCreate_v2(array, &shape));
 }
 

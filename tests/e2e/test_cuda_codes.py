@@ -74,7 +74,7 @@ def test_the_tables_have_only_the_real_headers_codes():
 def test_hips_codes_are_its_own(user):
     header = Path("/usr/include/hip/hip_runtime_api.h").read_text()
     assert rows_for("HIP") <= {int(code) for code in re.findall(r"hipError\w+ =\s*(\d+)", header)}
-    texts = explained(user, "hipDeviceSynchronize", rows_for("HIP") | rows_for("CUDA"))
+    texts = explained(user, "hipStreamSynchronize", rows_for("HIP") | rows_for("CUDA"))
     assert [text for text in texts.values() if re.search("(?i)cuda|nvidia|ptx|spill", text)] == []
     assert "not a code object" in texts[218] and "--offload-arch" in texts[209]
     assert "/dev/kfd" in texts[100] and "HSA" in texts[1052]

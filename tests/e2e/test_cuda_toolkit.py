@@ -28,7 +28,10 @@ def test_our_declarations_match_the_headers(user):
         shim=False,
     )
 
-    typedefs = toolkit_file("include/cudaTypedefs.h").read_text()
+    typedefs = "".join(
+        toolkit_file(f"include/cuda{api}Typedefs.h").read_text()
+        for api in ("", "EGL", "GL", "VDPAU")
+    )
     rows = re.findall(
         r"^HOOK\((cu[A-Z]\w*?)(?:_v\d)?, (\d+)",
         (ROOT / "shim/cuda/driver/functions.def").read_text(),

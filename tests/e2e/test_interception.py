@@ -20,7 +20,9 @@ def test_the_exports_are_the_loaders_api():
     assert opencl == {name for name, linkage in TABLE if linkage == "CORE"}
     assert exported(loader) <= opencl
     others = {
-        name for name in exported(SHIM) if not re.match("cl[A-Z]|cu[A-Z]|_*cuda|hip|nvrtc", name)
+        name
+        for name in exported(SHIM)
+        if not re.match(r"cl[A-Z]|cu[A-Z]|_*cuda|(__|_Z\d+)?hip|nvrtc", name)
     }
     assert others == {"dlsym", "dlopen", "dlclose", "__asan_default_options"}
 

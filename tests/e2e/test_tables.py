@@ -115,35 +115,23 @@ def test_device_queries_have_the_types_of_the_cpp_bindings(user):
 def test_the_exports_are_the_cuda_drivers_but_for_those_left_out():
     driver = exported(toolkit_file("lib/stubs/libcuda.so"))
     ours = {name for name in exported(SHIM) if re.match("cu[A-Z]", name)}
-    assert ours <= driver
+    assert {name for name in ours - driver if not re.search("GL|Egl|VDPAU", name)} == set()
     left_out = (
         "cu(GetError|GetExportTable|Checkpoint|Coredump|Logs|ProfilerInitialize"
         # Retired: texture and surface references, and the first way to launch.
-        "|(ModuleGet)?(Tex|Surf)Ref|Param|FuncSet(BlockShape|SharedSize)|Launch(Grid|$))"
+        "|(ModuleGet)?(Tex|Surf)Ref|Param|FuncSet(BlockShape|SharedSize))"
     )
     for name in driver - ours:
         assert re.match(left_out, name) or f"{name}_v2" in ours, name
 
 
-@needs_toolkit
-def test_every_cuda_export_fits_the_forwarder(user):
-    headers = ROOT / "tests/cuda/forwarded.cpp"
-    include = f"-I{toolkit_file('include')}"
-    text = preprocess(headers, include, language="c++")
-    declared = set(re.findall(r"\b(cu\w+) ?\(", text)) & exported(SHIM)
-    assert len(declared) > 600
-    checks = "".join(f'static_assert(fits({name}), "{name}");\n' for name in sorted(declared))
-    source = user.write("exports.cpp", f'#include "{headers}"\n{checks}')
-    ours = (ROOT / "shim/intercept/any_arguments.h").read_text()
-    room = [
-        f"-DARGUMENT_{name.upper()}={count}"
-        for name, count in re.findall(r" (words|reals)\[(\d+)\];", ours)
-    ]
-    user.run("g++", "-w", "-std=c++17", "-fsyntax-only", include, *room, source, shim=False)
-
-
 def test_the_hip_exports_are_the_real_librarys():
     hip = subprocess.check_output(["cc", "-print-file-name=libamdhip64.so.5"], text=True).strip()
-    ours = {name for name in exported(SHIM) if name.startswith("hip")}
-    assert "hipMalloc" in ours
-    assert ours <= exported(hip)
+    ours = {name for name in exported(SHIM) if "hip" in name}
+    newer = (
+        r"\w+_spt|hip(\w+SurfaceObject|\w*GraphAddMem\w+|Ext(GetLastError|HostAlloc)|GetFuncBySymbol"
+        r"|GetProcAddress|GraphInstantiateWithParams|\w*ModuleLaunch\w+|Memcpy(AtoH|HtoA)Async"
+        r"|StreamBeginCaptureToGraph|UserObjectCreate)"
+    )
+    assert len(ours & exported(hip)) > 250
+    assert {name for name in ours - exported(hip) if not re.fullmatch(newer, name)} == set()

@@ -1,93 +1,151 @@
-/* Copies and waits: their totals and checksums. */
+/* Copies between the host and a device: their totals and checksums. */
 #include "cuda/api/handlers.h"
 #include "cuda/repair/row_copies.h"
-#include "record/checksums.h"
+#include "formats/cuda_arrays.h"
+#include "ledger/ledger.h"
 #include "record/counters.h"
 #include "record/pending_launches.h"
+#include "record/unfollowed.h"
 
-/* `rows` are on the host. An asynchronous copy is waited for, unless a graph is capturing it. */
-static int note_copy(int status, int direction, struct rows rows, void *stream)
+static bool is_counted(const struct cuda_call *call, int status)
 {
-    struct cuda_call *call = cuda_current();
-    if (status != GPU_SUCCESS || call->base.is_inner ||
-        (direction != COPY_TO_HOST && direction != COPY_TO_DEVICE))
-        return status;
+    return status == GPU_SUCCESS && !call->base.is_inner;
+}
+
+/* NULL stands for an array or a symbol. Ordinary memory is unknown to the library. */
+static bool is_on_host(const struct cuda_call *call, const void *pointer)
+{
+    int type = MEMORY_HOST;
+    if (!pointer)
+        return false;
+    if (DRIVER(call, cuPointerGetAttribute, &type, POINTER_MEMORY_TYPE, pointer) !=
+        GPU_NOT_SUPPORTED)
+        return type == MEMORY_HOST;
+    /* HIP's releases number the types of memory differently, so the ledger is asked. */
+    void *start = NULL;
+    size_t size;
+    if (call->api == API_HIP)
+        (void)ASK_RUNTIME(call, MemGetAddressRange, &start, &size, pointer);
+    enum trace_kind kind = ledger_kind_in(start ? start : pointer, FAMILY_ALLOCATION);
+    return kind == KIND_HOST || kind == KIND_REGISTERED || (kind == KIND_COUNT && !start);
+}
+
+static int direction_between(bool is_to_host, bool is_from_host)
+{
+    if (is_to_host == is_from_host)
+        return COPY_ON_DEVICE;
+    return is_to_host ? COPY_TO_HOST : COPY_TO_DEVICE;
+}
+
+static int resolve(const struct cuda_call *call, int direction, const void *to, const void *from)
+{
+    return direction == COPY_BY_ADDRESS
+               ? direction_between(is_on_host(call, to), is_on_host(call, from))
+               : direction;
+}
+
+/*
+ * `to` gets a checksum if it is on the host and has an address. An asynchronous copy is waited for
+ * first, unless a graph is capturing it.
+ */
+static void note_copy(struct cuda_call *call, int direction, struct rows to, void *stream)
+{
+    bool is_async = cuda_has_trait(call, TRAIT_ASYNC);
+    if (direction != COPY_TO_HOST && direction != COPY_TO_DEVICE)
+        return;
     counter_add(direction == COPY_TO_HOST ? COUNTER_TO_HOST : COUNTER_TO_DEVICE,
-                (uint64_t)rows.width * rows.count);
-    if (direction == COPY_TO_HOST && !cuda_has_trait(call, TRAIT_ASYNC))
-        pending_complete((struct launch_scope){LAUNCH_BY_CUDA, SCOPE_QUEUE, NULL});
-    if (direction != COPY_TO_HOST || !rows.first || !checksums_are_wanted())
-        return status;
-    if (!cuda_has_trait(call, TRAIT_ASYNC) ||
-        (!cuda_is_capturing(call, stream) &&
-         DRIVER(call, "cuStreamSynchronize", cuda_stream(call, stream)) == GPU_SUCCESS))
-        checksum_record(&call->base.origin, NULL, 0, rows);
+                (uint64_t)to.width * to.count);
+    if (direction == COPY_TO_HOST && !is_async)
+        pending_complete(
+            (struct launch_scope){LAUNCH_BY_CUDA, SCOPE_QUEUE, cuda_stream(call, stream)});
+    if (direction != COPY_TO_HOST || !to.first || !checksums_are_wanted())
+        return;
+    if (!is_async || (!cuda_is_capturing(call, stream) &&
+                      DRIVER(call, cuStreamSynchronize, cuda_stream(call, stream)) == GPU_SUCCESS))
+        checksum_record(&call->base.origin, NULL, 0, to);
+}
+
+int cuda_copy_rows(struct cuda_call *call, int direction, struct rows to, const void *from,
+                   void *stream)
+{
+    int status = cuda_proceed(call);
+    if (is_counted(call, status))
+        note_copy(call, resolve(call, direction, to.first, from), to, stream);
     return status;
 }
 
-int cuda_copy_to_device(void *to, const void *from, size_t size)
+int cuda_copy(struct cuda_call *call, int direction, const void *to, const void *from, size_t size,
+              void *stream)
 {
-    (void)to;
-    return note_copy(cuda_proceed(cuda_current()), COPY_TO_DEVICE, one_row(from, size), NULL);
+    return cuda_copy_rows(call, direction, one_row(to, size), from, stream);
 }
 
-int cuda_copy_to_host(void *to, const void *from, size_t size, void *stream)
+int cuda_copy_batch(struct cuda_call *call, void *const *to, const void *const *from,
+                    const size_t *sizes, size_t count)
 {
-    (void)from;
-    return note_copy(cuda_proceed(cuda_current()), COPY_TO_HOST, one_row(to, size), stream);
-}
-
-int cuda_runtime_copy(void *to, const void *from, size_t size, int direction, void *stream)
-{
-    (void)from;
-    return note_copy(cuda_proceed(cuda_current()), direction, one_row(to, size), stream);
-}
-
-int cuda_driver_copy_2d(const struct copy2d *copy, void *stream)
-{
-    int status = cuda_proceed(cuda_current());
-    if (!copy)
-        return status;
-    bool is_to_host = copy->to.memory_type == MEMORY_HOST;
-    if (is_to_host == (copy->from.memory_type == MEMORY_HOST))
-        return status;
-    struct rows rows = {(void *)copy_side_row(&copy->to, 0), copy->width_bytes, copy->height,
-                        copy->to.pitch};
-    return note_copy(status, is_to_host ? COPY_TO_HOST : COPY_TO_DEVICE, rows, stream);
-}
-
-int cuda_runtime_copy_2d(char *to, size_t to_pitch, char *from, size_t from_pitch, size_t width,
-                         size_t height, int direction, void *stream)
-{
-    (void)from;
-    (void)from_pitch;
-    int status = cuda_proceed(cuda_current());
-    return note_copy(status, direction, (struct rows){to, width, height, to_pitch}, stream);
-}
-
-int cuda_wait(void)
-{
-    uint64_t start_ns = clock_ns();
-    int status = cuda_proceed(cuda_current());
-    if (!cuda_current()->base.is_inner)
-        counter_add(COUNTER_WAITING, clock_ns() - start_ns);
+    int status = cuda_proceed(call);
+    for (size_t i = 0; is_counted(call, status) && i < count; i++)
+        note_copy(call, resolve(call, COPY_BY_ADDRESS, to[i], from[i]), one_row(NULL, sizes[i]),
+                  NULL);
     return status;
 }
 
-static int wait_for(struct launch_scope scope)
+static bool is_hosts_side(const struct cuda_call *call, int memory_type, uintptr_t unified)
 {
-    int status = cuda_wait();
-    if (status == GPU_SUCCESS)
-        pending_complete(scope);
+    return memory_type == MEMORY_UNIFIED ? is_on_host(call, (void *)unified)
+                                         : memory_type == MEMORY_HOST;
+}
+
+/* For the sides of both of the driver's descriptions. */
+#define DIRECTION_OF(call, copy)                                                      \
+    direction_between(is_hosts_side(call, (copy)->to.memory_type, (copy)->to.device), \
+                      is_hosts_side(call, (copy)->from.memory_type, (copy)->from.device))
+
+int cuda_driver_copy_2d(struct cuda_call *call, const struct copy2d *copy, void *stream)
+{
+    int status = cuda_proceed(call);
+    if (!is_counted(call, status) || !copy)
+        return status;
+    struct rows to = {copy_side_row(&copy->to, 0), copy->width_bytes, copy->height, copy->to.pitch};
+    note_copy(call, DIRECTION_OF(call, copy), to, stream);
     return status;
 }
 
-int cuda_wait_for_device(void)
+static struct rows rows_of(struct extent extent, size_t element_bytes)
 {
-    return wait_for((struct launch_scope){LAUNCH_BY_CUDA, .extent = SCOPE_DEVICE});
+    return (struct rows){.width = extent.width * element_bytes,
+                         .count = extent.height * extent.depth};
 }
 
-int cuda_wait_for_stream(void *stream)
+int cuda_driver_copy_3d(struct cuda_call *call, const struct copy3d *copy, void *stream)
 {
-    return wait_for((struct launch_scope){LAUNCH_BY_CUDA, SCOPE_QUEUE, stream});
+    int status = cuda_proceed(call);
+    if (is_counted(call, status) && copy)
+        note_copy(call, DIRECTION_OF(call, copy), rows_of(copy->extent, 1), stream);
+    return status;
+}
+
+/* 0 if it is not known. The CUDA runtime's arrays are the driver's own. */
+static size_t element_bytes_of(const struct cuda_call *call, void *array)
+{
+    struct array3d_descriptor shape;
+    if (DRIVER(call, cuArray3DGetDescriptor_v2, &shape, array) != GPU_SUCCESS)
+        return 0;
+    struct array_block block = array_block_of_format(shape.format, shape.channels);
+    return block.side == 1 ? (size_t)(block.bits / 8) : 0;
+}
+
+int cuda_runtime_copy_3d(struct cuda_call *call, const struct runtime_copy3d *copy, void *stream)
+{
+    int status = cuda_proceed(call);
+    if (!is_counted(call, status) || !copy)
+        return status;
+    void *array = copy->to.array ? copy->to.array : copy->from.array;
+    size_t element_bytes = array ? element_bytes_of(call, array) : 1;
+    if (element_bytes == 0)
+        unfollowed_record(&call->base.origin);
+    note_copy(call,
+              resolve(call, copy->direction, copy->to.memory.pointer, copy->from.memory.pointer),
+              rows_of(copy->extent, element_bytes), stream);
+    return status;
 }

@@ -6,31 +6,17 @@
 #include "record/influences.h"
 #include "rules/device_queries.h"
 
-static int choose_device(int ordinal)
+int cuda_choose_device(struct cuda_call *call, int ordinal)
 {
-    struct cuda_call *call = cuda_current();
     int status = cuda_proceed(call);
     int count;
-    if (status == GPU_INVALID_DEVICE &&
-        DRIVER(call, "cuDeviceGetCount", (word)&count) == GPU_SUCCESS)
+    if (status == GPU_INVALID_DEVICE && DRIVER(call, cuDeviceGetCount, &count) == GPU_SUCCESS)
         text_printf(&call->facts, "ordinal=%d\ndevices=%d\n", ordinal, count);
     return status;
 }
 
-int cuda_get_device(int *device, int ordinal)
+int cuda_get_attribute(struct cuda_call *call, int *value, int attribute, int device)
 {
-    (void)device;
-    return choose_device(ordinal);
-}
-
-int cuda_set_device(int ordinal)
-{
-    return choose_device(ordinal);
-}
-
-int cuda_get_attribute(int *value, int attribute, int device)
-{
-    struct cuda_call *call = cuda_current();
     int status = cuda_proceed(call);
     if (!rules_mention(RULE_DEVICE_INFO) || !value)
         return status;
@@ -48,18 +34,18 @@ int cuda_get_attribute(int *value, int attribute, int device)
     return GPU_SUCCESS;
 }
 
-int cuda_get_total_memory(size_t *total)
+int cuda_get_total_memory(struct cuda_call *call, size_t *total)
 {
-    int status = cuda_proceed(cuda_current());
+    int status = cuda_proceed(call);
     if (status == GPU_SUCCESS && total)
         *total = (size_t)budget_lower(*total);
     return status;
 }
 
-int cuda_get_free_memory(size_t *available, size_t *total)
+int cuda_get_free_memory(struct cuda_call *call, size_t *available, size_t *total)
 {
-    int status = cuda_get_total_memory(total);
+    int status = cuda_get_total_memory(call, total);
     if (status == GPU_SUCCESS && available && budget_is_set())
-        *available = (size_t)budget_lower_free(cuda_place(cuda_current()).device, *available);
+        *available = (size_t)budget_lower_free(cuda_place(call).device, *available);
     return status;
 }

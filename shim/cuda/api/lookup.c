@@ -1,6 +1,4 @@
 /* A runtime gets nearly all of the driver's functions through cuGetProcAddress(). */
-#include "cuda/api/lookup.h"
-
 #include "cuda/api/handlers.h"
 #include "runtime/symbols.h"
 
@@ -14,37 +12,35 @@ static bool is_gpu_function(const struct binding *model, const char *name)
     return module_symbol(module_self(), name).address;
 }
 
-void *cuda_wrap(const struct binding *model, const char *name, void *entry)
+void *cuda_wrap(const struct binding *model, const char *name, void *hook)
 {
     bool is_unknown_variant = model->row == NO_ROW && cuda_has_rows(name);
     if (is_unknown_variant || (model->traits & TRAIT_NEVER_WRAPPED) ||
         !is_gpu_function(model, name))
         return model->real;
-    return stub_for(model, entry);
+    return stub_for(model, hook);
 }
 
 /* A release that we do not know may mean a variant that we do not know. The driver can tell us. */
-static bool is_known_variant(const struct cuda_call *call, void *given)
+static bool is_known_variant(const struct cuda_call *call, const char *name, uint64_t flags,
+                             const void *given)
 {
     void *known = NULL;
     int found;
-    struct any_arguments again = call->arguments;
-    again.words[1] = (word)&known;
-    again.words[2] = NEWEST_KNOWN_CUDA;
-    /* The last parameter comes after the 64-bit flags, which take an even pair on 32 bits. */
-    size_t last = sizeof(word) == 8 ? 4 : 6;
-    again.words[last] = again.words[last] ? (word)&found : 0;
-    return invoke(call->base.binding->real, &again) == GPU_SUCCESS && known == given;
+    if (DRIVER(call, cuGetProcAddress_v2, name, &known, NEWEST_KNOWN_CUDA, flags, &found) ==
+        GPU_NOT_SUPPORTED)
+        DRIVER(call, cuGetProcAddress, name, &known, NEWEST_KNOWN_CUDA, flags);
+    return known == given;
 }
 
-int cuda_look_up(const char *name, void **function, int version, uint64_t flags)
+int cuda_look_up(struct cuda_call *call, const char *name, void **function, int version,
+                 uint64_t flags, void *(*hook_of_row)(int row))
 {
-    struct cuda_call *call = cuda_current();
     int status = cuda_proceed(call);
     if (status != GPU_SUCCESS || !*function)
         return status;
-    bool is_known =
-        version <= NEWEST_KNOWN_CUDA || !cuda_has_rows(name) || is_known_variant(call, *function);
+    bool is_known = version <= NEWEST_KNOWN_CUDA || !cuda_has_rows(name) ||
+                    is_known_variant(call, name, flags, *function);
     /* A driver that takes the address of its own exported function is given our stub. */
     if (module_holds(module_self(), (uintptr_t)*function))
         *function = module_symbol(&call->base.binding->module,
@@ -57,7 +53,6 @@ int cuda_look_up(const char *name, void **function, int version, uint64_t flags)
     model.row = cuda_row_at_version(name, version);
     if (flags & LOOKUP_PER_THREAD)
         model.traits |= TRAIT_PER_THREAD;
-    /* Every function has the same entry as this one. */
-    *function = cuda_wrap(&model, name, call->stub->entry);
+    *function = cuda_wrap(&model, name, hook_of_row(model.row));
     return status;
 }

@@ -1,90 +1,84 @@
-/* Linear and pitched memory, and spilling it when the device is full. */
+/* Linear and pitched memory, and pools. */
 #include "cuda/api/handlers.h"
 #include "cuda/repair/pitched.h"
+#include "cuda/repair/spill.h"
 #include "cuda/state/objects.h"
-#include "policy/budget.h"
+#include "cuda/state/pools.h"
 
-/* Only at the driver's layer: a runtime above it then never hears of the failure. */
-static int spill(struct cuda_call *call, struct place place, void **pointer, size_t size,
-                 int status)
+int cuda_allocate(struct cuda_call *call, void **pointer, size_t size)
 {
-    if (status != GPU_OUT_OF_MEMORY || call->api != API_CUDA_DRIVER)
-        return status;
-    struct reservation reservation = budget_reserve_spill(size, place.owner);
-    bool is_spilled = reservation.is_granted && PEER(call, "MemAllocManaged", (word)pointer, size,
-                                                     ATTACH_GLOBAL) == GPU_SUCCESS;
-    budget_commit(reservation, is_spilled ? *pointer : NULL);
-    return is_spilled ? GPU_SUCCESS : status;
-}
-
-/* Before the call the place is needed only for the budget. After it, a runtime has a context. */
-static struct place place_if_budgeted(const struct cuda_call *call)
-{
-    bool is_needed = (budget_is_set() || budget_may_spill()) && call->api == API_CUDA_DRIVER;
-    return is_needed ? cuda_place(call) : (struct place){0};
-}
-
-static int track(struct cuda_call *call, int status, void *const *pointer, uint64_t size)
-{
-    if (status == GPU_OUT_OF_MEMORY && !call->base.is_inner)
-        text_printf(&call->facts, "requested=%llu\n", (unsigned long long)size);
-    if (status == GPU_SUCCESS && !call->base.is_inner)
-        cuda_track(call, cuda_place(call), *pointer, size);
-    return status;
-}
-
-int cuda_allocate(void **pointer, size_t size)
-{
-    struct cuda_call *call = cuda_current();
-    if (cuda_kind(call) != KIND_DEVICE)
-        return track(call, cuda_proceed(call), pointer, size);
-    struct place place = place_if_budgeted(call);
+    struct place place = cuda_place_for_budget(call);
     int status = cuda_proceed_within_budget(call, place, pointer, size);
-    return track(call, spill(call, place, pointer, size, status), pointer, size);
+    if (call->kind == KIND_DEVICE)
+        status = spill_if_refused(call, status, place, pointer, size);
+    return cuda_track_allocation(call, status, pointer, size);
 }
 
-int cuda_allocate_pitched(void **pointer, size_t *pitch, size_t width, size_t height)
+int cuda_allocate_pitched(struct cuda_call *call, void **pointer, size_t *pitch, size_t width,
+                          size_t height)
 {
-    struct cuda_call *call = cuda_current();
     struct pitched_layout layout;
     if (!pointer || !pitch || !pitched_layout(width, height, &layout))
         return cuda_proceed(call);
-    struct place place = place_if_budgeted(call);
+    struct place place = cuda_place_for_budget(call);
     int first = cuda_proceed_within_budget(call, place, pointer, layout.size);
-    int status = spill(call, place, pointer, layout.size, first);
+    int status = spill_if_refused(call, first, place, pointer, layout.size);
     if (status == GPU_SUCCESS && first != GPU_SUCCESS)
         *pitch = layout.pitch;
-    return track(call, status, pointer, status == GPU_SUCCESS ? *pitch * height : layout.size);
+    return cuda_track_allocation(call, status, pointer,
+                                 status == GPU_SUCCESS ? *pitch * height : layout.size);
 }
 
-int cuda_allocate_3d(struct pitched_pointer *made, struct extent extent)
+int cuda_allocate_3d(struct cuda_call *call, struct pitched_pointer *made, struct extent extent)
 {
-    struct cuda_call *call = cuda_current();
     int status = cuda_proceed(call);
+    if (!made)
+        return status;
     size_t pitch = status == GPU_SUCCESS ? made->pitch : extent.width;
-    return track(call, status, (void **)made, (uint64_t)pitch * extent.height * extent.depth);
+    return cuda_track_allocation(call, status, &made->pointer,
+                                 (uint64_t)pitch * extent.height * extent.depth);
 }
 
-int cuda_allocate_async(void **pointer, size_t size, void *stream)
+int cuda_allocate_async(struct cuda_call *call, void **pointer, size_t size, void *pool,
+                        void *stream)
 {
-    struct cuda_call *call = cuda_current();
     if (cuda_is_capturing(call, stream)) /* the graph owns it */
         return cuda_proceed(call);
-    struct place place = {place_if_budgeted(call).device, NULL};
-    int status = cuda_proceed_within_budget(call, place, pointer, size);
-    if (status != GPU_SUCCESS || call->base.is_inner)
-        return track(call, status, pointer, size);
-    cuda_track(call, (struct place){cuda_place(call).device, NULL}, *pointer, size);
+    struct memory_home home = {KIND_DEVICE, cuda_place_for_budget(call).device};
+    bool is_known = pool && pool_find(pool, &home);
+    call->kind = home.kind;
+    int status = cuda_proceed_within_budget(call, (struct place){home.device, NULL}, pointer, size);
+    cuda_note_request(call, status, pointer, size);
+    if (status == GPU_SUCCESS && !call->base.is_inner)
+        cuda_track(call, (struct place){is_known ? home.device : cuda_place(call).device, NULL},
+                   *pointer, size);
     return status;
 }
 
-int cuda_allocate_from_pool(void **pointer, size_t size, void *pool, void *stream)
+int cuda_register_host(struct cuda_call *call, void *pointer, size_t size)
 {
-    (void)pool;
-    return cuda_allocate_async(pointer, size, stream);
+    return cuda_track_allocation(call, cuda_proceed(call), &pointer, size);
 }
 
-int cuda_register_host(void *pointer, size_t size)
+int cuda_create_pool(struct cuda_call *call, void **pool, const struct allocation_properties *asked)
 {
-    return track(cuda_current(), cuda_proceed(cuda_current()), &pointer, size);
+    int status = cuda_create_lasting(call, pool);
+    if (status == GPU_SUCCESS && asked)
+        pool_add(*pool, memory_home_of(asked->type, asked->location));
+    return status;
+}
+
+int cuda_get_pool(struct cuda_call *call, void **pool, const struct memory_location *location,
+                  int type)
+{
+    int status = cuda_proceed(call);
+    if (status == GPU_SUCCESS && location)
+        pool_add(*pool, memory_home_of(type, *location));
+    return status;
+}
+
+int cuda_destroy_pool(struct cuda_call *call, void *pool)
+{
+    pool_remove(pool);
+    return cuda_destroy(call, pool);
 }

@@ -38,15 +38,14 @@ static void record_options(struct cuda_call *call, struct strings options)
 static void fetch_log(struct cuda_call *call, void *program)
 {
     size_t size = 0;
-    PEER(call, "GetProgramLogSize", (word)program, (word)&size);
+    LIBRARY(call, nvrtcGetProgramLogSize, program, &size);
     char *room = text_extend(&call->log, size);
     if (room && size > 0)
-        PEER(call, "GetProgramLog", (word)program, (word)room);
+        LIBRARY(call, nvrtcGetProgramLog, program, room);
 }
 
-int cuda_compile(void *program, int count, const char *const *options)
+int cuda_compile(struct cuda_call *call, void *program, int count, const char *const *options)
 {
-    struct cuda_call *call = cuda_current();
     struct device_identity identity;
     struct edit edit = {
         .subject.device = &identity,
@@ -56,11 +55,13 @@ int cuda_compile(void *program, int count, const char *const *options)
         (rules_mention(RULE_ADD_NVRTC_OPTIONS) || rules_mention(RULE_REMOVE_NVRTC_OPTIONS))) {
         cuda_identify(call, cuda_place(call).device, &identity);
         used = arena_try(&edit.arena, edit_options, &edit) ? edit.edited : used;
-        call->arguments.words[1] = used.count;
-        call->arguments.words[2] = (word)used.items;
+        count = (int)used.count;
+        options = used.items;
     }
     uint64_t start_ns = clock_ns();
-    int status = cuda_proceed(call);
+    nvrtcCompileProgram_type *compile = call->base.binding->real;
+    int status;
+    AS_THE_PROGRAM(&call->base, status = compile(program, count, options));
     counter_add(COUNTER_BUILDING, clock_ns() - start_ns);
     if (status == GPU_SUCCESS)
         record_options(call, used);

@@ -1,83 +1,60 @@
-/* Making and destroying objects, and the contexts that take objects with them. */
+/* Making and destroying objects that have no size. */
 #include "cuda/state/objects.h"
 #include "cuda/api/handlers.h"
 #include "policy/budget.h"
 
-static int create(void **handle, bool is_lasting)
+int cuda_create(struct cuda_call *call, void **handle)
 {
-    struct cuda_call *call = cuda_current();
     int status = cuda_proceed(call);
-    if (status != GPU_SUCCESS || call->base.is_inner)
-        return status;
-    struct place place = cuda_place(call);
-    place.owner = is_lasting ? NULL : place.owner;
-    cuda_track(call, place, *handle, 0);
+    if (status == GPU_SUCCESS && !call->base.is_inner)
+        cuda_track(call, cuda_place(call), *handle, 0);
     return status;
 }
 
-int cuda_create(void **handle)
+int cuda_create_lasting(struct cuda_call *call, void **handle)
 {
-    return create(handle, false);
+    int status = cuda_proceed(call);
+    if (status == GPU_SUCCESS)
+        cuda_track_lasting(call, *handle);
+    return status;
 }
 
-int cuda_create_lasting(void **handle)
+int cuda_destroy(struct cuda_call *call, void *handle)
 {
-    return create(handle, true);
-}
-
-int cuda_destroy(void *handle)
-{
-    struct cuda_call *call = cuda_current();
     struct release release = cuda_begin_release(call, handle);
-    int status = cuda_proceed(call);
-    if (cuda_has_freed(status))
-        ledger_confirm(release);
-    else
-        ledger_undo(release);
-    return status;
+    return cuda_end_release(release, cuda_proceed(call));
 }
 
-static int free_owned(int status, const void *owner)
+/*
+ * Each device numbers its textures from 1, and its surfaces too. So the ledger is given a key that
+ * holds the device and the kind. It is odd, and so is no address.
+ */
+static void *key_of(const struct cuda_call *call, uint64_t number, int device)
 {
-    if (status == GPU_SUCCESS) {
-        ledger_release_owned(owner);
-        budget_refund_owned(owner);
+    uint64_t numbered = number * BUDGET_DEVICES + (unsigned)device % BUDGET_DEVICES;
+    return (void *)(uintptr_t)(4 * numbered + (call->kind == KIND_TEXTURE ? 1 : 3));
+}
+
+int cuda_create_numbered(struct cuda_call *call, uint64_t *number)
+{
+    int status = cuda_proceed(call);
+    if (status == GPU_SUCCESS && !call->base.is_inner) {
+        struct place place = cuda_place(call);
+        cuda_track(call, place, key_of(call, *number, place.device), 0);
     }
     return status;
 }
 
-int cuda_destroy_context(void *context)
+int cuda_destroy_numbered(struct cuda_call *call, uint64_t number)
 {
-    return context ? free_owned(cuda_destroy(context), context) : cuda_destroy(context);
-}
-
-/* A runtime lets go of its context at exit. What was left in it has leaked all the same. */
-int cuda_release_primary(int device)
-{
-    struct cuda_call *call = cuda_current();
-    int status = cuda_proceed(call);
-    unsigned flags;
-    int is_active = 1;
-    if (status == GPU_SUCCESS && !cuda_is_exiting())
-        DRIVER(call, "cuDevicePrimaryCtxGetState", (word)device, (word)&flags, (word)&is_active);
-    return is_active ? status : free_owned(status, cuda_primary_owner(call, device));
-}
-
-int cuda_reset_primary(int device)
-{
-    return free_owned(cuda_proceed(cuda_current()), cuda_primary_owner(cuda_current(), device));
-}
-
-int cuda_reset_device(void)
-{
-    struct cuda_call *call = cuda_current();
-    /* Where there is a driver beneath, its own reset is seen, and says which device. */
-    if (call->api == API_CUDA_RUNTIME && cuda_loaded_driver()) {
-        int device;
-        if (DRIVER(call, "cuCtxGetDevice", (word)&device) != GPU_SUCCESS)
-            return cuda_proceed(call);
-        return cuda_reset_primary(device);
+    if (call->base.is_inner)
+        return cuda_proceed(call);
+    /* The current device comes first, but a thread may have none until the call. */
+    int current = cuda_place(call).device;
+    for (int i = 0; i < BUDGET_DEVICES; i++) {
+        void *key = key_of(call, number, current + i);
+        if (ledger_holds(key, FAMILY_ALLOCATION))
+            return cuda_destroy(call, key);
     }
-    int status = cuda_proceed(call);
-    return status == GPU_SUCCESS ? free_owned(status, cuda_place(call).owner) : status;
+    return cuda_proceed(call);
 }

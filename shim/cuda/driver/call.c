@@ -1,5 +1,6 @@
 #include "cuda/driver/call.h"
 
+#include "formats/cuda_codes.h"
 #include "runtime/host.h"
 #include "runtime/symbols.h"
 
@@ -21,46 +22,63 @@ const struct module *cuda_loaded_driver(void)
     return &binding->module;
 }
 
-int cuda_call_driver(const struct cuda_call *call, const char *name,
-                     const struct any_arguments *arguments)
+void *cuda_library_function(const struct cuda_call *call, const char *name)
 {
-    if (call->api == API_HIP)
-        return GPU_NOT_SUPPORTED;
-    const struct module *driver =
-        call->api == API_CUDA_DRIVER ? &call->base.binding->module : cuda_loaded_driver();
-    void *function = driver ? module_symbol(driver, name).address : NULL;
-    return function ? invoke(function, arguments) : GPU_NOT_SUPPORTED;
+    return module_symbol(&call->base.binding->module, name).address;
+}
+
+void *cuda_driver_function(const struct cuda_call *call, const char *name)
+{
+    if (call->api == API_CUDA_DRIVER)
+        return cuda_library_function(call, name);
+    const struct module *driver = call->api == API_HIP ? NULL : cuda_loaded_driver();
+    return driver ? module_symbol(driver, name).address : NULL;
 }
 
 static void *find_peer(const struct cuda_call *call, const char *name, const char *suffix)
 {
     char whole[64];
     snprintf(whole, sizeof whole, "%s%s%s", prefixes[call->api], name, suffix);
-    return module_symbol(&call->base.binding->module, whole).address;
+    return cuda_library_function(call, whole);
 }
 
-int cuda_call_peer(const struct cuda_call *call, const char *name,
-                   const struct any_arguments *arguments)
+void *cuda_peer_function(const struct cuda_call *call, const char *name)
 {
-    bool is_per_thread = cuda_has_trait(call, TRAIT_PER_THREAD);
-    void *function = is_per_thread ? find_peer(call, name, "_ptsz") : NULL;
-    if (!function && is_per_thread)
-        function = find_peer(call, name, "_ptds");
-    if (!function)
-        function = find_peer(call, name, "");
-    return function ? invoke(function, arguments) : GPU_NOT_SUPPORTED;
+    void *function = NULL;
+    for (size_t i = 0;
+         cuda_has_trait(call, TRAIT_PER_THREAD) && !function && i < COUNT_OF(cuda_stream_suffixes);
+         i++)
+        function = find_peer(call, name, cuda_stream_suffixes[i]);
+    return function ? function : find_peer(call, name, "");
 }
 
-/* A runtime remembers its last failure. These two let the shim leave that as it found it. */
-static bool has_pending_error(const struct cuda_call *call)
+static bool is_to_runtime(const struct cuda_call *call)
 {
-    return call->api != API_CUDA_DRIVER && PEER(call, "PeekAtLastError", 0) != GPU_SUCCESS;
+    return call->api == API_CUDA_RUNTIME || call->api == API_HIP;
 }
 
-static void forget_error(const struct cuda_call *call)
+bool cuda_may_ask_runtime(const struct cuda_call *call)
 {
-    if (call->api != API_CUDA_DRIVER)
-        PEER(call, "GetLastError", 0);
+    return is_to_runtime(call) && PEER(call, PeekAtLastError) == GPU_SUCCESS;
+}
+
+int cuda_forget_error(const struct cuda_call *call, int status)
+{
+    if (status != GPU_SUCCESS)
+        PEER(call, GetLastError);
+    return status;
+}
+
+const char *cuda_error_name(const struct cuda_call *call, int library_status)
+{
+    const char *name = NULL;
+    if (call->api == API_CUDA_DRIVER) {
+        DRIVER(call, cuGetErrorName, library_status, &name);
+        return name;
+    }
+    const char *(*name_of)(int) =
+        find_peer(call, call->api == API_NVRTC ? "GetErrorString" : "GetErrorName", "");
+    return name_of ? name_of(library_status) : NULL;
 }
 
 /* Not written into the outer call, whose frame may have been abandoned. */
@@ -94,7 +112,7 @@ static int call_library(struct cuda_call *call)
     int status;
     if (!call->base.is_inner)
         forget_passed();
-    AS_THE_PROGRAM(&call->base, status = invoke(call->base.binding->real, &call->arguments));
+    AS_THE_PROGRAM(&call->base, status = call->pass_on(call->base.binding->real, call->arguments));
     if (call->base.is_inner)
         return status;
     if (passed.subject)
@@ -105,35 +123,45 @@ static int call_library(struct cuda_call *call)
     return status;
 }
 
-int cuda_proceed(struct cuda_call *call)
+static int note_status(struct cuda_call *call, int status)
 {
-    bool had_error = call->override && has_pending_error(call);
-    int status = call_library(call);
-    if (status != GPU_NOT_SUPPORTED || !call->override)
-        return status;
-    status = invoke(call->override, &call->arguments);
-    if (status == GPU_SUCCESS && !had_error)
-        forget_error(call);
-    return status;
+    call->has_returned = true;
+    call->status = call->library_status = status;
+    /* A silent function may return nothing, and is called before the runtime has started. */
+    if (status != GPU_SUCCESS && call->api == API_CUDA_RUNTIME && !call->base.binding->is_silent)
+        call->status = cuda_modern_code(status, cuda_error_name(call, status));
+    return call->status;
 }
 
-word cuda_stream(const struct cuda_call *call, void *stream)
+int cuda_library_status(const struct cuda_call *call, int status)
 {
-    return !stream && cuda_has_trait(call, TRAIT_PER_THREAD) ? STREAM_PER_THREAD : (word)stream;
+    return status == call->status ? call->library_status : status;
+}
+
+int cuda_proceed(struct cuda_call *call)
+{
+    bool had_no_error = call->override && cuda_may_ask_runtime(call);
+    if (note_status(call, call_library(call)) != GPU_NOT_SUPPORTED || !call->override)
+        return call->status;
+    int status = call->pass_on(call->override, call->arguments);
+    if (status == GPU_SUCCESS && had_no_error)
+        cuda_forget_error(call, GPU_NOT_SUPPORTED);
+    return status == GPU_NOT_SUPPORTED ? status : note_status(call, status);
+}
+
+void *cuda_stream(const struct cuda_call *call, void *stream)
+{
+    return !stream && cuda_has_trait(call, TRAIT_PER_THREAD) ? (void *)STREAM_PER_THREAD : stream;
 }
 
 bool cuda_is_capturing(const struct cuda_call *call, void *stream)
 {
     int state = 0;
-    word asked = cuda_stream(call, stream);
+    void *asked = cuda_stream(call, stream);
     /* The legacy stream cannot be captured, and asking about it during a capture is an error. */
-    if (asked < STREAM_PER_THREAD)
+    if ((uintptr_t)asked < STREAM_PER_THREAD)
         return false;
-    /* The driver first: a runtime would remember a failure. */
-    if (DRIVER(call, "cuStreamIsCapturing", asked, (word)&state) == GPU_NOT_SUPPORTED &&
-        !has_pending_error(call)) {
-        PEER(call, "StreamIsCapturing", asked, (word)&state);
-        forget_error(call);
-    }
+    if (DRIVER(call, cuStreamIsCapturing, asked, &state) == GPU_NOT_SUPPORTED)
+        (void)ASK_RUNTIME(call, StreamIsCapturing, asked, &state);
     return state != 0;
 }

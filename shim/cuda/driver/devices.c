@@ -12,15 +12,27 @@ const void *cuda_primary_owner(const struct cuda_call *call, int device)
     return &primaries[call->api == API_HIP][(unsigned)device % BUDGET_DEVICES];
 }
 
+static void ask_runtime_for_device(const struct cuda_call *call, int *device)
+{
+    if (call->api == API_CUDA_DRIVER || call->api == API_NVRTC)
+        return;
+    /* After the program's call has succeeded, so will this, with the same effect on the last error.
+     */
+    if (call->has_returned && call->status == GPU_SUCCESS)
+        PEER(call, GetDevice, device);
+    else
+        (void)ASK_RUNTIME(call, GetDevice, device);
+}
+
 struct place cuda_place(const struct cuda_call *call)
 {
     int device = 0;
     void *context = NULL;
-    int status = DRIVER(call, "cuCtxGetDevice", (word)&device);
+    int status = DRIVER(call, cuCtxGetDevice, &device);
     if (status == GPU_SUCCESS)
-        DRIVER(call, "cuCtxGetCurrent", (word)&context);
-    else if (status == GPU_NOT_SUPPORTED && call->api != API_CUDA_DRIVER)
-        PEER(call, "GetDevice", (word)&device);
+        DRIVER(call, cuCtxGetCurrent, &context);
+    else if (status == GPU_NOT_SUPPORTED)
+        ask_runtime_for_device(call, &device);
     bool is_programs_own = context && ledger_holds(context, FAMILY_COUNTED);
     return (struct place){device, is_programs_own ? context : cuda_primary_owner(call, device)};
 }
@@ -29,24 +41,40 @@ void cuda_identify(const struct cuda_call *call, int device, struct device_ident
 {
     int version = 0;
     *identity = (struct device_identity){.vendor = "CUDA"};
-    DRIVER(call, "cuDeviceGetName", (word)identity->name, sizeof identity->name - 1, (word)device);
-    DRIVER(call, "cuDriverGetVersion", (word)&version);
+    DRIVER(call, cuDeviceGetName, identity->name, sizeof identity->name - 1, device);
+    DRIVER(call, cuDriverGetVersion, &version);
     snprintf(identity->driver, sizeof identity->driver, "%d.%d", version / 1000,
              version % 1000 / 10);
 }
 
+static bool describe(const struct cuda_call *call, int device, struct device_identity *identity,
+                     size_t *memory)
+{
+    if (DRIVER(call, cuDeviceTotalMem_v2, memory, device) == GPU_SUCCESS) {
+        cuda_identify(call, device, identity);
+        *memory = (size_t)budget_lower(*memory);
+        return true;
+    }
+    *identity = (struct device_identity){.vendor = "HIP"};
+    return call->api == API_HIP &&
+           ASK_RUNTIME(call, DeviceTotalMem, memory, device) == GPU_SUCCESS &&
+           ASK_RUNTIME(call, DeviceGetName, identity->name, sizeof identity->name - 1, device) ==
+               GPU_SUCCESS;
+}
+
 void cuda_record_device(const struct cuda_call *call, int device)
 {
-    static const struct trace_record *_Atomic records[BUDGET_DEVICES];
-    const struct trace_record *_Atomic *record = &records[(unsigned)device % BUDGET_DEVICES];
-    size_t memory = 0;
-    if ((*record && (*record)->type == TRACE_DEVICE) ||
-        DRIVER(call, "cuDeviceTotalMem_v2", (word)&memory, (word)device) != GPU_SUCCESS)
+    static const struct trace_record *_Atomic records[2][BUDGET_DEVICES];
+    const struct trace_record *_Atomic *record =
+        &records[call->api == API_HIP][(unsigned)device % BUDGET_DEVICES];
+    if (*record && (*record)->type == TRACE_DEVICE)
         return;
+    size_t memory = 0;
     struct device_identity identity;
-    cuda_identify(call, device, &identity);
+    if (!describe(call, device, &identity, &memory))
+        return;
     struct trace_device model = {TRACE_HEAD(TRACE_DEVICE, trace_device), trace_text(identity.name),
                                  trace_text(identity.vendor), trace_text(identity.driver),
-                                 .memory_bytes = budget_lower(memory)};
+                                 .memory_bytes = memory};
     *record = trace_intern(&model.head, sizeof model, NULL);
 }

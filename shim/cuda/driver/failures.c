@@ -1,28 +1,19 @@
 #include "cuda/driver/failures.h"
 
 #include "cuda/driver/devices.h"
+#include "formats/cuda_codes.h"
 #include "record/failures.h"
 #include "record/pending_launches.h"
-#include "runtime/symbols.h"
 
 static const char *name_of(const struct cuda_call *call, int status)
 {
-    static const char *const getters[API_COUNT] = {
-        [API_CUDA_DRIVER] = "cuGetErrorName",
-        [API_CUDA_RUNTIME] = "cudaGetErrorName",
-        [API_HIP] = "hipGetErrorName",
-        [API_NVRTC] = "nvrtcGetErrorString",
-    };
-    void *getter = module_symbol(&call->base.binding->module, getters[call->api]).address;
-    const char *name = NULL;
-    if (getter && call->api == API_CUDA_DRIVER)
-        ((int (*)(int, const char **))getter)(status, &name);
-    else if (getter)
-        name = ((const char *(*)(int))getter)(status);
+    const char *name = cuda_error_name(call, cuda_library_status(call, status));
     /* Every call fails with these two, even the one that asks for their names. */
-    if (!name && status == GPU_UNLOADING && call->api == API_CUDA_DRIVER)
+    if (name || call->api != API_CUDA_DRIVER)
+        return name;
+    if (status == GPU_UNLOADING)
         return "CUDA_ERROR_DEINITIALIZED";
-    return !name && status == GPU_STUB_LIBRARY ? "CUDA_ERROR_STUB_LIBRARY" : name;
+    return status == GPU_STUB_LIBRARY ? "CUDA_ERROR_STUB_LIBRARY" : NULL;
 }
 
 /* Runtimes ask these questions of the driver, and tidy up at exit after it has shut down. */
@@ -34,46 +25,54 @@ static bool is_routine(const struct cuda_call *call, int status)
             (status == GPU_UNLOADING && cuda_has_trait(call, TRAIT_FREES)));
 }
 
-static void add_facts(struct cuda_call *call, int status)
+static void add_versions(struct cuda_call *call, int status)
 {
     int driver = 0;
     int runtime = 0;
-    int major = 0;
-    int minor = 0;
-    bool is_about_code = status == GPU_NO_KERNEL_IMAGE || status == GPU_UNSUPPORTED_PTX;
-    if (is_about_code || status == GPU_INSUFFICIENT_DRIVER) {
-        /* A runtime unloads a driver that it cannot use, but remembers its version. */
-        if (DRIVER(call, "cuDriverGetVersion", (word)&driver) != GPU_SUCCESS)
-            PEER(call, "DriverGetVersion", (word)&driver);
+    /*
+     * A runtime unloads a driver that it cannot use, but remembers its version. Should these two
+     * fail, it is with the error that the program's call has just left.
+     */
+    bool asks_runtime = status == GPU_INSUFFICIENT_DRIVER && call->api == API_CUDA_RUNTIME &&
+                        !cuda_has_trait(call, TRAIT_LAST_ERROR);
+    if (DRIVER(call, cuDriverGetVersion, &driver) == GPU_SUCCESS)
+        text_printf(&call->facts, "driver=%d\n", driver);
+    else if (asks_runtime) {
+        LIBRARY(call, cudaDriverGetVersion, &driver);
         text_printf(&call->facts, "driver=%d\n", driver);
     }
-    if (status == GPU_INSUFFICIENT_DRIVER && call->api == API_CUDA_RUNTIME &&
-        PEER(call, "RuntimeGetVersion", (word)&runtime) == GPU_SUCCESS)
+    if (asks_runtime && LIBRARY(call, cudaRuntimeGetVersion, &runtime) == GPU_SUCCESS)
         text_printf(&call->facts, "runtime=%d\n", runtime);
+}
 
-    size_t memory = 0;
-    if (status == GPU_OUT_OF_MEMORY && DRIVER(call, "cuDeviceTotalMem_v2", (word)&memory,
-                                              (word)cuda_place(call).device) == GPU_SUCCESS)
-        text_printf(&call->facts, "device_memory=%zu\n", memory);
-
-    word device = is_about_code ? (word)cuda_place(call).device : 0;
-    if (is_about_code &&
-        DRIVER(call, "cuDeviceGetAttribute", (word)&major, ATTRIBUTE_MAJOR, device) ==
-            GPU_SUCCESS &&
-        DRIVER(call, "cuDeviceGetAttribute", (word)&minor, ATTRIBUTE_MINOR, device) == GPU_SUCCESS)
+static void add_capability(struct cuda_call *call)
+{
+    int device = cuda_place(call).device;
+    int major = 0;
+    int minor = 0;
+    if (DRIVER(call, cuDeviceGetAttribute, &major, ATTRIBUTE_MAJOR, device) == GPU_SUCCESS &&
+        DRIVER(call, cuDeviceGetAttribute, &minor, ATTRIBUTE_MINOR, device) == GPU_SUCCESS)
         text_printf(&call->facts, "capability=%d\n", 10 * major + minor);
 }
 
-/* A kernel's fault ends its whole context, and is reported by whichever call comes next. */
-static struct diagnosis *diagnose_kernel_fault(int status, const char *name)
+/* All are facts of NVIDIA's driver. */
+static void add_facts(struct cuda_call *call, int status)
 {
-    static const char *const old_names[] = {"cudaErrorLaunchFailure", "cudaErrorLaunchTimeout",
-                                            "cudaErrorIllegalAddress"};
-    bool is_fault = status == GPU_ILLEGAL_ADDRESS || status == GPU_LAUNCH_TIMEOUT ||
-                    status == GPU_ASSERT ||
-                    (status >= GPU_STACK_ERROR && status <= GPU_LAUNCH_FAILED);
-    for (size_t i = 0; name && i < COUNT_OF(old_names); i++)
-        is_fault |= strcmp(name, old_names[i]) == 0;
+    bool is_about_code = status == GPU_NO_KERNEL_IMAGE || status == GPU_UNSUPPORTED_PTX;
+    size_t memory = 0;
+    if (is_about_code || status == GPU_INSUFFICIENT_DRIVER)
+        add_versions(call, status);
+    if (is_about_code || status == GPU_NOT_SUPPORTED || status == GPU_UNKNOWN)
+        add_capability(call);
+    if (status == GPU_OUT_OF_MEMORY &&
+        DRIVER(call, cuDeviceTotalMem_v2, &memory, cuda_place(call).device) == GPU_SUCCESS)
+        text_printf(&call->facts, "device_memory=%zu\n", memory);
+}
+
+/* A kernel's fault ends its whole context, and is reported by whichever call comes next. */
+static struct diagnosis *diagnose_kernel_fault(int status)
+{
+    bool is_fault = cuda_code_ends_process(status);
     struct diagnosis *diagnosis = NULL;
     if (is_fault) {
         struct blame blame = pending_blame(
@@ -89,12 +88,12 @@ void cuda_record_failure(struct cuda_call *call, int status)
     bool is_nvrtc = call->api == API_NVRTC;
     if (is_routine(call, status))
         return;
-    if (!is_nvrtc)
+    if (!is_nvrtc && call->api != API_HIP)
         add_facts(call, status);
     const char *name = name_of(call, status);
-    struct diagnosis *diagnosis = diagnose_kernel_fault(status, name);
+    struct diagnosis *diagnosis = diagnose_kernel_fault(status);
     struct failure failure = {
-        .code = status,
+        .code = cuda_library_status(call, status),
         .code_name = name,
         .diagnosis = diagnosis,
         .subject = call->subject,

@@ -4,12 +4,15 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-_Static_assert(CUDA_FUNCTION_COUNT <= RESERVED_STUBS / 2, "CUDA's share of the reserved stubs");
+_Static_assert(CUDA_FUNCTION_COUNT <= RESERVED_STUBS, "each hooked function can have a spare stub");
+
+const char *const cuda_stream_suffixes[] = {"_ptsz", "_ptds", "_spt"};
 
 const struct cuda_function cuda_functions[] = {
 #define KIND_NONE KIND_COUNT
-#define HOOK(name, since, handler, kind) {#name, since, KIND_##kind},
+#define HOOK(name, since, signature, kind) {#name, since, KIND_##kind},
 #include "cuda/driver/functions.def"
 #undef HOOK
 };
@@ -19,8 +22,11 @@ static const struct {
     const char *part_of_name;
     enum trait trait;
 } conventions[] = {
-    {"_ptsz", TRAIT_PER_THREAD},
-    {"_ptds", TRAIT_PER_THREAD},
+    {"BeginCapture", TRAIT_BEGINS_CAPTURE},
+    {"Unregister", TRAIT_FREES},
+    {"Close", TRAIT_FREES},
+    {"Disconnect", TRAIT_FREES},
+    {"Unmap", TRAIT_FREES},
     {"Async", TRAIT_ASYNC},
     {"Launch", TRAIT_LAUNCH},
     {"Release", TRAIT_FREES},
@@ -35,6 +41,12 @@ static const struct {
     {"GetError", TRAIT_NEVER_WRAPPED},
 };
 
+static const char *const untracked[] = {
+#define UNTRACKED(name) #name,
+#include "cuda/driver/untracked.def"
+#undef UNTRACKED
+};
+
 static bool has_suffix(const char *name, size_t length, const char *suffix)
 {
     return length > strlen(suffix) &&
@@ -44,8 +56,11 @@ static bool has_suffix(const char *name, size_t length, const char *suffix)
 static size_t length_without_stream(const char *name)
 {
     size_t length = strlen(name);
-    return has_suffix(name, length, "_ptsz") || has_suffix(name, length, "_ptds") ? length - 5
-                                                                                  : length;
+    for (size_t i = 0; i < COUNT_OF(cuda_stream_suffixes); i++) {
+        if (has_suffix(name, length, cuda_stream_suffixes[i]))
+            return length - strlen(cuda_stream_suffixes[i]);
+    }
+    return length;
 }
 
 static size_t length_without_variant(const char *name)
@@ -54,18 +69,17 @@ static size_t length_without_variant(const char *name)
     return length > 3 && has_suffix(name, length - 1, "_v") ? length - 3 : length;
 }
 
-static bool is_variant_of(const struct cuda_function *function, const char *name)
+static bool is_variant_of(const char *known, const char *name)
 {
     size_t length = length_without_variant(name);
-    return strncmp(function->name, name, length) == 0 &&
-           length_without_variant(function->name) == length;
+    return strncmp(known, name, length) == 0 && length_without_variant(known) == length;
 }
 
 int cuda_row_at_version(const char *name, int version)
 {
     int newest = NO_ROW;
     for (int row = 0; row < CUDA_FUNCTION_COUNT; row++) {
-        if (cuda_functions[row].since <= version && is_variant_of(&cuda_functions[row], name))
+        if (cuda_functions[row].since <= version && is_variant_of(cuda_functions[row].name, name))
             newest = row;
     }
     return newest;
@@ -93,25 +107,38 @@ static enum api api_of(const char *name)
         return API_HIP;
     if (starts_with(name, "nvrtc"))
         return API_NVRTC;
-    return starts_with(name, "cuda") || starts_with(name, "__cuda") ? API_CUDA_RUNTIME
-                                                                    : API_CUDA_DRIVER;
+    return starts_with(name, "cuda") ? API_CUDA_RUNTIME : API_CUDA_DRIVER;
 }
 
 static unsigned traits_of(const char *name)
 {
-    unsigned traits = 0;
+    unsigned traits = name[length_without_stream(name)] ? TRAIT_PER_THREAD : 0;
     for (size_t i = 0; i < COUNT_OF(conventions); i++) {
         if (strstr(name, conventions[i].part_of_name))
             traits |= conventions[i].trait;
     }
+    for (size_t i = 0; i < COUNT_OF(untracked); i++) {
+        if (is_variant_of(untracked[i], name))
+            traits |= TRAIT_UNTRACKED;
+    }
     return traits;
 }
 
-bool cuda_describe(struct binding *binding, const char *name)
+/* HIP exports a few functions with C++ names: "_Z", the name's length, the name, and its types. */
+static void unmangle(const char *symbol, char *name, size_t size)
 {
-    /* Only code that nvcc generates calls the functions that begin with underscores. */
+    char *start = (char *)symbol;
+    int length = starts_with(symbol, "_Z") ? (int)strtol(symbol + 2, &start, 10) : INT_MAX;
+    snprintf(name, size, "%.*s", length, start);
+}
+
+bool cuda_describe(struct binding *binding, const char *symbol)
+{
+    char name[128];
+    unmangle(symbol, name, sizeof name);
+    /* Only code that a compiler generates calls the functions that begin with underscores. */
     const char *plain = name + strspn(name, "_");
-    binding->api = api_of(name);
+    binding->api = api_of(plain);
     binding->row = row_named(name);
     binding->traits = traits_of(name);
     binding->is_silent = plain != name && !(binding->traits & TRAIT_LAUNCH);

@@ -5,16 +5,20 @@
 #include "cuda/repair/row_copies.h"
 #include "runtime/settings.h"
 
+/* It does not compile unless the override has the function's own type. */
+#define OVERRIDE(name, override) [ID_##name] = _Generic(&(override), name##_type * : (override))
+
 static void *const overrides[CUDA_FUNCTION_COUNT] = {
-    [ID_cuMemAllocPitch_v2] = allocate_pitched_as_linear,
-    [ID_cudaMallocPitch] = allocate_pitched_as_linear,
-    [ID_hipMallocPitch] = allocate_pitched_as_linear,
-    [ID_cuMemcpy2D_v2] = driver_copy_by_rows,
-    [ID_cuMemcpy2DUnaligned_v2] = driver_copy_by_rows,
-    [ID_cuMemcpy2DAsync_v2] = driver_copy_by_rows,
+    OVERRIDE(cuMemAllocPitch_v2, allocate_elements_as_linear),
+    OVERRIDE(hipMemAllocPitch, allocate_elements_as_linear),
+    OVERRIDE(cudaMallocPitch, allocate_pitched_as_linear),
+    OVERRIDE(hipMallocPitch, allocate_pitched_as_linear),
+    OVERRIDE(cuMemcpy2D_v2, driver_copy_by_rows),
+    OVERRIDE(cuMemcpy2DUnaligned_v2, driver_copy_by_rows),
+    OVERRIDE(cuMemcpy2DAsync_v2, driver_copy_by_rows_async),
     /* For a runtime that refuses by itself, or uses a driver function that has no override. */
-    [ID_cudaMemcpy2D] = runtime_copy_by_rows,
-    [ID_cudaMemcpy2DAsync] = runtime_copy_by_rows,
+    OVERRIDE(cudaMemcpy2D, runtime_copy_by_rows),
+    OVERRIDE(cudaMemcpy2DAsync, runtime_copy_by_rows_async),
 };
 
 void *cuda_override_for(int row)

@@ -4,7 +4,7 @@
 #include "cuda/driver/call.h"
 
 /*
- * The override for a row of functions.def, or NULL. Like a handler, it is given the call's own
- * arguments. It returns GPU_NOT_SUPPORTED if it cannot do the same work exactly.
+ * The override for a row of functions.def, or NULL. It has the function's own type.
+ * It returns GPU_NOT_SUPPORTED if it cannot do the same work exactly.
  */
 void *cuda_override_for(int row);

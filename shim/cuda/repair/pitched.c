@@ -21,8 +21,8 @@ int allocate_pitched_as_linear(void **pointer, size_t *pitch, size_t width, size
     struct pitched_layout layout;
     if (!pointer || !pitch || !pitched_layout(width, height, &layout) || layout.size == 0)
         return GPU_NOT_SUPPORTED;
-    int status = PEER(call, call->api == API_CUDA_DRIVER ? "MemAlloc_v2" : "Malloc", (word)pointer,
-                      layout.size);
+    int status = call->api == API_CUDA_DRIVER ? DRIVER(call, cuMemAlloc_v2, pointer, layout.size)
+                                              : PEER(call, Malloc, pointer, layout.size);
     if (status != GPU_SUCCESS)
         return status;
     *pitch = layout.pitch;
@@ -30,4 +30,11 @@ int allocate_pitched_as_linear(void **pointer, size_t *pitch, size_t width, size
         log_line("%s is not supported by this driver. Serving it with aligned linear memory.",
                  call->base.binding->call.name);
     return status;
+}
+
+int allocate_elements_as_linear(void **pointer, size_t *pitch, size_t width, size_t height,
+                                unsigned element_size)
+{
+    (void)element_size;
+    return allocate_pitched_as_linear(pointer, pitch, width, height);
 }

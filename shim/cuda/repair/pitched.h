@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/base.h"
+#include "cuda/driver/function_types.h"
 
 struct pitched_layout {
     size_t pitch;
@@ -11,4 +12,5 @@ struct pitched_layout {
 /* The layout that the shim gives the rows. False if it is too large to count. */
 bool pitched_layout(size_t width, size_t height, struct pitched_layout *layout);
 
-int allocate_pitched_as_linear(void **pointer, size_t *pitch, size_t width, size_t height);
+cudaMallocPitch_type allocate_pitched_as_linear;
+cuMemAllocPitch_v2_type allocate_elements_as_linear;

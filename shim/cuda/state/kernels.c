@@ -111,6 +111,13 @@ void cuda_kernel_borrow_name(const void *handle, const char *name)
     set_name(handle, name, true);
 }
 
+void cuda_kernel_ask_name(const struct cuda_call *call, const void *function)
+{
+    const char *name = NULL;
+    if (DRIVER(call, cuFuncGetName, &name, function) == GPU_SUCCESS && name)
+        cuda_kernel_copy_name(function, name);
+}
+
 void cuda_kernel_alias(const void *alias, const void *handle)
 {
     SCOPED_LOCK(LOCK_CUDA_KERNELS);

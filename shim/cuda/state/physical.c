@@ -54,12 +54,13 @@ static void free_if_unused(struct cuda_call *call, struct physical *physical)
     free(physical);
 }
 
-void physical_ref(uint64_t handle)
+bool physical_ref(uint64_t handle)
 {
     SCOPED_LOCK(LOCK_VIRTUAL_MEMORY);
     struct physical *physical = TABLE_FIND(physicals, handle, handle);
     if (physical)
         physical->references++;
+    return physical != NULL;
 }
 
 void physical_unref(struct cuda_call *call, uint64_t handle)

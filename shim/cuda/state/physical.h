@@ -16,7 +16,8 @@ struct physical *physical_new(void);
 /* Ties the record to its handle, with one reference. False when out of memory. */
 bool physical_add(struct physical *physical, uint64_t handle);
 
-void physical_ref(uint64_t handle);
+/* False if the handle is not known. */
+bool physical_ref(uint64_t handle);
 void physical_map(uint64_t handle, const char *address, size_t size);
 /* These two untrack the memory, as part of `call`, once nothing holds it. */
 void physical_unref(struct cuda_call *call, uint64_t handle);

@@ -1,34 +1,13 @@
 /* Turns the (role, type, name) parameters of a row of api.def into C. */
 #pragma once
 
-/* clang-format off */
+#include "base/each.h"
 
-/* Applies `each(role, type, name)` to each of up to 14 parameters. */
-#define FOR_PARAMETERS(each, ...) \
-    PICK_16TH(_, ##__VA_ARGS__, EACH_14, EACH_13, EACH_12, EACH_11, EACH_10, EACH_9, EACH_8, \
-              EACH_7, EACH_6, EACH_5, EACH_4, EACH_3, EACH_2, EACH_1, EACH_0)(each, ##__VA_ARGS__)
-#define PICK_16TH(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, picked, ...) picked
-#define EACH_0(each)
-#define EACH_1(each, first) each first
-#define EACH_2(each, first, ...) each first EACH_1(each, __VA_ARGS__)
-#define EACH_3(each, first, ...) each first EACH_2(each, __VA_ARGS__)
-#define EACH_4(each, first, ...) each first EACH_3(each, __VA_ARGS__)
-#define EACH_5(each, first, ...) each first EACH_4(each, __VA_ARGS__)
-#define EACH_6(each, first, ...) each first EACH_5(each, __VA_ARGS__)
-#define EACH_7(each, first, ...) each first EACH_6(each, __VA_ARGS__)
-#define EACH_8(each, first, ...) each first EACH_7(each, __VA_ARGS__)
-#define EACH_9(each, first, ...) each first EACH_8(each, __VA_ARGS__)
-#define EACH_10(each, first, ...) each first EACH_9(each, __VA_ARGS__)
-#define EACH_11(each, first, ...) each first EACH_10(each, __VA_ARGS__)
-#define EACH_12(each, first, ...) each first EACH_11(each, __VA_ARGS__)
-#define EACH_13(each, first, ...) each first EACH_12(each, __VA_ARGS__)
-#define EACH_14(each, first, ...) each first EACH_13(each, __VA_ARGS__)
+/* clang-format off */
 
 /* Lists for a declaration and for a call: "cl_mem buffer, size_t size" and "buffer, size". */
 #define PARAMETERS(...) WITHOUT_FIRST(_ MORE_PARAMETERS(__VA_ARGS__))
 #define ARGUMENTS(...) WITHOUT_FIRST(_ MORE_ARGUMENTS(__VA_ARGS__))
-#define WITHOUT_FIRST(...) DROP_FIRST(__VA_ARGS__)
-#define DROP_FIRST(first, ...) __VA_ARGS__
 
 /* The same with a comma before each item, to follow something else. */
 #define MORE_PARAMETERS(...) FOR_PARAMETERS(AS_PARAMETER, ##__VA_ARGS__)

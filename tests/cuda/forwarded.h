@@ -1,7 +1,4 @@
 // fits(function) is whether the forwarder passes on all of a function's arguments, and its result.
-#include <cuda.h>
-#include <cuda_runtime_api.h>
-
 #include <type_traits>
 
 constexpr size_t WORDS = ARGUMENT_WORDS;
