@@ -2,22 +2,25 @@
  * A release most likely answers the retain that is nearest to it in the call tree. One context may
  * be retained from thousands of sites, so they are kept in a search tree, ordered by their frames
  * from the outermost in. The stack that shares most frames with another is then one of its two
- * neighbours in that order, and a search for the other passes both.
+ * neighbours in that order.
  *
- * The tree is a treap: a hash of each site is its priority, which keeps the depth logarithmic.
+ * It is a splay tree, so a search takes logarithmic time on average, and one near the last search
+ * takes constant time. A signal handler may jump out of a change. So the tree is detached while it
+ * changes, and one that is found missing is built again from the ring.
  */
 #include "ledger/references.h"
 
-#include "base/hash.h"
+#include "runtime/host.h"
 #include "runtime/own_memory.h"
 #include "runtime/trace_writer.h"
 #include "stack/origin.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 struct later_site {
     struct trace_site *site;
-    size_t count;
+    size_t count;     /* never 0 while it is in the ring */
     uint64_t arrival; /* larger for a newer one */
     struct later_site *older;
     struct later_site *newer; /* or the next spare one */
@@ -32,62 +35,110 @@ static const struct trace_frame *frame_at(trace_ref ref, size_t depth)
     return depth < count ? &stack->frames[count - 1 - depth] : NULL;
 }
 
-static bool stack_is_after(trace_ref first, trace_ref second, size_t shared_depth)
+/* A place in the order. Sites with one stack go by their refs, and a release comes before them. */
+struct key {
+    trace_ref stack;
+    trace_ref site;
+};
+
+enum side {
+    BEFORE,
+    AFTER,
+    SAME
+};
+
+static struct key key_of(const struct trace_site *site)
 {
-    const struct trace_frame *a = frame_at(first, shared_depth);
-    const struct trace_frame *b = frame_at(second, shared_depth);
-    return a && (!b || memcmp(a, b, sizeof *a) > 0);
+    return (struct key){site->stack, site->head.ref};
 }
 
-static bool is_after(const struct trace_site *a, const struct trace_site *b)
+static enum side side_of(struct key key, const struct later_site *node)
 {
-    if (a->stack == b->stack)
-        return a->head.ref > b->head.ref;
-    return stack_is_after(a->stack, b->stack, stacks_shared_depth(a->stack, b->stack));
+    struct key other = key_of(node->site);
+    if (key.stack == other.stack)
+        return key.site == other.site ? SAME : key.site > other.site ? AFTER : BEFORE;
+    size_t depth = stacks_shared_depth(key.stack, other.stack);
+    const struct trace_frame *a = frame_at(key.stack, depth);
+    const struct trace_frame *b = frame_at(other.stack, depth);
+    if (!a && !b) /* each is empty, or unrecorded */
+        return key.stack > other.stack ? AFTER : BEFORE;
+    return a && (!b || memcmp(a, b, sizeof *a) > 0) ? AFTER : BEFORE;
 }
 
-static bool outranks(const struct later_site *a, const struct later_site *b)
+/* Makes the key's node the root, or else one of its neighbours. Returns the key's side of that. */
+static enum side splay(struct later_site **root, struct key key)
 {
-    return hash_pointer(a->site) > hash_pointer(b->site);
-}
-
-/* The link to this site's record, or the empty link where a search for it ends. */
-static struct later_site **tree_find(struct later_site **link, const struct trace_site *site)
-{
-    while (*link && (*link)->site != site)
-        link = &(*link)->children[is_after(site, (*link)->site)];
-    return link;
-}
-
-/* It takes the place of the first that it outranks, whose subtree is split between its sides. */
-static void tree_insert(struct later_site **link, struct later_site *added)
-{
-    while (*link && outranks(*link, added))
-        link = &(*link)->children[is_after(added->site, (*link)->site)];
-    struct later_site *rest = *link;
-    struct later_site **sides[] = {&added->children[0], &added->children[1]};
-    *link = added;
-    while (rest) {
-        bool side = is_after(rest->site, added->site);
-        *sides[side] = rest;
-        sides[side] = &rest->children[!side];
-        rest = *sides[side];
-        *sides[side] = NULL;
+    struct later_site *at = *root;
+    if (!at)
+        return BEFORE;
+    struct later_site *passed[2]; /* the trees of the nodes before and after the key */
+    struct later_site **ends[] = {&passed[BEFORE], &passed[AFTER]};
+    enum side side = side_of(key, at);
+    while (side != SAME && at->children[side]) {
+        struct later_site *next = at->children[side];
+        enum side next_side = side_of(key, next);
+        if (next_side == side) {
+            at->children[side] = next->children[!side];
+            next->children[!side] = at;
+            at = next;
+            if (!(next = at->children[side]))
+                break;
+            next_side = side_of(key, next);
+        }
+        *ends[!side] = at;
+        ends[!side] = &at->children[side];
+        at = next;
+        side = next_side;
     }
+    *ends[BEFORE] = at->children[BEFORE];
+    *ends[AFTER] = at->children[AFTER];
+    memcpy(at->children, passed, sizeof passed);
+    *root = at;
+    return side;
 }
 
-/* Its two subtrees are joined in its place. */
-static void tree_remove(struct later_site **root, const struct later_site *removed)
+/* `side` is what splay() has just returned for its key. */
+static void tree_insert(struct later_site **root, struct later_site *added, enum side side)
 {
-    struct later_site **link = tree_find(root, removed->site);
-    struct later_site *rest[] = {removed->children[0], removed->children[1]};
-    while (rest[0] && rest[1]) {
-        bool side = outranks(rest[1], rest[0]);
-        *link = rest[side];
-        link = &rest[side]->children[!side];
-        rest[side] = *link;
-    }
-    *link = rest[0] ? rest[0] : rest[1];
+    struct later_site *neighbour = *root;
+    added->children[!side] = neighbour;
+    added->children[side] = neighbour ? neighbour->children[side] : NULL;
+    if (neighbour)
+        neighbour->children[side] = NULL;
+    *root = added;
+}
+
+static void tree_remove(struct later_site **root, struct later_site *removed)
+{
+    struct key key = key_of(removed->site);
+    splay(root, key);
+    splay(&removed->children[BEFORE], key);
+    struct later_site *before = removed->children[BEFORE];
+    if (before)
+        before->children[AFTER] = removed->children[AFTER];
+    *root = before ? before : removed->children[AFTER];
+}
+
+/* The ring's links to newer sites are whole, wherever a change was cut. */
+RARE static struct later_site *tree_of_ring(struct later_site *first)
+{
+    struct later_site *root = NULL;
+    struct later_site *at = first;
+    do {
+        at->newer->older = at;
+        tree_insert(&root, at, splay(&root, key_of(at->site)));
+        at = at->newer;
+    } while (at != first);
+    return root;
+}
+
+/* The caller publishes it again when its change is complete. */
+static struct later_site *detach_tree(struct references *references)
+{
+    struct later_site *root = references->by_stack;
+    references->by_stack = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    return !root && references->later ? tree_of_ring(references->later) : root;
 }
 
 static struct later_site *take_spare(struct later_site **spare)
@@ -100,20 +151,22 @@ static struct later_site *take_spare(struct later_site **spare)
     return later;
 }
 
-static struct later_site *add_later(struct references *references, struct trace_site *site,
+/* Adds a site with its first reference. NULL when out of memory. */
+static struct later_site *join_ring(struct references *references, struct trace_site *site,
                                     struct later_site **spare)
 {
     struct later_site *added = site->head.type == TRACE_SITE ? take_spare(spare) : NULL;
     if (!added)
         return NULL;
-    *added = (struct later_site){site, .older = added, .newer = added};
-    if (!references->later)
-        references->later = added;
-    added->newer = references->later;
-    added->older = references->later->older;
-    added->arrival = added->older->arrival + 1;
-    added->older->newer = added->newer->older = added;
-    tree_insert(&references->by_stack, added);
+    struct later_site *first = references->later;
+    if (!first) {
+        *added = (struct later_site){site, 1, .older = added, .newer = added};
+        PUBLISH(references->later, added);
+        return added;
+    }
+    *added = (struct later_site){site, 1, first->older->arrival + 1, first->older, .newer = first};
+    PUBLISH(first->older->newer, added);
+    first->older = added;
     return added;
 }
 
@@ -122,44 +175,53 @@ static void leave_ring(struct references *references, struct later_site *later,
 {
     if (references->later == later)
         references->later = later->newer == later ? NULL : later->newer;
-    later->older->newer = later->newer;
+    PUBLISH(later->older->newer, later->newer);
     later->newer->older = later->older;
-    later->newer = *spare;
-    *spare = later;
-}
-
-static void remove_later(struct references *references, struct later_site *later,
-                         struct later_site **spare)
-{
-    tree_remove(&references->by_stack, later);
-    leave_ring(references, later, spare);
+    PUBLISH(later->newer, *spare);
+    PUBLISH(*spare, later);
 }
 
 struct trace_site *references_add(struct references *references, struct trace_site *site,
                                   struct later_site **spare)
 {
-    struct later_site *later = NULL;
-    if (site != references->oldest) {
-        later = *tree_find(&references->by_stack, site);
-        later = later ? later : add_later(references, site, spare);
+    if (site == references->oldest) {
+        references->count++;
+        return site;
     }
-    ++*(later ? &later->count : &references->count);
-    return later ? later->site : references->oldest;
+    struct later_site *root = detach_tree(references);
+    enum side side = splay(&root, key_of(site));
+    struct later_site *later = side == SAME ? root : join_ring(references, site, spare);
+    if (side == SAME)
+        later->count++;
+    else if (later)
+        tree_insert(&root, later, side);
+    else
+        references->count++;
+    PUBLISH(references->by_stack, root);
+    return later ? site : references->oldest;
 }
 
-/* NULL for the oldest site. Of two that the search passes and that are as near, the older wins. */
-static struct later_site *nearest(const struct references *references, trace_ref stack)
+/* NULL for the oldest site. Of the two oldest and the two neighbours, the older wins a tie. */
+static struct later_site *nearest(const struct references *references, struct later_site **root,
+                                  trace_ref stack)
 {
+    if (!*root || !stack)
+        return NULL;
+    struct key key = {stack, 0};
+    enum side side = splay(root, key);
+    splay(&(*root)->children[side], key);
+    struct later_site *candidates[] = {references->later, *root, (*root)->children[side]};
     struct later_site *best = NULL;
-    struct later_site *at = references->by_stack;
-    size_t best_depth = at ? stacks_shared_depth(stack, references->oldest->stack) : 0;
-    while (at) {
+    size_t best_depth = stacks_shared_depth(stack, references->oldest->stack);
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        struct later_site *at = candidates[i];
+        if (!at || at == best)
+            continue;
         size_t depth = stacks_shared_depth(stack, at->site->stack);
         if (depth > best_depth || (depth == best_depth && best && at->arrival < best->arrival)) {
             best = at;
             best_depth = depth;
         }
-        at = at->children[stack_is_after(stack, at->site->stack, depth)];
     }
     return best;
 }
@@ -167,22 +229,36 @@ static struct later_site *nearest(const struct references *references, trace_ref
 struct trace_site *references_remove(struct references *references, trace_ref stack,
                                      struct later_site **spare)
 {
-    struct later_site *later = nearest(references, stack);
+    struct later_site *root = detach_tree(references);
+    struct later_site *later = nearest(references, &root, stack);
     struct trace_site *site = later ? later->site : references->oldest;
-    if (later) {
-        if (--later->count == 0)
-            remove_later(references, later, spare);
+    struct later_site *leaving = NULL;
+    if (later && later->count > 1) {
+        later->count--;
+    } else if (later) {
+        leaving = later;
     } else if (--references->count == 0 && references->later) {
-        references->oldest = references->later->site;
-        references->count = references->later->count;
-        remove_later(references, references->later, spare);
+        leaving = references->later;
+        references->oldest = leaving->site;
+        references->count = leaving->count;
     }
+    if (leaving) {
+        tree_remove(&root, leaving);
+        leave_ring(references, leaving, spare);
+    }
+    PUBLISH(references->by_stack, root);
     return site;
 }
 
 void references_clear(struct references *references, struct later_site **spare)
 {
-    while (references->later)
-        leave_ring(references, references->later, spare);
+    struct later_site *first = references->later;
     *references = (struct references){0};
+    if (!first)
+        return;
+    struct later_site *last = first;
+    while (last->newer != first)
+        last = last->newer;
+    PUBLISH(last->newer, *spare);
+    PUBLISH(*spare, first);
 }

@@ -9,7 +9,7 @@ struct references {
     struct trace_site *oldest; /* the object and its bytes count at this site */
     size_t count;              /* of that site's own */
     struct later_site *later;  /* the other sites, in a ring that starts with the oldest of them */
-    struct later_site *by_stack; /* the same, as a tree */
+    struct later_site *by_stack; /* the same, as a tree; NULL while that changes */
 };
 
 /* `spare` is a list of records to reuse, which keeps retains and releases off the heap. */

@@ -57,3 +57,38 @@ Test(references, each_release_finds_its_retain_in_logarithmic_time)
     cr_expect_geq(comparisons, SITES);
     cr_expect_leq(comparisons / SITES, MOST_COMPARISONS, "%zu each", comparisons / SITES);
 }
+
+/* A release that is nearest to the site of `number`. */
+static void expect_match(struct references *references, uint64_t number, struct later_site **spare)
+{
+    cr_assert_eq(references_remove(references, stack_at(number, 2), spare), site_at(number));
+}
+
+Test(references, a_pair_from_one_place_does_not_depend_on_the_other_holders)
+{
+    static struct later_site *spare;
+    settings.trace = "off";
+    struct references references = {.oldest = site_at(0), .count = 1};
+    for (uint64_t number = 2; number < SITES; number += 2)
+        references_add(&references, site_at(number), &spare);
+    for (size_t round = 0; round < 20; round++) {
+        comparisons = 0;
+        references_add(&references, site_at(4321), &spare);
+        expect_match(&references, 4321, &spare);
+    }
+    cr_expect_leq(comparisons, 14, "%zu", comparisons);
+}
+
+Test(references, a_change_that_was_cut_short_loses_no_site)
+{
+    static struct later_site *spare;
+    settings.trace = "off";
+    struct references references = {.oldest = site_at(0), .count = 1};
+    for (uint64_t number = 1; number < 100; number++)
+        references_add(&references, site_at(number), &spare);
+    for (uint64_t number = 100; number-- > 0;) {
+        references.by_stack = NULL;
+        expect_match(&references, number, &spare);
+    }
+    cr_expect_eq(references.count, 0);
+}
