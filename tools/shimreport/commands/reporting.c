@@ -270,11 +270,6 @@ bool reporting_write_metrics(const struct reporting *reporting, const struct rep
     return reporting_write(&whole, reporting->prometheus, render_prometheus);
 }
 
-static void as_json(const struct report *report, FILE *file)
-{
-    json_print(json_of_report(report), file);
-}
-
 static void as_summary(const struct report *report, FILE *file)
 {
     render_summary(report, file, false);
@@ -295,7 +290,7 @@ static bool show(const struct reporting *reporting, const struct report *report)
     if (is_stdout_taken && is_stdout(reporting->output))
         return true;
     if (reporting->as_json)
-        return reporting_write(report, reporting->output, as_json);
+        return reporting_write(report, reporting->output, render_json);
     /* With no trace there is nothing to add to what has gone to stderr. */
     if (!reporting->output && report_work(report) == WORK_NO_CALL)
         return true;

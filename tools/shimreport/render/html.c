@@ -20,10 +20,7 @@ static int write_without_markup(const char *json, size_t size, void *file)
 
 void render_html(const struct report *report, FILE *file)
 {
-    json_t *root = json_of_report(report);
     fprintf(file, "%s<script type=\"application/json\" id=\"report\">", page_markup);
-    json_dump_callback(root, write_without_markup, file,
-                       JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
+    json_write_report(report, write_without_markup, file);
     fprintf(file, "</script>\n<script>\n%s</script>\n", page_script);
-    json_decref(root);
 }

@@ -1,6 +1,7 @@
 /* The report as JSON. Scripts depend on these fields: add to them, but never change one. */
 #include "base/hash.h"
 #include "shimreport/format.h"
+#include "shimreport/render/json_stream.h"
 #include "shimreport/render/views.h"
 #include "shimreport/verdict.h"
 
@@ -60,7 +61,7 @@ static json_t *of_frame(const struct frame *frame)
                   frame->module, "address", hexadecimal("0x", 1, frame->address), "kind",
                   kinds[frame->kind], "inlined", frame->is_inlined, "own", frame_is_users(frame));
     g_hash_table_insert(converted_frames, (void *)frame, known);
-    return known;
+    return json_incref(known);
 }
 
 static json_t *of_stack(const struct stack *stack)
@@ -314,8 +315,7 @@ static json_t *workarounds_of(const struct counter *counters)
 
 void json_print(json_t *root, FILE *file)
 {
-    /* ASCII, so that no terminal takes a C1 character for a control code. */
-    json_dumpf(root, file, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
+    json_dumpf(root, file, JSON_STYLE);
     fputc('\n', file);
     json_decref(root);
 }
@@ -325,42 +325,63 @@ json_t *json_of_findings(const struct report *report)
     return list_of(report, report->findings, of_finding);
 }
 
-json_t *json_of_report(const struct report *report)
+void json_write_report(const struct report *report, json_dump_callback_t write, FILE *file)
 {
-    converted_frames = g_hash_table_new(hash_frame, frames_equal);
+    converted_frames = g_hash_table_new_full(hash_frame, frames_equal, NULL, json_drop);
     const struct {
         const char *name;
-        json_t *value;
+        json_t *value; /* or else a list, whose entries are converted as they are written */
+        const GPtrArray *entries;
+        converter *convert;
     } fields[] = {
-        {"schema", json_integer(1)},
-        {"complete", json_boolean(report_is_complete(report))},
-        {"all_clear", json_boolean(report_is_all_clear(report))},
-        {"verdict", json_string(report_verdict(report))},
-        {"changed_by", list_of(report, report->influences, of_influence)},
-        {"findings", json_of_findings(report)},
-        {"leaks", list_of(report, report->leaks, of_leak)},
-        {"histories", json_of_histories(report)},
-        {"errors", list_of(report, report->errors, of_error)},
-        {"repairs", repairs_that(report, true)},
-        {"refusals", repairs_that(report, false)},
-        {"misuse", list_of(report, report->misuses, of_misuse)},
-        {"unfreed", list_of(report, report->unfreed, of_unfreed)},
-        {"suppressed", list_of(report, report->suppressed_leaks, of_leak)},
-        {"suppressed_errors", list_of(report, report->suppressed_errors, of_error)},
-        {"workarounds", workarounds_of(report->counters)},
-        {"usage", usage_of(report->counters)},
-        {"totals", totals_of(report)},
-        {"peak_holders", list_of(report, report->peak_holders, of_peak_holder)},
-        {"kernels", list_of(report, report->kernels, of_kernel)},
-        {"programs", list_of(report, report->programs, of_program)},
-        {"build_cache_advice", json_pack("s?", format_cache_advice(report))},
-        {"devices", list_of(report, report->devices, of_device)},
-        {"processes", list_of(report, report->processes, of_process)},
-        {"warnings", list_of(report, report->warnings, of_string)},
+        {"schema", .value = json_integer(1)},
+        {"complete", .value = json_boolean(report_is_complete(report))},
+        {"all_clear", .value = json_boolean(report_is_all_clear(report))},
+        {"verdict", .value = json_string(report_verdict(report))},
+        {"changed_by", .entries = report->influences, of_influence},
+        {"findings", .entries = report->findings, of_finding},
+        {"leaks", .entries = report->leaks, of_leak},
+        {"histories", .value = json_of_histories(report)},
+        {"errors", .entries = report->errors, of_error},
+        {"repairs", .value = repairs_that(report, true)},
+        {"refusals", .value = repairs_that(report, false)},
+        {"misuse", .entries = report->misuses, of_misuse},
+        {"unfreed", .entries = report->unfreed, of_unfreed},
+        {"suppressed", .entries = report->suppressed_leaks, of_leak},
+        {"suppressed_errors", .entries = report->suppressed_errors, of_error},
+        {"workarounds", .value = workarounds_of(report->counters)},
+        {"usage", .value = usage_of(report->counters)},
+        {"totals", .value = totals_of(report)},
+        {"peak_holders", .entries = report->peak_holders, of_peak_holder},
+        {"kernels", .entries = report->kernels, of_kernel},
+        {"programs", .entries = report->programs, of_program},
+        {"build_cache_advice", .value = json_pack("s?", format_cache_advice(report))},
+        {"devices", .entries = report->devices, of_device},
+        {"processes", .entries = report->processes, of_process},
+        {"warnings", .entries = report->warnings, of_string},
     };
-    json_t *root = json_object();
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        json_object_set_new(root, fields[i].name, fields[i].value);
+    struct json_stream stream = json_stream_open(write, file);
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (!fields[i].convert) {
+            json_stream_field(&stream, fields[i].name, fields[i].value);
+            continue;
+        }
+        json_stream_begin_list(&stream, fields[i].name);
+        FOR_EACH (const char, entry, fields[i].entries)
+            json_stream_item(&stream, fields[i].convert(report, entry));
+        json_stream_end_list(&stream);
+    }
+    json_stream_close(&stream);
     g_clear_pointer(&converted_frames, g_hash_table_unref);
-    return root;
+}
+
+static int write_plainly(const char *json, size_t size, void *file)
+{
+    return fwrite(json, 1, size, file) == size ? 0 : -1;
+}
+
+void render_json(const struct report *report, FILE *file)
+{
+    json_write_report(report, write_plainly, file);
+    fputc('\n', file);
 }
