@@ -9,6 +9,7 @@
 
 #include "base/hash_table.h"
 #include "runtime/host.h"
+#include "runtime/own_memory.h"
 
 #include <stdlib.h>
 
@@ -40,6 +41,7 @@ static void forget(struct code_cache *cache, struct known_code *known)
 {
     TABLE_REMOVE(cache->table, known);
     cache->bytes -= known->size;
+    own_memory_add(-(int64_t)known->size);
     free(known);
 }
 
@@ -78,6 +80,7 @@ RARE static struct code_facts *replace(struct code_cache *cache, struct known_co
         return NULL;
     }
     cache->bytes += size;
+    own_memory_add((int64_t)size);
     return &known->facts;
 }
 

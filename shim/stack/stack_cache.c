@@ -12,8 +12,9 @@
  * - A hit is exact. If those words are unchanged, a new walk would find the same frames.
  * - The words are compared in the order of the walk, and with the same care: a word that could be
  *   read then may be on a coroutine's stack that has since been freed.
- * - The cache is emptied at each modules_epoch, since an unloaded library's addresses may be
- * reused, and when it is full. A search changes nothing, and every change is uninterrupted.
+ * - The cache is emptied when it is full, and at each modules_epoch: an unloaded library's
+ *   addresses may be reused, and a forked child has another trace.
+ * - A search changes nothing, and every change is uninterrupted.
  * - The cache belongs to one thread, takes no lock, and is freed when that thread ends. A signal
  *   handler that has interrupted the shim does without it.
  */

@@ -46,6 +46,50 @@ def test_python_lines_and_callers(user, python):
     }
 
 
+# Each code object is freed before the next is made at its address, and differs in one thing.
+REPLACED_CODE = f"""import ctypes, os
+driver = ctypes.CDLL({str(NULL_DRIVER)!r})
+CALL = "    driver.clCreateBuffer(None, ctypes.c_size_t(0), ctypes.c_size_t(size), None, None)"
+def model(gap):
+    return compile("def f(size):\\n" + gap * "\\n" + CALL, "app.py", "exec").co_consts[0]
+plain, spaced = model(0), model(3)
+variants = [(plain, "f", "app.py", 1), (spaced, "f", "app.py", 1), (spaced, "f", "app.py", 11),
+            (spaced, "g", "app.py", 11), (spaced, "g", "bpp.py", 11)]
+def holder(): pass
+addresses = []
+for size, (code, name, file, line) in enumerate(variants, 1):
+    holder.__code__ = plain
+    holder.__code__ = code.replace(co_name=name, co_filename=file, co_firstlineno=line)
+    addresses.append(id(holder.__code__))
+    holder(size)
+assert len(set(addresses)) == 1, addresses
+if os.fork() == 0:
+    holder(6)
+else:
+    os.wait()
+"""
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_python_code_at_a_reused_address_or_in_a_child(user, python):
+    user.run(python, user.write("app.py", REPLACED_CODE))
+    innermost = {
+        leak["bytes"]: next(frame for frame in leak["stack"] if frame["kind"] == "python")
+        for leak in user.report(*user.traces())["leaks"]
+    }
+    assert {
+        size: (frame["function"], Path(frame["file"]).name, frame["line"])
+        for size, frame in innermost.items()
+    } == {
+        1: ("f", "app.py", 2),
+        2: ("f", "app.py", 5),
+        3: ("f", "app.py", 15),
+        4: ("g", "app.py", 15),
+        5: ("g", "bpp.py", 15),
+        6: ("g", "bpp.py", 15),
+    }
+
+
 def test_python_frames_can_be_turned_off(user):
     user.python(SCRIPT, GPUSHIM_PYTHON="off")
     assert {frame["kind"] for leak in user.report()["leaks"] for frame in leak["stack"]} == {
