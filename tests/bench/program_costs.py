@@ -3,21 +3,20 @@
 import statistics
 import subprocess
 
-from harness import ROOT
+from harness import PYTHON, ROOT
 
-TURNS = 7
-# The process's CPU time, which includes PoCL's threads.
+PAIRS = 3
+TURNS = 30
+# Each line of input asks for a turn. The CPU time includes PoCL's threads.
 LOOP = """
-import time
+import sys, time
 for _ in range(5):
     step()
-taken = []
-for _ in range(25):
-    start = time.perf_counter()
+for _ in sys.stdin:
+    start, cpu_start = time.perf_counter(), time.process_time()
     for _ in range({repeats}):
         step()
-    taken.append((time.perf_counter() - start) / {repeats})
-print(min(taken))
+    print(time.perf_counter() - start, time.process_time() - cpu_start, flush=True)
 """
 PYOPENCL = """import lab, numpy as np, pyopencl.array as array
 data = np.ones({floats}, np.float32)
@@ -39,7 +38,7 @@ def step():
     small = cv2.resize(cv2.UMat(image), (640, 480))
     cv2.countNonZero(cv2.Canny(cv2.GaussianBlur(small, (7, 7), 2), 20, 60))
 """
-# Each has its step, and how many steps are timed together.
+# Each has its step, and how many steps make a turn of some tens of milliseconds.
 PROGRAMS = {
     "pyopencl: upload, two array operations and download, 1,000 floats": (
         PYOPENCL.format(floats=1000),
@@ -50,6 +49,24 @@ PROGRAMS = {
     "The same, with `TinyJit`": (TINYGRAD.format(decorator="@TinyJit"), 40),
     "OpenCV: resize, blur, Canny and count, 640x480": (OPENCV, 1),
 }
+
+
+def take_turn(process):
+    print(file=process.stdin, flush=True)
+    elapsed, cpu = map(float, process.stdout.readline().split())
+    return {"elapsed": elapsed, "cpu": cpu}
+
+
+def turns_of_a_pair(user, script):
+    """They take short turns, since the machine's speed drifts by more than the shim costs."""
+    pair = [user.start(PYTHON, script, shim=shim) for shim in (False, True)]
+    turns = [[take_turn(process) for process in pair] for _ in range(1 + TURNS)]
+    for process in pair:
+        process.communicate()
+    assert user.report()["kernels"], "the program did not use OpenCL"
+    for trace in user.traces():
+        trace.unlink()
+    return turns[1:]
 
 
 def program_rows(user):
@@ -63,12 +80,13 @@ def program_rows(user):
         MALLOC_TRIM_THRESHOLD_="1000000000",
         MALLOC_MMAP_THRESHOLD_="1000000000",
     )
-    yield "µs a step, on PoCL", "Without", "With", "Ratio"
+    yield "On PoCL", "µs a step", "Under gpushim", "In CPU time"
     for name, (step, repeats) in PROGRAMS.items():
-        script = step + LOOP.format(repeats=repeats)
-        turns = [
-            [1e6 * float(user.python(script, shim=shim).stdout) for shim in (False, True)]
-            for _ in range(TURNS)
-        ]
-        without, under = map(statistics.median, zip(*turns))
-        yield name, f"{without:,.0f}", f"{under:,.0f}", f"{under / without:.3f}"
+        script = user.write("app.py", step + LOOP.format(repeats=repeats))
+        turns = [turn for _ in range(PAIRS) for turn in turns_of_a_pair(user, script)]
+        seconds = statistics.median(without["elapsed"] for without, _ in turns) / repeats
+        ratios = (
+            statistics.median(under[clock] / without[clock] for without, under in turns)
+            for clock in ("elapsed", "cpu")
+        )
+        yield name, f"{1e6 * seconds:,.0f}", *(f"{ratio - 1:+.1%}" for ratio in ratios)

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from call_costs import call_rows, other_call_rows, thread_rows
 from harness import APPS, BUILD, SHIM, SHIMREPORT, User
-from scale import TABLES as SCALE_TABLES
+from program_costs import program_rows
+from scale import launch_rows, long_run_rows, size_rows
 
 
 def row(*cells):
@@ -22,19 +23,6 @@ def heading(*cells):
     print()
     row(*cells)
     row(*["---"] * len(cells))
-
-
-def best_of(rounds, measure, cases):
-    """The least measure of each case. They take turns, and so share the noise."""
-    taken = [[measure(case) for case in cases] for _ in range(rounds)]
-    return [min(each) for each in zip(*taken)]
-
-
-def seconds_a_step(user, rounds, script, setups):
-    def once(options):
-        return float(user.python(script, **options).stdout)
-
-    return best_of(rounds, once, setups)
 
 
 def show(rows):
@@ -52,49 +40,8 @@ def threads(user):
     show(thread_rows(user))
 
 
-LOOP = """
-import time
-step()
-best = 1e9
-for _ in range(15):
-    start = time.perf_counter()
-    for _ in range({repeats}):
-        step()
-    best = min(best, time.perf_counter() - start)
-print(best / {repeats})
-"""
-PROGRAMS = {
-    "OpenCV: resize, blur, Canny and count, 640x480": """import cv2, numpy as np
-image = np.random.RandomState(0).randint(0, 256, (600, 800)).astype(np.uint8)
-def step():
-    small = cv2.resize(cv2.UMat(image), (640, 480))
-    cv2.countNonZero(cv2.Canny(cv2.GaussianBlur(small, (7, 7), 2), 20, 60))
-"""
-    + LOOP.format(repeats=4),
-    "pyopencl: upload, two array operations and download, 1M floats": """
-import lab, numpy as np, pyopencl.array as array
-data = np.ones(1 << 20, np.float32)
-def step():
-    (array.to_device(lab.queue, data) * 2 + 1).get()
-"""
-    + LOOP.format(repeats=20),
-}
-PROGRAMS["The same, 1,000 floats"] = (
-    list(PROGRAMS.values())[1].replace("1 << 20", "1000").replace("20", "300")
-)
-
-
 def programs(user):
-    heading("ms a step, on PoCL", "Without", "With", "Ratio")
-    user.env.update(
-        SIMBOARD="pocl,unrestricted=1",
-        SIMBOARD_LOG="/nowhere/",
-        MALLOC_TRIM_THRESHOLD_="1000000000",
-        MALLOC_MMAP_THRESHOLD_="1000000000",
-    )
-    for name, script in PROGRAMS.items():
-        without, under = seconds_a_step(user, 7, script, [{"shim": False}, {}])
-        row(name, f"{1000 * without:.3f}", f"{1000 * under:.3f}", f"{under / without:.3f}")
+    show(program_rows(user))
 
 
 def bystander(user):
@@ -124,68 +71,31 @@ def bystander(user):
 
 
 def reports(user):
-    heading("shimreport, on 22-frame stacks", "Seconds", "MiB")
-    for sites in (10000, 100000):
-        user.run(APPS / "lifetimes-null", "many_sites", sites, GPUSHIM_MAX_SITES=200000)
-        for view in ([], ["--json"]):
-            start = time.perf_counter()
-            child = subprocess.Popen(
-                [SHIMREPORT, *view], cwd=user.folder, stdout=subprocess.DEVNULL
-            )
-            memory = os.wait4(child.pid, 0)[2].ru_maxrss
-            row(
-                f"{sites:,} sites {' '.join(view)}",
-                f"{time.perf_counter() - start:.2f}",
-                str(memory >> 10),
-            )
+    def cost(*view):
+        child = subprocess.Popen([SHIMREPORT, *view], cwd=user.folder, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        assert status == 0
+        return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
-
-FOLDED = {
-    "transpose": "cv2.transpose(image)",
-    "Gaussian blur": "cv2.GaussianBlur(image, (7, 7), 1.5)",
-    "median": "cv2.medianBlur(image, 3)",
-    "erode": "cv2.erode(image, None)",
-    "pyrDown": "cv2.pyrDown(image)",
-    "CLAHE": "cv2.createCLAHE().apply(image)",
-    "Harris": "cv2.cornerHarris(image, 2, 3, 0.04)",
-}
-ON_AN_IMAGE = """import cv2, numpy as np
-image = cv2.UMat(np.random.RandomState(0).randint(0, 256, (768, 1024)).astype(np.uint8))
-def step():
-    {}
-    cv2.ocl.finish()
-"""
-
-
-def folds(user):
-    heading("ms on PoCL, 1024x768", "At full size", "Folded to 128", "Folded to 12")
-    user.env.update(SIMBOARD_LOG="/nowhere/", POCL_WORK_GROUP_SPECIALIZATION="1")
-    for name, operation in FOLDED.items():
-        script = ON_AN_IMAGE.format(operation) + LOOP.format(repeats=3)
-        boards = [{"SIMBOARD": f"coral,limit={limit}"} for limit in (1024, 128, 12)]
-        whole, *folded = seconds_a_step(user, 7, script, boards)
-        row(
-            name,
-            f"{1000 * whole:.2f}",
-            *(f"{1000 * each:.2f} ({each / whole:.2f})" for each in folded),
+    heading(
+        "shimreport, on 22-frame stacks", "CPU s: summary / `--json`", "MiB: summary / `--json`"
+    )
+    for sites in (10_000, 100_000):
+        user.run(APPS / "lifetimes-null", "many_sites", sites, GPUSHIM_MAX_SITES=200_000)
+        cells = (
+            f"{summary:.{digits}f} / {json:.{digits}f} ({json / summary:.1f})"
+            for summary, json, digits in zip(cost(), cost("--json"), (2, 0))
         )
-
-    user.python(
-        ON_AN_IMAGE.format("; ".join(FOLDED.values())) + "step()",
-        SIMBOARD="coral,limit=128",
-        GPUSHIM_FOLD="off",
-    )
-    start = time.perf_counter()
-    count = user.shimreport("fold").stdout.count("folded ") - 1
-    print(
-        f"\nOne fold takes {(time.perf_counter() - start) / count:.2f} s, "
-        f"the mean of {count} kernels."
-    )
+        row(f"{sites:,} sites", *cells)
 
 
 def scale(user):
-    for table in SCALE_TABLES:
-        show(table(user))
+    show(size_rows(user))
+    show(launch_rows(user))
+
+
+def long_runs(user):
+    show(long_run_rows(user))
 
 
 def builds(user):
@@ -214,10 +124,10 @@ def builds(user):
             row(f"Compiling {when}: {name}", f"{taken:.2f}", f"{ratio:.1f}")
 
 
-TABLES = {
-    table.__name__: table
-    for table in (calls, threads, programs, bystander, folds, builds, reports, scale)
-}
-for chosen in sys.argv[1:] or TABLES:
+USUAL = calls, threads, programs, bystander, reports
+# These take from one to many minutes each, and run only when they are named.
+SLOW = builds, scale, long_runs
+TABLES = {table.__name__: table for table in USUAL + SLOW}
+for chosen in sys.argv[1:] or [table.__name__ for table in USUAL]:
     with tempfile.TemporaryDirectory() as home:
         TABLES[chosen](User(Path(home)))

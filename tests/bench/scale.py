@@ -84,6 +84,3 @@ def long_run_rows(user):
             f"{cost[field] / 1024:.1f}" for field in ("kib", "second_half_kib", "trace_kib")
         )
         yield name, f"{count:,}", f"{1e6 * cost['seconds'] / count:.0f}", *mebibytes
-
-
-TABLES = (size_rows, launch_rows, long_run_rows)
