@@ -118,6 +118,16 @@ static void evict(struct object *object)
     object_recycle(object);
 }
 
+static inline void describe(struct object *object, struct new_object made, trace_ref made_at)
+{
+    object->made_at = made_at;
+    object->bytes = made.bytes;
+    object->owner = made.owner;
+    object->kind = (uint8_t)made.kind;
+    object->fate = FATE_UNKNOWN;
+    memset(object->referrers, 0, sizeof object->referrers);
+}
+
 static struct object_link add(struct new_object made, struct trace_site *site)
 {
     enum family family = ledger_family(made.kind);
@@ -128,14 +138,8 @@ static struct object_link add(struct new_object made, struct trace_site *site)
     if (stale && family != FAMILY_MAPPING)
         evict(stale);
     struct object *object = site->head.type == TRACE_SITE ? object_new(family, key) : NULL;
-    if (object) {
-        object->made_at = site->is_retain ? 0 : site->head.ref;
-        object->bytes = made.bytes;
-        object->owner = made.owner;
-        object->kind = (uint8_t)made.kind;
-        object->fate = FATE_UNKNOWN;
-        memset(object->referrers, 0, sizeof object->referrers);
-    }
+    if (object)
+        describe(object, made, site->is_retain ? 0 : site->head.ref);
     if (object && enter(object, site))
         return (struct object_link){object, object->serial};
     warn_out_of_memory();
@@ -303,4 +307,49 @@ static void evict_if_owned(enum family family, struct object_key key, const void
 void ledger_release_owned(const void *owner)
 {
     objects_visit(evict_if_owned, owner);
+}
+
+bool ledger_holders(const void *handle, struct holders *holders)
+{
+    SCOPED_QUICK_LOCK(objects_lock(handle));
+    const struct object *object = find_counted(handle);
+    if (object) {
+        *holders = (struct holders){.made_at = object->made_at};
+        references_list(&object->references, holders);
+    }
+    return object != NULL;
+}
+
+bool ledger_detach(const void *handle, struct holders *holders)
+{
+    SCOPED_LOCK(objects_lock(handle));
+    struct object *object = find_counted(handle);
+    if (!object)
+        return false;
+    *holders = (struct holders){.made_at = object->made_at};
+    while (object->references.count > 0)
+        holders_take_over(holders,
+                          references_remove(&object->references, 0, objects_spare_sites(object)));
+    forget(object);
+    return true;
+}
+
+void ledger_attach(struct new_object attached, const struct holders *holders)
+{
+    SCOPED_LOCK(objects_lock(attached.handle));
+    struct object *stale = find_counted(attached.handle);
+    if (stale)
+        evict(stale);
+    released_forget(attached.handle);
+    struct object *object =
+        object_new(FAMILY_COUNTED, key_of(FAMILY_COUNTED, attached.handle, NULL));
+    if (!object)
+        return;
+    describe(object, attached, holders->made_at);
+    object->references = (struct references){.oldest = holders->sites[0], .count = 1};
+    object->counted_at = holders->sites[0]->head.ref;
+    for (uint32_t i = 1; i < holders->references; i++)
+        references_add(&object->references, holders_site(holders, i), objects_spare_sites(object));
+    if (!objects_insert(object))
+        object_recycle(object);
 }

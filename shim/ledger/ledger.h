@@ -1,6 +1,7 @@
 /* The objects that the program holds, and the references that it holds them by. */
 #pragma once
 
+#include "ledger/holders.h"
 #include "stack/origin.h"
 
 /* Handles of different families may be equal: a mapping of an SVM allocation has its address. */
@@ -66,3 +67,10 @@ void ledger_freed(struct object *object);
 
 /* Releases every object that has this owner. */
 void ledger_release_owned(const void *owner);
+
+/* The references to a counted object. False if it is not held. */
+bool ledger_holders(const void *handle, struct holders *holders);
+/* Drops an object's record, but leaves it in its sites' totals, which the caller now keeps. */
+bool ledger_detach(const void *handle, struct holders *holders);
+/* Undoes that. The object may have another handle by then. */
+void ledger_attach(struct new_object object, const struct holders *holders);

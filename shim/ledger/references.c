@@ -262,3 +262,18 @@ void references_clear(struct references *references, struct later_site **spare)
     PUBLISH(last->newer, *spare);
     PUBLISH(*spare, first);
 }
+
+static void list_site(struct holders *holders, struct trace_site *site, size_t count)
+{
+    for (size_t i = holders->references; i < MIN(holders->references + count, MOST_HOLDERS); i++)
+        holders->sites[i] = site;
+    holders->references += (uint32_t)count;
+}
+
+void references_list(const struct references *references, struct holders *holders)
+{
+    list_site(holders, references->oldest, references->count);
+    for (const struct later_site *later = references->later; later;
+         later = later->newer == references->later ? NULL : later->newer)
+        list_site(holders, later->site, later->count);
+}

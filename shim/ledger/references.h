@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/base.h"
-#include "formats/trace.h"
+#include "ledger/holders.h"
 
 /* It starts as {site, 1}, and is empty when `count` is 0. */
 struct references {
@@ -22,3 +22,5 @@ struct trace_site *references_remove(struct references *references, trace_ref st
                                      struct later_site **spare);
 /* Removes them all without looking at any site. */
 void references_clear(struct references *references, struct later_site **spare);
+/* Fills in the sites and the count of an empty `holders`. */
+void references_list(const struct references *references, struct holders *holders);
