@@ -34,9 +34,9 @@ static bool parse_choice(const char *choices, const char *value, size_t *result,
         value = is_on ? "on" : "off";
     for (size_t position = 0; *rest; position++) {
         char choice[sizeof nearest];
-        size_t length = strcspn(rest, "|");
+        size_t length = strcspn(rest, "|,");
         snprintf(choice, sizeof choice, "%.*s", (int)length, rest);
-        rest += length + (rest[length] == '|');
+        rest += length + (rest[length] != '\0');
         if (same_word(choice, value)) {
             *result = position;
             return true;
@@ -63,6 +63,29 @@ static bool means_off(const char *value)
 {
     bool is_on;
     return typed_switch(value, &is_on) && !is_on;
+}
+
+/* A word for "on" gives every value. */
+static bool parse_list(const char *choices, const char *value, unsigned *result,
+                       struct text *problem)
+{
+    static const char separators[] = ",; \t";
+    bool is_on;
+    if (typed_switch(value, &is_on))
+        value = is_on ? choices : "";
+    unsigned bits = 0;
+    while (*(value += strspn(value, separators))) {
+        char item[CHOICE_SIZE];
+        size_t length = strcspn(value, separators);
+        size_t position;
+        snprintf(item, sizeof item, "%.*s", (int)length, value);
+        if (!parse_choice(choices, typed_trim(item), &position, problem))
+            return false;
+        bits |= 1U << position;
+        value += length;
+    }
+    *result = bits;
+    return true;
 }
 
 static bool parse_number(const char *value, size_t *result, struct text *problem)
@@ -105,6 +128,8 @@ static bool parse_clean(const struct setting *setting, const char *value, void *
         return parse_switch(value, field, problem);
     if (setting->type == SETTING_CHOICE)
         return parse_choice(setting->values, value, field, problem);
+    if (setting->type == SETTING_LIST)
+        return parse_list(setting->values, value, field, problem);
     if (setting->type == SETTING_NUMBER)
         return parse_number(value, field, problem);
     return parse_size(value, field, problem);

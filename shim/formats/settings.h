@@ -25,6 +25,7 @@ enum setting_type {
     SETTING_PATH, /* or "off"; empty for the default */
     SETTING_SWITCH,
     SETTING_CHOICE,
+    SETTING_LIST, /* it has a bit for each of its values that is given */
     SETTING_NUMBER,
     SETTING_SIZE
 };
@@ -32,6 +33,7 @@ typedef const char *setting_TEXT;
 typedef const char *setting_PATH;
 typedef bool setting_SWITCH;
 typedef size_t setting_CHOICE;
+typedef unsigned setting_LIST;
 typedef size_t setting_NUMBER;
 typedef uint64_t setting_SIZE;
 

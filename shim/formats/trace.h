@@ -101,6 +101,8 @@ enum trace_type {
     TRACE_HISTORY,
     TRACE_SUSPECT,
     TRACE_BUILD_TIMES,
+    TRACE_CONTAINMENT,
+    TRACE_CONTAINED,
     TRACE_TYPE_COUNT /* not a type; new ones go before it */
 };
 
@@ -245,6 +247,57 @@ struct trace_unfreed {
     uint64_t count;
     uint64_t bytes;
 };
+
+/* The bits of GPUSHIM_CONTAIN, in the order of its values. */
+enum trace_containment_kind {
+    CONTAIN_EVENTS = 1,
+    CONTAIN_BUFFERS = 2,
+};
+
+/* What containment is asked for, or what keeps it off. A trace may have one of each. */
+struct trace_containment {
+    struct trace_record head;
+    uint32_t kinds;
+    trace_ref obstacle; /* the name of a function that the shim does not wrap */
+};
+
+/* Why an object is not contained: X(constant, name for scripts, words) */
+#define TRACE_EXEMPTIONS(X)                                                             \
+    X(IN_USE, "in-use", "in use by a command that has not finished")                    \
+    X(FAILED, "failed", "from a command that failed")                                   \
+    X(MAPPED, "mapped", "mapped")                                                       \
+    X(ARGUMENT, "argument", "still set as a kernel's argument")                         \
+    X(VIEWED, "parent", "the parent of a sub-buffer or an image")                       \
+    X(HOST_MEMORY, "host-memory", "over host memory")                                   \
+    X(SHARED, "shared", "shared with another device, an extension or a command buffer") \
+    X(CALLBACK, "callback", "watched by a destructor callback")                         \
+    X(NO_ROOM, "no-room", "without room on the disk, or within GPUSHIM_CONTAIN_SIZE")   \
+    X(UNREADABLE, "unreadable", "not readable from the device")
+
+enum trace_exemption {
+    NOT_EXEMPT,
+#define X(constant, ...) EXEMPT_##constant,
+    TRACE_EXEMPTIONS(X)
+#undef X
+    EXEMPTION_COUNT,
+    TRACE_MAX_EXEMPTIONS = 16
+};
+
+/* What containment has done with the objects that one site made. They still count as held. */
+struct trace_contained {
+    struct trace_record head;
+    trace_ref site;
+    uint32_t unused;
+
+    uint64_t objects; /* those that are contained now */
+    uint64_t bytes;
+    uint64_t times; /* that one has been contained */
+    uint64_t late_uses;
+    uint64_t left_alone[TRACE_MAX_EXEMPTIONS];
+};
+
+_Static_assert(sizeof(struct trace_containment) == 16 && sizeof(struct trace_contained) == 176,
+               "the layout is the same on every machine");
 
 struct trace_failure {
     struct trace_record head;

@@ -4,6 +4,7 @@
 #include "ledger/released.h"
 #include "ledger/sites.h"
 #include "policy/active_rules.h"
+#include "policy/containment.h"
 #include "runtime/fork.h"
 #include "runtime/host.h"
 #include "runtime/log.h"
@@ -27,6 +28,7 @@ static void start(void)
     log_start();
     log_lines(text_string(&problems));
     trace_header();
+    containment_start();
     exits_watch();
     fork_on_child(start_afresh_in_child);
 }

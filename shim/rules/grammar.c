@@ -54,6 +54,11 @@ static void check_switch(struct arena *arena, struct strings items)
         check_choices(arena, items, " yes no ");
 }
 
+static void check_contained(struct arena *arena, struct strings items)
+{
+    check_choices(arena, items, " events buffers ");
+}
+
 static void check_functions(struct arena *arena, struct strings items)
 {
     for (size_t i = 0; i < items.count; i++) {

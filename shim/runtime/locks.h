@@ -34,6 +34,9 @@ enum lock {
     LOCK_CRASH_MARKS,     /* the marks that this process has set */
     LOCK_CUDA_KERNELS,    /* the names of CUDA's kernels */
     LOCK_CAPTURES,        /* what has been captured, against the limits */
+    LOCK_PROXIES,         /* containment's handles and their records */
+    LOCK_USED_QUEUES,     /* the queues that those records refer to */
+    LOCK_SWAP,            /* the free room in the files of contained buffers */
     LOCK_KERNEL_TABLE,    /* the kernels of every API, by handle: the first of KERNEL_SHARDS */
     LOCK_PENDING = LOCK_KERNEL_TABLE + KERNEL_SHARDS, /* the launches that no wait has covered */
     LOCK_BUDGET,                                      /* the accounts and their charges */

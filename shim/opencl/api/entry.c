@@ -16,7 +16,6 @@
 #include "opencl/state/kernels.h"
 #include "opencl/state/linked.h"
 #include "opencl/state/queue_turns.h"
-#include "policy/active_rules.h"
 #include "record/call_log.h"
 #include "record/failures.h"
 #include "record/retries.h"
@@ -40,7 +39,7 @@ bool cl_call_enter(struct cl_call *call, double ticket, void *return_address)
     return true;
 }
 
-RARE static void await_turn(struct cl_call *call, int id)
+void cl_call_share_turn(struct cl_call *call, int id)
 {
     if (!starts_with(call->base.origin.call->name, "clEnqueue"))
         return;
@@ -50,12 +49,6 @@ RARE static void await_turn(struct cl_call *call, int id)
     call->real = override_that_fails(id);
     diagnosis_add_cause(&call->diagnosis,
                         "A split launch on this queue was left half done, so its output is wrong.");
-}
-
-void cl_call_await_turn(struct cl_call *call, int id)
-{
-    if (rules_mention(RULE_SPLIT))
-        await_turn(call, id);
 }
 
 /* Only now is it known that the driver could read the list. */
@@ -107,7 +100,7 @@ static void record_event(struct cl_call *call)
         kernel_note_referrer(call->launched, event);
 }
 
-void cl_call_leave(struct cl_call *call)
+__attribute__((always_inline)) static inline void record(struct cl_call *call)
 {
     if (call->turn.object)
         claim_undo(&call->turn);
@@ -121,5 +114,15 @@ void cl_call_leave(struct cl_call *call)
         record_failure(call);
     else if (call->event && *call->event)
         record_event(call);
+}
+
+void cl_call_record(struct cl_call *call)
+{
+    record(call);
+}
+
+void cl_call_leave(struct cl_call *call)
+{
+    record(call);
     call_leave(&call->base);
 }

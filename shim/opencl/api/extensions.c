@@ -1,6 +1,7 @@
 #include "opencl/api/extensions.h"
 
 #include "opencl/state/setters.h"
+#include "policy/containment.h"
 
 UNSANITIZED bool opencl_claims(const char *name)
 {
@@ -15,7 +16,10 @@ void *wrap_claimed(const char *name, void *real, const struct library *library,
     if (opencl_is_variable(real))
         return real;
     void *wrapped = opencl_wrap(name, real, library, wrappers);
-    if (!module_holds(module_self(), (uintptr_t)wrapped)) {
+    bool is_wrapped = module_holds(module_self(), (uintptr_t)wrapped);
+    if (real && (!is_wrapped || opencl_function_named(name) == NO_ROW))
+        containment_note_unwrapped(name);
+    if (!is_wrapped) {
         cl_has_unseen_objects = true;
         setters_note_unwrapped(name);
     }

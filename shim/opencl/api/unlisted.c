@@ -1,6 +1,6 @@
 /*
  * Nothing but its name says what an unlisted function does. Its parameters are unknown, so it gets
- * every word that an argument could be in, and nothing is read through any of them.
+ * every word that an argument could be in, and only containment reads through any of them.
  *
  * A call is recorded as unfollowed unless the name shows that it neither makes, frees nor runs
  * anything. The report then says that the run was not seen whole.
@@ -8,7 +8,9 @@
 #include "opencl/api/unlisted.h"
 
 #include "opencl/api/entry.h"
+#include "opencl/contain/unlisted.h"
 #include "opencl/state/setters.h"
+#include "policy/containment.h"
 #include "record/unfollowed.h"
 
 #include <fnmatch.h>
@@ -65,11 +67,16 @@ static word handle(struct cl_call *call, const struct any_arguments *arguments)
 /* It reads more words than its caller passed, which lie harmlessly in that caller's frame. */
 UNSANITIZED word unlisted_forward(double ticket, ANY_PARAMETERS)
 {
-    const struct any_arguments arguments = ANY_ARGUMENTS;
+    struct any_arguments arguments = ANY_ARGUMENTS;
     struct cl_call call = {0};
-    if (!cl_call_enter(&call, ticket, __builtin_return_address(0)))
-        return invoke_for_word(call.real, &arguments);
-    word result = handle(&call, &arguments);
-    cl_call_leave(&call);
+    struct loan loan = {&call,
+                        .is_entered = cl_call_enter(&call, ticket, __builtin_return_address(0))};
+    if (LOAD(containment_is_on))
+        contain_lend_unlisted(&loan, &arguments);
+    word result =
+        loan.is_entered ? handle(&call, &arguments) : invoke_for_word(call.real, &arguments);
+    loan_end(&loan);
+    if (loan.is_entered)
+        cl_call_leave(&call);
     return result;
 }

@@ -21,6 +21,9 @@
  *         return result;
  *     }
  *
+ * With containment on, a function that can meet an event or a buffer goes to a second form of its
+ * wrapper, which contain/contain.h describes.
+ *
  * Invariants:
  * - A wrapper reads nothing through a handle or a pointer before the driver has accepted it, so the
  *   driver gets even garbage untouched. Behind an ICD Loader it reads the word that the loader
@@ -37,7 +40,19 @@
 #include "opencl/api/memory.h"
 #include "opencl/api/objects.h"
 #include "opencl/api/unlisted.h"
+#include "opencl/contain/contain.h"
 #include "opencl/emulate/emulate.h"
+#include "policy/containment.h"
+
+static void *leave_contained(struct contained_call *contained, void *made)
+{
+    if (!contained->loan.is_entered)
+        return contain_end(contained, made);
+    cl_call_record(contained->loan.call);
+    made = contain_end(contained, made);
+    call_leave(&contained->loan.call->base);
+    return made;
+}
 
 /* clang-format off */
 
@@ -104,16 +119,59 @@ static void *const wrappers[] = {
     [UNLISTED_WRAPPER] = unlisted_forward,
 };
 
+/* The steps between entering and leaving. */
+#define PREPARE(name, ...) \
+    FOR_PARAMETERS(NOTE, ##__VA_ARGS__) \
+    cl_call_check_released(&call); \
+    emulate_if_lacked(&call, ID_##name); \
+    cl_call_await_turn(&call, ID_##name);
+#define PASS_THROUGH(name, ...) ((__typeof__(&name))call.real)(ARGUMENTS(__VA_ARGS__))
+
+/* The same steps with containment round them. A result is kept as a status, or else as `result`. */
+#define STORE_STATUS(run) call.status = run;
+#define STORE_OBJECT(run) result = run; call.status = *errcode_ret;
+#define STORE_POINTER(run) result = run;
+#define STORE_NOTHING(run) run;
+#define GIVE_STATUS return call.status;
+#define GIVE_OBJECT *errcode_ret = call.status; return result;
+#define GIVE_POINTER return result;
+#define GIVE_NOTHING (void)result;
+#define HAVE_CODE_STATUS
+#define HAVE_CODE_OBJECT NOTE_ERROR_CODE(errcode_ret)
+#define HAVE_CODE_POINTER
+#define HAVE_CODE_NOTHING
 #define API(name, linkage, shape, type, handler, ...) \
-    type name##_wrapper(double ticket MORE_PARAMETERS(__VA_ARGS__)) \
+    __attribute__((cold, noinline)) static type name##_contained( \
+        double ticket, void *caller MORE_PARAMETERS(__VA_ARGS__)) \
     { \
         struct cl_call call = {.wrappers = wrappers}; \
+        bool is_entered = cl_call_enter(&call, ticket, caller); \
+        const struct parameter parameters[] = {FOR_PARAMETERS(AS_CONTAINED_PARAMETER, ##__VA_ARGS__) {0}}; \
+        struct contained_call contained = {{&call, .is_entered = is_entered}, ID_##name, .parameters = parameters}; \
+        void *result = NULL; \
+        HAVE_CODE_##shape \
+        bool needs_driver = contain_begin(&contained); \
+        if (needs_driver && is_entered) { \
+            PREPARE(name, ##__VA_ARGS__) \
+            do { \
+                STORE_##shape(APPLY(RUN_##handler, name, type, ##__VA_ARGS__)) \
+            } while (contain_retry(&contained)); \
+            DIAGNOSE(name); \
+        } else if (needs_driver) { \
+            STORE_##shape(PASS_THROUGH(name, ##__VA_ARGS__)) \
+        } \
+        result = leave_contained(&contained, result); \
+        GIVE_##shape \
+    } \
+    \
+    type name##_wrapper(double ticket MORE_PARAMETERS(__VA_ARGS__)) \
+    { \
+        if (CONCERNS_CONTAINMENT(type, ##__VA_ARGS__) && LOAD(containment_is_on)) \
+            return name##_contained(ticket, __builtin_return_address(0) MORE_ARGUMENTS(__VA_ARGS__)); \
+        struct cl_call call = {.wrappers = wrappers}; \
         if (!cl_call_enter(&call, ticket, __builtin_return_address(0))) \
-            return ((__typeof__(&name))call.real)(ARGUMENTS(__VA_ARGS__)); \
-        FOR_PARAMETERS(NOTE, ##__VA_ARGS__) \
-        cl_call_check_released(&call); \
-        emulate_if_lacked(&call, ID_##name); \
-        cl_call_await_turn(&call, ID_##name); \
+            return PASS_THROUGH(name, ##__VA_ARGS__); \
+        PREPARE(name, ##__VA_ARGS__) \
         KEEP_##shape(type, APPLY(RUN_##handler, name, type, ##__VA_ARGS__)) \
         DIAGNOSE(name); \
         cl_call_leave(&call); \

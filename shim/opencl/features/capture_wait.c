@@ -20,6 +20,11 @@ static const uint64_t patience_ms[] = {[AWAIT_EARLIER_WORK] = 500, [AWAIT_READY_
 static _Atomic unsigned waits_in_vain[COUNT_OF(patience_ms)];
 static PER_THREAD int callbacks;
 
+bool capture_is_in_callback(void)
+{
+    return callbacks > 0;
+}
+
 void capture_count_callbacks(int change)
 {
     callbacks += change;

@@ -18,3 +18,4 @@ struct wait_result capture_wait(struct cl_call *call, cl_command_queue queue, cl
 
 /* This thread enters (1) or leaves (-1) an event's callback. */
 void capture_count_callbacks(int change);
+bool capture_is_in_callback(void);

@@ -9,6 +9,7 @@
 #include "opencl/state/linked.h"
 
 #include "intercept/imports.h"
+#include "policy/containment.h"
 #include "runtime/locks.h"
 #include "runtime/modules.h"
 
@@ -45,6 +46,8 @@ static void follow_import(const struct import *import, void *context)
     bool is_redirected = is_ours(wrapped) && import_redirect(import, wrapped);
     /* An address that is not only called through may have been copied already. */
     bool is_seen = is_redirected && import->is_call;
+    if (!is_seen || opencl_function_named(import->name) == NO_ROW)
+        containment_note_unwrapped(import->name);
     if (opencl_is_setter(import->name)) {
         epoch++;
         if (!is_seen)

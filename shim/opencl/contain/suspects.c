@@ -1,0 +1,173 @@
+/*
+ * A site becomes a suspect once it holds more than a handful, and only then do its new objects get
+ * proxies. Objects are contained only at the moment that their site holds more than ever before, so
+ * a ring or a cache that has reached its limit is left in peace. Age is counted in the objects that
+ * the site has made since, so the pace of the program makes no difference.
+ */
+#include "opencl/contain/suspects.h"
+
+#include "opencl/contain/buffers.h"
+#include "opencl/contain/events.h"
+#include "opencl/contain/used_queues.h"
+#include "opencl/emulate/user_events.h"
+#include "opencl/features/capture_wait.h"
+#include "policy/containment.h"
+#include "runtime/locks.h"
+#include "runtime/log.h"
+
+/* docs/containment.md gives these numbers. */
+enum {
+    HANDFUL_OF_EVENTS = 4,
+    HANDFUL_OF_BUFFERS = 1,
+    AGE_OF_EVENTS = 64,
+    AGE_OF_PROFILED_EVENTS = 256,
+    AGE_OF_BUFFERS = 16,
+};
+
+enum {
+    TRIES_PER_OBJECT = 8, /* more than one, to catch up after a burst */
+    MILLISECOND_NS = 1000 * 1000,
+    PATIENCE_MS = 10 * 1000,
+    PATIENCE_WITH_USER_EVENTS_MS = 200, /* the commands may be waiting for this very thread */
+    PAUSES = 20,
+};
+
+static bool holds_many(const struct trace_site *site)
+{
+    return LOAD(site->references) >
+           (site->kind == KIND_EVENT ? HANDFUL_OF_EVENTS : HANDFUL_OF_BUFFERS);
+}
+
+/* The site that made a new object, if it is a suspect. */
+static const struct trace_site *suspect_site(const void *handle)
+{
+    struct holders holders;
+    if (containment_is_stopped() || !ledger_holders(handle, &holders))
+        return NULL;
+    const struct trace_site *site = holders.sites[0];
+    return holds_many(site) || containment_find(site->head.ref) ? site : NULL;
+}
+
+void suspects_note_retain(const void *handle)
+{
+    struct holders holders;
+    if (!ledger_holders(handle, &holders) || !holders.made_at)
+        return;
+    for (size_t i = 0; i < MOST_HOLDERS && holders.sites[i]; i++) {
+        if (holders.sites[i]->is_retain && holds_many(holders.sites[i]))
+            containment_record(holders.made_at);
+    }
+}
+
+static void pause_briefly(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = MILLISECOND_NS}, NULL);
+}
+
+static void count(const struct suspect *suspect)
+{
+    if (ADD(suspect->record->times, 1) > 1)
+        return;
+    char place[128];
+    stack_describe(suspect->site->stack, place, sizeof place);
+    log_line("the %s from %s at %s keep growing in number. The old ones %s.",
+             trace_kind_name(suspect->kind, 2), suspect->site->call.name, place,
+             suspect->kind == KIND_EVENT ? "go back to the driver" : "go to disk");
+}
+
+static bool contain_buffer(struct cl_call *call, struct proxy *proxy, uint64_t until_ns)
+{
+    uint64_t last_command;
+    bool is_idle;
+    while (!(is_idle = proxy_is_idle(proxy, &last_command)) && clock_ns() < until_ns)
+        pause_briefly();
+    if (!is_idle)
+        proxy_exempt(proxy, EXEMPT_IN_USE);
+    bool is_contained = is_idle && buffer_contain(call, proxy, last_command);
+    proxy_unpin(proxy);
+    return is_contained;
+}
+
+/* Returns how many it contained. One that cannot be goes to the back of the line. */
+static size_t sweep(struct cl_call *call, struct suspect *suspect, uint64_t age, size_t tries,
+                    uint64_t until_ns)
+{
+    /* Moving a buffer waits for the driver, which may be waiting for this callback. */
+    if (suspect->library != call->base.binding->library || locks_are_held() ||
+        (suspect->kind == KIND_BUFFER && capture_is_in_callback()))
+        return 0;
+    size_t contained = 0;
+    for (struct proxy *proxy; tries-- > 0 && (proxy = proxy_pin_oldest(suspect, age));) {
+        if (suspect->kind == KIND_EVENT ? event_contain(call, proxy)
+                                        : contain_buffer(call, proxy, until_ns)) {
+            count(suspect);
+            contained++;
+        }
+    }
+    return contained;
+}
+
+/* Returns the new handle, or NULL. */
+static void *adopt(struct cl_call *call, const struct proxy *model, uint64_t age)
+{
+    bool has_grown;
+    void *handle = model->suspect->is_covered ? proxy_create(model, &has_grown) : NULL;
+    if (!handle)
+        return NULL;
+    released_forget(handle);
+    if (has_grown)
+        sweep(call, model->suspect, age, TRIES_PER_OBJECT, 0);
+    return handle;
+}
+
+cl_event suspects_adopt_event(struct cl_call *call, cl_event event, cl_command_queue queue)
+{
+    const struct trace_site *site = suspect_site(event);
+    uint32_t number = site ? used_queue_ref(call, queue) : 0;
+    if (!number)
+        return event;
+    struct queue_facts facts = used_queue_borrow(number);
+    used_queue_return(number);
+    struct proxy model = {
+        .real = event, .suspect = suspect_of(call, site, facts.context), .queues = {number}};
+    uint64_t age = facts.is_profiling ? AGE_OF_PROFILED_EVENTS : AGE_OF_EVENTS;
+    void *handle = model.suspect ? adopt(call, &model, age) : NULL;
+    if (!handle)
+        used_queue_unref(number);
+    return handle ? handle : event;
+}
+
+cl_mem suspects_adopt_buffer(struct cl_call *call, cl_mem buffer, bool has_properties)
+{
+    const struct trace_site *site = suspect_site(buffer);
+    if (!site)
+        return buffer;
+    struct proxy model = {.real = buffer};
+    enum trace_exemption why = buffer_describe(call, buffer, &model);
+    why = has_properties ? EXEMPT_SHARED : why;
+    model.suspect = suspect_of(call, site, model.context);
+    if (model.suspect && model.suspect->is_covered && why)
+        ADD(model.suspect->record->left_alone[why], 1);
+    void *handle = model.suspect && !why ? adopt(call, &model, AGE_OF_BUFFERS) : NULL;
+    return handle ? handle : buffer;
+}
+
+/* The site that grew last goes first, whole. Events count too, as they may keep buffers alive. */
+bool suspects_make_room(struct cl_call *call, struct relief *relief)
+{
+    if (!relief->until_ns) {
+        uint64_t patience = user_events_are_unset() ? PATIENCE_WITH_USER_EVENTS_MS : PATIENCE_MS;
+        *relief = (struct relief){UINT64_MAX, .until_ns = clock_ns() + patience * MILLISECOND_NS};
+    }
+    for (struct suspect *suspect; (suspect = suspect_before(&relief->next));) {
+        if (sweep(call, suspect, 0, suspect_candidates(suspect), relief->until_ns) > 0) {
+            relief->pauses = PAUSES;
+            return true;
+        }
+    }
+    if (relief->pauses == 0)
+        return false;
+    relief->pauses--;
+    pause_briefly();
+    return true;
+}
