@@ -83,7 +83,17 @@ long long error_fact(const struct error *error, const char *name, long long othe
 
 uint64_t process_held_bytes(const struct process *process)
 {
-    return process->bytes + process->unfreed_bytes;
+    return process->bytes - MIN(process->contained_bytes, process->bytes) + process->unfreed_bytes;
+}
+
+double site_growth_on_device(const struct site *site)
+{
+    const struct contained *contained = &site->contained;
+    uint64_t left_alone = 0;
+    for (size_t i = 0; i < EXEMPTION_COUNT; i++)
+        left_alone += contained->left_alone[i];
+    bool keeps_up = contained->times > 0 && left_alone < GROWTH_LEAST;
+    return kind_is_on_device(site->kind) && !keeps_up ? site->bytes_per_second : 0;
 }
 
 uint64_t report_device_bytes(const struct report *report)
@@ -102,6 +112,8 @@ double report_seconds_until_full(const struct report *report, double bytes_per_s
         held += kind_is_on_device(kind)
                     ? report->totals[kind].bytes + report->totals[kind].bytes_freed_late
                     : 0;
+    FOR_EACH (struct process, process, report->processes)
+        held -= MIN(process->contained_bytes, held);
     return bytes_per_second > 0 && capacity > held ? (double)(capacity - held) / bytes_per_second
                                                    : 0;
 }

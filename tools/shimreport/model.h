@@ -84,7 +84,9 @@ struct process {
     uint64_t bytes;
     uint64_t launches;
     uint64_t failures;
-    uint64_t unfreed_bytes; /* released by the program, and not yet freed by the driver */
+    uint64_t unfreed_bytes;     /* released by the program, and not yet freed by the driver */
+    uint64_t contained_objects; /* those of `objects` that the driver no longer has */
+    uint64_t contained_bytes;   /* those of `bytes` that are on disk */
     struct kernel_memory kernel;
     const struct trace_sample *samples;
     size_t sample_count;
@@ -139,6 +141,15 @@ struct history {
     struct growth_verdict verdict;
 };
 
+/* What containment did with one site's objects; see struct trace_contained. */
+struct contained {
+    uint64_t objects;
+    uint64_t bytes;
+    uint64_t times;
+    uint64_t late_uses;
+    uint64_t left_alone[EXEMPTION_COUNT];
+};
+
 /* The objects of one kind that one call, on one stack, made or retained. */
 struct site {
     const char *api;
@@ -153,6 +164,7 @@ struct site {
     uint64_t objects;
     uint64_t bytes;
     uint64_t bytes_at_peak;
+    struct contained contained;
 
     uint64_t most_references;
     double rising_seconds; /* from its first object until it held the most */
@@ -386,6 +398,8 @@ struct report {
     GPtrArray *influences;
     GPtrArray *warnings; /* strings: what the report cannot tell, and why */
     struct counter counters[COUNTER_KINDS];
+    unsigned containment;             /* the trace_containment_kinds that were asked for */
+    const char *containment_obstacle; /* a function that keeps it off, asked for or not */
     bool has_merged_sites;
     const char *partial_trace; /* the path of one that is cut, damaged, lost or could not grow */
     GPtrArray *parts;          /* a report for each process, where a view needs them; else NULL */
@@ -418,6 +432,8 @@ const struct site *report_site_of(const struct report *report, const char *call)
 
 /* The memory that the driver has to keep for a process, as far as the shim knows. */
 uint64_t process_held_bytes(const struct process *process);
+/* The bytes a second that a site adds to its device. 0 while containment keeps up with it. */
+double site_growth_on_device(const struct site *site);
 /* The memory of the smallest device. 0 if that is not known. */
 uint64_t report_device_bytes(const struct report *report);
 /* How long the smallest device has left at this rate of growth. 0 if that is not known. */

@@ -26,3 +26,6 @@ void find_other_leaks(struct report *report);
 
 /* emulation_findings.c */
 void find_emulations(struct report *report);
+
+/* containment.c */
+void find_containment(struct report *report);

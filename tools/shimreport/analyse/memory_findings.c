@@ -72,7 +72,18 @@ static const char *advice_for(const struct site *leak)
                : "Release what is done with. If it is meant to last, suppress it with --suppress.";
 }
 
-static void cite_rate(struct report *report, struct finding *finding, const struct site *sum)
+static double growth_on_device(const struct report *report, const struct site *first)
+{
+    double sum = 0;
+    FOR_EACH (struct site, leak, report->leaks)
+        sum += leak->kind == first->kind && sort_of(leak) == sort_of(first)
+                   ? site_growth_on_device(leak)
+                   : 0;
+    return sum;
+}
+
+static void cite_rate(struct report *report, struct finding *finding, const struct site *sum,
+                      double on_device)
 {
     struct pool *pool = report->pool;
     if (sum->per_second <= 0)
@@ -85,8 +96,7 @@ static void cite_rate(struct report *report, struct finding *finding, const stru
     if (sum->bytes_per_second >= 1)
         g_string_append_printf(text, ", or %s a second",
                                format_bytes(pool, (uint64_t)sum->bytes_per_second));
-    double until_full =
-        kind_is_on_device(sum->kind) ? report_seconds_until_full(report, sum->bytes_per_second) : 0;
+    double until_full = report_seconds_until_full(report, on_device);
     if (until_full > 0)
         g_string_append_printf(text, ". At that rate the device is full in %s",
                                format_duration(pool, until_full));
@@ -162,7 +172,7 @@ static void find_leaks(struct report *report, enum growth growth)
                              pool_printf(report->pool,
                                          "All %s buffers were released; the events were not",
                                          format_number(report->pool, buffers->made)));
-            cite_rate(report, *finding, &sum);
+            cite_rate(report, *finding, &sum, growth_on_device(report, leak));
         }
         leak->finding = *finding;
         cite_leak(report, *finding, leak);
@@ -184,7 +194,7 @@ struct finding *finding_of_leak_that_fills_the_device(const struct report *repor
     uint64_t capacity = report_device_bytes(report);
     FOR_EACH (struct site, leak, report->leaks) {
         if (leak->growth == GROWTH_STEADY && kind_is_on_device(leak->kind) && capacity > 0 &&
-            leak->bytes > capacity / 2)
+            leak->bytes > leak->contained.bytes + capacity / 2)
             return leak->finding;
     }
     return NULL;

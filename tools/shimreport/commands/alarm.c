@@ -55,13 +55,15 @@ static GPtrArray *gauges_of(const struct report *now)
     GPtrArray *gauges = pool_list(pool);
     FOR_EACH (const struct site, site, now->sites) {
         if (kind_is_on_device(site->kind))
-            gauge_numbered(pool, gauges, site->device)->bytes += site->bytes;
+            gauge_numbered(pool, gauges, site->device)->bytes +=
+                site->bytes - MIN(site->contained.bytes, site->bytes);
     }
     FOR_EACH (const struct unfreed, unfreed, now->unfreed)
         gauge_numbered(pool, gauges, unfreed->site->device)->bytes += unfreed->bytes;
     FOR_EACH (const struct site, leak, now->leaks) {
         if (kind_is_on_device(leak->kind))
-            gauge_numbered(pool, gauges, leak->device)->bytes_per_second += leak->bytes_per_second;
+            gauge_numbered(pool, gauges, leak->device)->bytes_per_second +=
+                site_growth_on_device(leak);
     }
     FOR_EACH (const struct process, process, now->processes) {
         if (process->kernel.source)
@@ -126,7 +128,7 @@ static const char *total_reached(const struct report *now, const struct threshol
     uint64_t total = 0;
     FOR_EACH (const struct process, process, now->processes) {
         if (threshold->kind == THRESHOLD_OBJECTS)
-            total += process->objects;
+            total += process->objects - MIN(process->contained_objects, process->objects);
         else
             total += threshold->is_kernels ? process->kernel.bytes : process_held_bytes(process);
     }

@@ -140,6 +140,30 @@ static void read_unfreed(struct reader *reader, const void *raw)
     reader->process->unfreed_bytes += counter(record->bytes);
 }
 
+static void read_containment(struct reader *reader, const void *raw)
+{
+    const struct trace_containment *record = raw;
+    reader->report->containment |= record->kinds & (CONTAIN_EVENTS | CONTAIN_BUFFERS);
+    if (record->obstacle)
+        reader->report->containment_obstacle = name(reader, record->obstacle);
+}
+
+static void read_contained(struct reader *reader, const void *raw)
+{
+    const struct trace_contained *record = raw;
+    struct site *site = site_at(reader, record->site);
+    if (!site)
+        return;
+    site->contained.objects += counter(record->objects);
+    site->contained.bytes += counter(record->bytes);
+    site->contained.times += record->times;
+    site->contained.late_uses += record->late_uses;
+    for (size_t i = NOT_EXEMPT + 1; i < EXEMPTION_COUNT; i++)
+        site->contained.left_alone[i] += counter(record->left_alone[i]);
+    reader->process->contained_objects += counter(record->objects);
+    reader->process->contained_bytes += counter(record->bytes);
+}
+
 /* What the call was given, if the shim saw it; otherwise what the nearest binary on the stack
  * holds. */
 static void find_codes(struct reader *reader, struct error *error)
@@ -500,17 +524,30 @@ void reader_add(struct reader *reader, const struct trace *trace)
         enum trace_type type;
         void (*read)(struct reader *reader, const void *record);
     } readers[] = {
-        {TRACE_SITE, read_site},           {TRACE_UNFREED, read_unfreed},
-        {TRACE_FAILURE, read_failure},     {TRACE_MISUSE, read_misuse},
-        {TRACE_BUILD, read_build},         {TRACE_DEVICE, read_device},
-        {TRACE_KERNEL, read_kernel},       {TRACE_REPAIR, read_repair},
-        {TRACE_TIMELINE, read_timeline},   {TRACE_COUNTER, read_counter},
-        {TRACE_CALL_LOG, read_call_log},   {TRACE_CHECKSUM, read_checksum},
-        {TRACE_CODE, read_code},           {TRACE_UNFOLLOWED, read_unfollowed},
-        {TRACE_LIMIT, read_limit},         {TRACE_RETRY, read_retry},
-        {TRACE_DIAGNOSIS, read_diagnosis}, {TRACE_OVERSIZE, read_oversize},
-        {TRACE_CLOCKS, read_clocks},       {TRACE_HISTORY, read_history},
-        {TRACE_SUSPECT, read_suspect},     {TRACE_BUILD_TIMES, read_build_times},
+        {TRACE_SITE, read_site},
+        {TRACE_UNFREED, read_unfreed},
+        {TRACE_FAILURE, read_failure},
+        {TRACE_MISUSE, read_misuse},
+        {TRACE_BUILD, read_build},
+        {TRACE_DEVICE, read_device},
+        {TRACE_KERNEL, read_kernel},
+        {TRACE_REPAIR, read_repair},
+        {TRACE_TIMELINE, read_timeline},
+        {TRACE_COUNTER, read_counter},
+        {TRACE_CALL_LOG, read_call_log},
+        {TRACE_CHECKSUM, read_checksum},
+        {TRACE_CODE, read_code},
+        {TRACE_UNFOLLOWED, read_unfollowed},
+        {TRACE_LIMIT, read_limit},
+        {TRACE_RETRY, read_retry},
+        {TRACE_DIAGNOSIS, read_diagnosis},
+        {TRACE_OVERSIZE, read_oversize},
+        {TRACE_CLOCKS, read_clocks},
+        {TRACE_HISTORY, read_history},
+        {TRACE_SUSPECT, read_suspect},
+        {TRACE_BUILD_TIMES, read_build_times},
+        {TRACE_CONTAINMENT, read_containment},
+        {TRACE_CONTAINED, read_contained},
     };
     struct report *report = reader->report;
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);

@@ -19,6 +19,8 @@ static size_t least_size(unsigned type)
         [TRACE_MISUSE] = sizeof(struct trace_misuse),
         [TRACE_BUILD] = sizeof(struct trace_build),
         [TRACE_BUILD_TIMES] = sizeof(struct trace_build_times),
+        [TRACE_CONTAINMENT] = sizeof(struct trace_containment),
+        [TRACE_CONTAINED] = sizeof(struct trace_contained),
         [TRACE_DEVICE] = sizeof(struct trace_device),
         [TRACE_KERNEL] = sizeof(struct trace_kernel),
         [TRACE_REPAIR] = sizeof(struct trace_repair),

@@ -1,5 +1,6 @@
 /* The report as JSON. Scripts depend on these fields: add to them, but never change one. */
 #include "base/hash.h"
+#include "shimreport/analyse/containment.h"
 #include "shimreport/format.h"
 #include "shimreport/render/json_stream.h"
 #include "shimreport/render/views.h"
@@ -85,9 +86,7 @@ static json_t *of_leak(const struct report *report, const void *entry)
         "retain", site->is_retain, "growth", growths[site->growth], "per_second",
         real_or_null(site->per_second), "bytes_per_second", real_or_null(site->bytes_per_second),
         "seconds_until_full",
-        real_or_null(kind_is_on_device(site->kind)
-                         ? report_seconds_until_full(report, site->bytes_per_second)
-                         : 0),
+        real_or_null(report_seconds_until_full(report, site_growth_on_device(site))),
         "suppressed_by", site->suppressed_by, "place", format_place(report->pool, site->stack),
         "stack", of_stack(site->stack), "made_at", of_stack(site->origin));
 }
@@ -164,6 +163,35 @@ static json_t *of_unfreed(const struct report *report G_GNUC_UNUSED, const void 
     return json_pack("{sI sI so so}", "count", NUMBER(unfreed->count), "bytes",
                      NUMBER(unfreed->bytes), "object", of_site(unfreed->site), "holder",
                      of_site(unfreed->holder));
+}
+
+static json_t *of_contained_site(const struct report *report, const struct site *site)
+{
+    json_t *reasons = json_object();
+    for (enum trace_exemption why = NOT_EXEMPT + 1; why < EXEMPTION_COUNT; why++) {
+        if (site->contained.left_alone[why] > 0)
+            json_object_set_new(reasons, exemption_id(why),
+                                json_integer(NUMBER(site->contained.left_alone[why])));
+    }
+    return json_pack("{ss ss ss sI sI sI sI so}", "kind", trace_kind_id(site->kind), "call",
+                     site->call, "place", format_place(report->pool, site->stack), "count",
+                     NUMBER(site->contained.objects), "bytes", NUMBER(site->contained.bytes),
+                     "times", NUMBER(site->contained.times), "late_uses",
+                     NUMBER(site->contained.late_uses), "left_alone", reasons);
+}
+
+static json_t *of_containment(const struct report *report)
+{
+    if (!report->containment)
+        return json_null();
+    json_t *sites = json_array();
+    FOR_EACH (struct site, site, report->sites) {
+        if (site_met_containment(site))
+            json_array_append_new(sites, of_contained_site(report, site));
+    }
+    return json_pack("{sb sb ss? so}", "events", (report->containment & CONTAIN_EVENTS) != 0,
+                     "buffers", (report->containment & CONTAIN_BUFFERS) != 0, "stopped_by",
+                     report->containment_obstacle, "sites", sites);
 }
 
 static json_t *of_peak_holder(const struct report *report G_GNUC_UNUSED, const void *entry)
@@ -350,6 +378,7 @@ void json_write_report(const struct report *report, json_dump_callback_t write, 
         {"suppressed", .entries = report->suppressed_leaks, of_leak},
         {"suppressed_errors", .entries = report->suppressed_errors, of_error},
         {"workarounds", .value = workarounds_of(report->counters)},
+        {"containment", .value = of_containment(report)},
         {"usage", .value = usage_of(report->counters)},
         {"totals", .value = totals_of(report)},
         {"peak_holders", .entries = report->peak_holders, of_peak_holder},

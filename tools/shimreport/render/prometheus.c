@@ -16,16 +16,18 @@ enum {
 };
 
 /* X(constant, name, help) */
-#define METRICS(X)                                                              \
-    X(RUNNING, "running", "Processes that are still running.")                  \
-    X(HELD_OBJECTS, "held_objects", "GPU objects held.")                        \
-    X(HELD_BYTES, "held_bytes", "GPU memory held.")                             \
-    X(PEAK_BYTES, "peak_bytes", "The most GPU memory that was held.")           \
-    X(KERNEL_BYTES, "kernel_bytes", "GPU memory, as Linux counts it.")          \
-    X(GROWING_SITES, "growing_sites", "Sites that keep growing.")               \
-    X(SITE_OBJECTS, "site_objects", "Objects held by each of the worst sites.") \
-    X(SITE_BYTES, "site_bytes", "Memory held by each of the worst sites.")      \
-    X(LAUNCHES, "launches_total", "Kernel launches.")                           \
+#define METRICS(X)                                                                  \
+    X(RUNNING, "running", "Processes that are still running.")                      \
+    X(HELD_OBJECTS, "held_objects", "GPU objects held.")                            \
+    X(HELD_BYTES, "held_bytes", "GPU memory held.")                                 \
+    X(PEAK_BYTES, "peak_bytes", "The most GPU memory that was held.")               \
+    X(CONTAINED_OBJECTS, "contained_objects", "Held objects that are contained.")   \
+    X(CONTAINED_BYTES, "contained_bytes", "Held memory that is contained on disk.") \
+    X(KERNEL_BYTES, "kernel_bytes", "GPU memory, as Linux counts it.")              \
+    X(GROWING_SITES, "growing_sites", "Sites that keep growing.")                   \
+    X(SITE_OBJECTS, "site_objects", "Objects held by each of the worst sites.")     \
+    X(SITE_BYTES, "site_bytes", "Memory held by each of the worst sites.")          \
+    X(LAUNCHES, "launches_total", "Kernel launches.")                               \
     X(FAILURES, "failures_total", "Failed calls.")
 
 enum metric {
@@ -121,6 +123,10 @@ static void add_process(struct metrics *metrics, const struct report *report)
     add(metrics, HELD_OBJECTS, "", process->objects);
     add(metrics, HELD_BYTES, "", process->bytes);
     add(metrics, PEAK_BYTES, "", process->peak_bytes);
+    if (report->containment) {
+        add(metrics, CONTAINED_OBJECTS, "", process->contained_objects);
+        add(metrics, CONTAINED_BYTES, "", process->contained_bytes);
+    }
     if (process->kernel.source)
         add(metrics, KERNEL_BYTES, "", process->kernel.bytes);
     add(metrics, GROWING_SITES, "", 0);
