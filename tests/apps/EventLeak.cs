@@ -61,15 +61,15 @@ static class EventLeak
         return data[0];
     }
 
-    static void Main()
+    static void Main(string[] arguments)
     {
-        int status, total = 0;
+        int status, total = 0, calls = arguments.Length > 0 ? int.Parse(arguments[0]) : 20;
         IntPtr platform, device;
         Cl.clGetPlatformIDs(1, out platform, None);
         Cl.clGetDeviceIDs(platform, 0xFFFFFFFF, 1, out device, None);
         IntPtr context = Cl.clCreateContext(None, 1, ref device, None, None, out status);
         IntPtr queue = Cl.clCreateCommandQueue(context, device, 0, out status);
-        for (int call = 1; call <= 20; call++)
+        for (int call = 1; call <= calls; call++)
             total += Compute(context, queue, call);
         Cl.clReleaseCommandQueue(queue);
         Cl.clReleaseContext(context);

@@ -1,0 +1,366 @@
+/* Programs that leak, for containment to keep alive. */
+#include "apps/support.h"
+#include "base/hash.h"
+
+#include <malloc.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MANY = 400,
+    SMALL = 4096,
+};
+
+static const char adding[] = "kernel void add(global uint *data, ulong amount)"
+                             "{ data[get_global_id(0)] += (uint)amount; }";
+
+static size_t frame_size(void)
+{
+    return getenv("FRAME") ? strtoul(getenv("FRAME"), NULL, 10) : SMALL;
+}
+
+/* NULL if the device is full. */
+NOT_INLINED static cl_mem new_frame(struct gpu gpu, long number, cl_event *event)
+{
+    static cl_uint *words;
+    size_t size = frame_size();
+    words = words ? words : malloc(size);
+    for (size_t i = 0; i < size / sizeof *words; i++)
+        words[i] = (cl_uint)number + (cl_uint)i;
+    cl_mem frame = NEW_BUFFER(gpu, size); /* at: frame */
+    bool has_room = frame && clEnqueueWriteBuffer(gpu.queue, frame, CL_TRUE, 0, size, words, 0,
+                                                  NULL, event) == CL_SUCCESS;
+    return has_room ? frame : NULL;
+}
+
+static uint64_t digest_of(struct gpu gpu, cl_mem frame)
+{
+    void *bytes = malloc(frame_size());
+    CHECK(clEnqueueReadBuffer(gpu.queue, frame, CL_TRUE, 0, frame_size(), bytes, 0, NULL, NULL));
+    uint64_t digest = hash_bytes(0, bytes, frame_size());
+    free(bytes);
+    return digest;
+}
+
+static cl_uint first_word(struct gpu gpu, cl_mem buffer)
+{
+    cl_uint word;
+    CHECK(clEnqueueReadBuffer(gpu.queue, buffer, CL_TRUE, 0, sizeof word, &word, 0, NULL, NULL));
+    return word;
+}
+
+static void add(struct gpu gpu, cl_kernel kernel, cl_mem frame, cl_uint waits, const cl_event *list)
+{
+    CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &frame));
+    CHECK(clSetKernelArg(kernel, 1, sizeof(cl_ulong), &(cl_ulong){1000}));
+    CHECK(
+        clEnqueueNDRangeKernel(gpu.queue, kernel, 1, NULL, &(size_t){64}, NULL, waits, list, NULL));
+}
+
+static void give_up(long frames)
+{
+    printf("out of memory after %ld frames\n", frames);
+    exit(1);
+}
+
+/* It leaks a buffer a frame, and now and then reads an old one. With FIXED it makes that again. */
+DEFINE(service)
+{
+    if (getenv("LOOK_UP"))
+        REQUIRE(clGetExtensionFunctionAddressForPlatform(gpu.platform, getenv("LOOK_UP")));
+    cl_kernel kernel = clCreateKernel(gpu_build(gpu, adding), "add", NULL);
+    cl_mem *frames = calloc((size_t)number, sizeof(cl_mem));
+    uint64_t digest = 0;
+    for (long i = 0; i < number; i++) {
+        if (!(frames[i] = new_frame(gpu, i, NULL)))
+            give_up(i);
+        add(gpu, kernel, frames[i], 0, NULL);
+        long old = i % 10 == 9 ? i / 3 : i;
+        if (getenv("FIXED") && old != i) {
+            CHECK(clReleaseMemObject(frames[i]));
+            add(gpu, kernel, frames[old] = new_frame(gpu, old, NULL), 0, NULL);
+        }
+        digest = hash_mix(digest, digest_of(gpu, frames[old]));
+        if (getenv("FIXED"))
+            CHECK(clReleaseMemObject(frames[old]));
+    }
+    printf("%016llx\n", (unsigned long long)digest);
+}
+
+/* It releases each buffer, but not the event that may keep it alive. */
+DEFINE(forgets_events)
+{
+    uint64_t digest = 0;
+    for (long i = 0; i < number; i++) {
+        cl_event event;
+        cl_mem frame = new_frame(gpu, i, &event);
+        if (!frame)
+            give_up(i);
+        digest = hash_mix(digest, digest_of(gpu, frame));
+        CHECK(clReleaseMemObject(frame));
+    }
+    printf("%016llx\n", (unsigned long long)digest);
+}
+
+NOT_INLINED static cl_event new_marker(cl_command_queue queue, cl_uint waits, const cl_event *list)
+{
+    cl_event event;
+    CHECK(clEnqueueMarkerWithWaitList(queue, waits, list, &event));
+    return event;
+}
+
+static cl_int status_of(cl_event event)
+{
+    cl_int status;
+    CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    return status;
+}
+
+static size_t heap_size(void)
+{
+    return mallinfo2().uordblks + mallinfo2().hblkhd;
+}
+
+/* Prints what each leaked event adds to the heap, as it is leaked in several ways. */
+DEFINE(cost_of_events)
+{
+    static const char *const ways[] = {"plain", "retained", "one-in-five", "queue-each"};
+    for (size_t way = 0; way < COUNT_OF(ways); way++) {
+        size_t before = 0;
+        for (long i = -2000; i < number; i++) {
+            before = i == 0 ? heap_size() : before;
+            cl_command_queue queue =
+                way == 3 ? clCreateCommandQueue(gpu.context, gpu.device, 0, NULL) : gpu.queue;
+            cl_event event = NULL;
+            for (int left = way == 2 ? 5 : 1; left > 0; left--) {
+                if (event)
+                    CHECK(clReleaseEvent(event));
+                event = new_marker(queue, 0, NULL);
+            }
+            if (way == 1)
+                CHECK(clRetainEvent(event));
+            if (way == 3)
+                CHECK(clReleaseCommandQueue(queue));
+        }
+        printf("%s %.2f\n", ways[way], ((double)heap_size() - (double)before) / (double)number);
+    }
+}
+
+/* Every release answers the creation, so the retain is the line that leaks. */
+NOT_INLINED static void keep(cl_event event)
+{
+    CHECK(clRetainEvent(event)); /* at: keep */
+}
+
+NOT_INLINED static void make_and_release(struct gpu gpu, void (*between)(cl_event event))
+{
+    cl_event event;
+    CHECK(clEnqueueMarkerWithWaitList(gpu.queue, 0, NULL, &event));
+    between(event);
+    CHECK(clReleaseEvent(event));
+}
+
+DEFINE(leaks_by_retaining)
+{
+    for (int i = 0; i < MANY; i++)
+        make_and_release(gpu, keep);
+}
+
+/* Prints how many of the events in a ring had lost their times when their turn came. */
+DEFINE(profiled_ring)
+{
+    cl_command_queue queue =
+        clCreateCommandQueue(gpu.context, gpu.device, CL_QUEUE_PROFILING_ENABLE, NULL);
+    cl_event *ring = calloc((size_t)number, sizeof(cl_event));
+    int lost = 0;
+    for (long i = 0; i < 4 * number; i++) {
+        cl_event *place = &ring[i % number];
+        cl_ulong time;
+        cl_int status = *place ? clGetEventProfilingInfo(*place, CL_PROFILING_COMMAND_END,
+                                                         sizeof time, &time, NULL)
+                               : CL_SUCCESS;
+        REQUIRE(status == CL_SUCCESS || status == CL_PROFILING_INFO_NOT_AVAILABLE);
+        lost += status != CL_SUCCESS;
+        if (*place)
+            CHECK(clReleaseEvent(*place));
+        *place = new_marker(queue, 0, NULL);
+        CHECK(clFinish(queue));
+    }
+    printf("%d\n", lost);
+}
+
+/*
+ * Events that have failed or not finished keep their status, and a marker waits for no others. What
+ * is volatile here and below keeps the compiler from making several sites of one.
+ */
+DEFINE(unfinished_events)
+{
+    cl_command_queue held =
+        clCreateCommandQueue(gpu.context, gpu.device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+    cl_command_queue doomed = clCreateCommandQueue(gpu.context, gpu.device, 0, NULL);
+    cl_event gates[] = {clCreateUserEvent(gpu.context, NULL), clCreateUserEvent(gpu.context, NULL)};
+    const cl_command_queue queues[] = {held, doomed, gpu.queue};
+    const cl_event *const lists[] = {&gates[0], &gates[1], NULL};
+    cl_event events[MANY];
+    for (volatile int i = 0; i < MANY; i++) {
+        volatile int which = i == 50 ? 0 : i == 51 ? 1 : 2;
+        events[i] = new_marker(queues[which], lists[which] != NULL, lists[which]);
+        if (i == 51)
+            CHECK(clSetUserEventStatus(gates[1], -100));
+        CHECK(clFinish(gpu.queue));
+    }
+    REQUIRE(status_of(events[50]) > CL_COMPLETE && status_of(events[51]) < CL_COMPLETE);
+    cl_event marker = new_marker(held, 1, &events[60]);
+    CHECK(clFlush(held));
+    usleep(100 * 1000);
+    printf("%d\n", status_of(marker) == CL_COMPLETE);
+    CHECK(clSetUserEventStatus(gates[0], CL_COMPLETE));
+    CHECK(clWaitForEvents(1, &events[50]));
+}
+
+static void ignore(cl_mem buffer, void *data)
+{
+    (void)buffer, (void)data;
+}
+
+static void increment(void *block)
+{
+    ++**(cl_uint **)block;
+}
+
+/* One buffer for each reason to leave it alone, among many that can go. */
+DEFINE(unmovable)
+{
+    static _Alignas(SMALL) cl_uint own[SMALL];
+    struct gpu held = gpu;
+    held.queue = clCreateCommandQueue(gpu.context, gpu.device, 0, NULL);
+    cl_event gate = clCreateUserEvent(gpu.context, NULL);
+    cl_program program = gpu_build(gpu, adding);
+    cl_kernel kernel = clCreateKernel(program, "add", NULL);
+    cl_kernel other = clCreateKernel(program, "add", NULL);
+    cl_mem buffers[MANY], image = NULL, parent;
+    cl_uint *mapped = NULL;
+    for (volatile cl_uint i = 0; i < MANY; i++) {
+        own[0] = i <= 10 ? i : 10;
+        cl_uint words[SMALL / sizeof(cl_uint)] = {i};
+        volatile cl_mem_flags flags = i == 10 ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR;
+        void *volatile host = i == 10 ? own : words;
+        cl_mem buffer = buffers[i] = clCreateBuffer(gpu.context, flags, SMALL, host, NULL);
+        cl_image_desc shape = {CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 16, .buffer = buffer};
+        if (i == 11)
+            mapped = clEnqueueMapBuffer(gpu.queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, SMALL, 0, NULL,
+                                        NULL, NULL);
+        if (i == 12)
+            image = clCreateImage(gpu.context, 0, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8},
+                                  &shape, NULL, NULL);
+        if (i == 13)
+            add(held, other, buffer, 1, &gate);
+        if (i == 14)
+            add(gpu, other, buffer, 0, NULL);
+        if (i == 15)
+            CHECK(clSetMemObjectDestructorCallback(buffer, ignore, NULL));
+    }
+    *mapped = 111;
+    CHECK(clEnqueueUnmapMemObject(gpu.queue, buffers[11], mapped, 0, NULL, NULL));
+    CHECK(clGetImageInfo(image, CL_IMAGE_BUFFER, sizeof(cl_mem), &parent, NULL));
+    REQUIRE(parent == buffers[12]);
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clFinish(held.queue));
+    CHECK(clEnqueueNDRangeKernel(gpu.queue, other, 1, NULL, &(size_t){64}, NULL, 0, NULL, NULL));
+    add(gpu, kernel, buffers[16], 0, NULL);
+    cl_mem block = buffers[17];
+    CHECK(clEnqueueNativeKernel(gpu.queue, increment, &block, sizeof(cl_mem), 1, &buffers[17],
+                                &(const void *){&block}, 0, NULL, NULL));
+    for (int i = 10; i < 20; i++)
+        printf("%u ", first_word(gpu, buffers[i]));
+}
+
+/* After `number` frames it looks up a function that the shim does not know. */
+DEFINE(unknown_function)
+{
+    cl_int (*peek)(cl_command_queue, cl_mem, cl_event, cl_uint, const cl_event *, cl_uint *) = NULL;
+    cl_mem frames[MANY];
+    cl_event events[MANY];
+    for (long i = 0; i < MANY; i++) {
+        if (i == number)
+            peek = clGetExtensionFunctionAddressForPlatform(gpu.platform, "clEnqueuePeekACME");
+        frames[i] = new_frame(gpu, i, &events[i]);
+    }
+    for (cl_uint i = 0, word; i < MANY; i++) {
+        CHECK(peek(gpu.queue, frames[i], events[i], MANY - i, events + i, &word));
+        REQUIRE(word == i);
+    }
+}
+
+/* What a daemon does to its descriptors, and what a child does to its buffers, changes nothing. */
+DEFINE(closes_and_forks)
+{
+    cl_mem frames[MANY];
+    for (long i = 0; i < MANY; i++)
+        frames[i] = new_frame(gpu, i, NULL);
+    for (int descriptor = 3; descriptor < 1024; descriptor++)
+        REQUIRE(close(descriptor) != 0);
+    if (fork() == 0) {
+        for (long i = 0; i < MANY; i++) {
+            CHECK(clReleaseMemObject(frames[i]));
+            frames[i] = NULL;
+        }
+        for (long i = 0; i < MANY; i++)
+            frames[i] = new_frame(gpu, -i, NULL);
+        _exit(first_word(gpu, frames[100]) != (cl_uint)-100);
+    }
+    int status;
+    REQUIRE(wait(&status) > 0 && status == 0);
+    for (cl_uint i = 0; i < MANY; i++)
+        REQUIRE(first_word(gpu, frames[i]) == i);
+}
+
+/* Changes a byte of the first contained buffer, as a failing disk might. */
+static void damage_the_file(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    char line[4096];
+    while (fgets(line, sizeof line, maps) && !strstr(line, "gpushim-contained"))
+        continue;
+    REQUIRE(!feof(maps));
+    ((char *)(uintptr_t)strtoull(line, NULL, 16))[100] ^= 1;
+    fclose(maps);
+}
+
+DEFINE(bad_disk)
+{
+    cl_mem frames[MANY];
+    for (long i = 0; i < MANY; i++)
+        frames[i] = new_frame(gpu, i, NULL);
+    damage_the_file();
+    for (cl_uint i = 0, word; i < MANY; i++) {
+        cl_int status = clEnqueueReadBuffer(gpu.queue, frames[i], CL_TRUE, 0, sizeof word, &word, 0,
+                                            NULL, NULL);
+        if (status != CL_SUCCESS || word != i)
+            printf("%u: %d\n", i, status);
+        CHECK(clReleaseMemObject(frames[i]));
+    }
+}
+
+DEFINE(releases_twice)
+{
+    cl_event events[MANY];
+    for (int i = 0; i < MANY; i++)
+        events[i] = new_marker(gpu.queue, 0, NULL);
+    CHECK(clReleaseEvent(events[100]));
+    REQUIRE(clReleaseEvent(events[100]) == CL_INVALID_EVENT); /* at: twice */
+}
+
+int main(int count, char **arguments)
+{
+    static const struct scenario scenarios[] = {
+        SCENARIO(service),          SCENARIO(forgets_events),
+        SCENARIO(cost_of_events),   SCENARIO(leaks_by_retaining),
+        SCENARIO(profiled_ring),    SCENARIO(unfinished_events),
+        SCENARIO(unmovable),        SCENARIO(unknown_function),
+        SCENARIO(closes_and_forks), SCENARIO(releases_twice),
+        SCENARIO(bad_disk),
+    };
+    REQUIRE(count > 1);
+    return run_scenario(scenarios, COUNT_OF(scenarios), arguments);
+}
