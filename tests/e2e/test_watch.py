@@ -136,6 +136,14 @@ def test_a_service_is_followed_through_its_restarts(user):
             assert watch.wait() == 1
 
 
+def test_the_metrics_say_that_a_guarded_process_has_ended(user):
+    with service(user, "leak=10 pause") as process:
+        with watcher(user, "--until=1G", "--prometheus=-") as watch:
+            wait_for(watch, "gpushim_failures_total")
+            process.kill()
+            assert re.findall(r"^gpushim_running{.*} (\d)$", watch.stdout.read(), re.M)[-1] == "0"
+
+
 def test_a_removed_trace_is_no_pass(user):
     with service(user, "leak=10 pause"), watcher(user, "--until=1G", "a.trace") as watch:
         wait_for(watch, "10 buffers")

@@ -62,8 +62,8 @@ Test(forecast, uneven_leaks_are_met_in_time)
 {
     double with_noise = alarm_time(noisy, 5, 3000);
     double in_batches = alarm_time(batches, 5, 3000);
-    cr_assert(with_noise > 900 && with_noise < 1800 - HORIZON / 2, "%g", with_noise);
-    cr_assert(in_batches > 900 && in_batches < 2000 - HORIZON / 2, "%g", in_batches);
+    cr_assert(with_noise > 900 && with_noise < 1800 - HORIZON / 2.0, "%g", with_noise);
+    cr_assert(in_batches > 900 && in_batches < 2000 - HORIZON / 2.0, "%g", in_batches);
 }
 
 Test(forecast, what_is_no_leak_is_never_met)

@@ -151,9 +151,19 @@ static const struct process *lost_process(const struct watch *watch)
     return NULL;
 }
 
+/* Or else they would say for ever that the process is running. */
+static void write_last_metrics(const struct watch *watch)
+{
+    FOR_EACH (struct process, process, latest_reading(watch)->processes)
+        process->state = PROCESS_STOPPED_SHORT;
+    reporting_write_metrics(watch->reporting, latest_reading(watch));
+}
+
 /* No process is running, or none that can be seen. */
 static int wait_or_end(struct watch *watch, bool has_finished)
 {
+    if (watch->first && !watch->is_waiting && watch->reporting->prometheus)
+        write_last_metrics(watch);
     const struct process *lost = lost_process(watch);
     if (lost) {
         print_error("%s was removed, so pid %u cannot be watched", lost->path, (unsigned)lost->pid);
