@@ -10,6 +10,7 @@ enum {
     GPU_INVALID_VALUE = 1,
     GPU_OUT_OF_MEMORY = 2,
     GPU_UNLOADING = 4,
+    GPU_INVALID_CONFIGURATION = 9,
     GPU_STUB_LIBRARY = 34,
     GPU_INSUFFICIENT_DRIVER = 35,
     GPU_INVALID_DEVICE = 101,
@@ -21,8 +22,6 @@ enum {
     GPU_ILLEGAL_ADDRESS = 700,
     GPU_TOO_MANY_RESOURCES = 701,
     GPU_LAUNCH_TIMEOUT = 702,
-    GPU_ASSERT = 710,
-    GPU_STACK_ERROR = 714, /* from here to the next, all are faults of a kernel */
     GPU_LAUNCH_FAILED = 719,
     GPU_NOT_SUPPORTED = 801,
     GPU_UNKNOWN = 999,
@@ -49,7 +48,11 @@ enum {
     LOCATION_DEVICE = 1,
     ALLOCATION_MANAGED = 2,
     NODE_KERNEL = 0, /* older HIP numbers its nodes from 1 */
+    NODE_COPY = 1,
     NODE_GRAPH = 4,
+    NODE_ALLOCATION = 10,
+    NODE_FREE = 11,
+    NODE_CONDITIONAL = 13, /* only in CUDA */
     /* The newest release whose variants functions.def lists. */
     NEWEST_KNOWN_CUDA = 13000,
 };

@@ -9,21 +9,16 @@ enum {
     LONGEST_PROBE = 512,
 };
 
-struct request {
-    uintptr_t result; /* where the allocation was to be put; only ever compared */
-    uint64_t bytes;
-};
-
 /* The thread's failures since its last launch. */
 static PER_THREAD struct pending {
     const struct trace_failure *failure;
     uint64_t count;
     uint64_t source; /* which must itself be built in the end; 0 for a probe */
-    struct request request;
+    struct allocation_request request;
 } pending[MAX_PENDING];
 static PER_THREAD size_t pending_count;
 static PER_THREAD uint64_t last_source;
-static PER_THREAD struct request last_request;
+static PER_THREAD struct allocation_request last_request;
 
 void retries_note_source(const char *source)
 {
@@ -32,13 +27,7 @@ void retries_note_source(const char *source)
 
 void retries_note_request(const void *result, uint64_t bytes)
 {
-    last_request = (struct request){(uintptr_t)result, bytes};
-}
-
-/* A smaller allocation that is put elsewhere is the program's next one, and not a retry. */
-static bool is_made_good(struct request refused)
-{
-    return last_request.result == refused.result || last_request.bytes >= refused.bytes;
+    last_request = (struct allocation_request){(uintptr_t)result, bytes};
 }
 
 static bool is_build(const struct trace_call *call)
@@ -76,7 +65,7 @@ void retries_note_failure(const struct trace_failure *failure)
     if (at < MAX_PENDING) {
         pending[at].count++;
         pending[at].request =
-            starts_with(failure->call.name, "cl") ? (struct request){0} : last_request;
+            starts_with(failure->call.name, "cl") ? (struct allocation_request){0} : last_request;
     }
 }
 
@@ -97,7 +86,7 @@ RARE static void settle_pending(const struct trace_call *call)
         const struct trace_call *failed = &pending[at].failure->call;
         bool is_probe = is_build(failed) && !pending[at].source;
         bool is_retry = family && starts_with(failed->name, family) &&
-                        is_made_good(pending[at].request) &&
+                        request_is_retry(last_request, pending[at].request) &&
                         (!pending[at].source || pending[at].source == last_source);
         if (is_retry || (is_launch && is_probe))
             record_retry(pending[at]);

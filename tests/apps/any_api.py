@@ -50,6 +50,11 @@ def hooked():
     }
 
 
+def exported():
+    lines = re.findall(r"^entries (.*)", (TABLES.parent / "api/exports.inc").read_text(), re.M)
+    return ", ".join(lines).split(", ")
+
+
 def untracked():
     return set(re.findall(r"^UNTRACKED\((\w+)", (TABLES / "untracked.def").read_text(), re.M))
 

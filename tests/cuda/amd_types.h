@@ -4,6 +4,7 @@
 SAME(ours::GPU_INVALID_VALUE, hipErrorInvalidValue);
 SAME(ours::GPU_OUT_OF_MEMORY, hipErrorOutOfMemory);
 SAME(ours::GPU_UNLOADING, hipErrorDeinitialized);
+SAME(ours::GPU_INVALID_CONFIGURATION, hipErrorInvalidConfiguration);
 SAME(ours::GPU_NOT_READY, hipErrorNotReady);
 SAME(ours::GPU_NOT_SUPPORTED, hipErrorNotSupported);
 SAME(ours::COPY_TO_DEVICE, hipMemcpyHostToDevice);

@@ -1,7 +1,8 @@
 /*
  * A library with every CUDA and HIP function that the shim exports. Most do nothing and write
  * nothing, so the caller fills in its own handles. What it models is the last error of a runtime:
- * CUDA's is replaced by a failure, and up to ROCm 6 HIP's is replaced by every status.
+ * CUDA's is replaced by a failure, and up to ROCm 6 HIP's is replaced by every status. ROCm 7 keeps
+ * both, and gives the second to hipExtGetLastError().
  *
  * The Makefile gives each exported name a weak definition that calls fake_answer().
  */
@@ -18,6 +19,7 @@ int fake_status;        /* of the next call that is not one of the questions bel
 int fake_questions;     /* the status of those questions which may fail */
 int fake_keeps_success; /* as HIP does, up to ROCm 6 */
 int fake_last_error;
+int fake_last_status;
 int fake_device;
 void *fake_context;
 void *fake_capturing;
@@ -25,7 +27,7 @@ void *fake_capturing;
 /* A graph is an array of these, which ends with a type of -1. */
 struct node {
     intptr_t type;
-    void *content; /* a kernel, or another graph */
+    void *content; /* a kernel, a copy, or another graph */
 };
 
 /* Device memory is from DEVICE_START to DEVICE_END, in blocks of BLOCK bytes. */
@@ -37,6 +39,7 @@ enum {
 
 static int remember(int status)
 {
+    fake_last_status = status;
     if (status != GPU_SUCCESS || fake_keeps_success)
         fake_last_error = status;
     return status;
@@ -49,10 +52,10 @@ int fake_answer(const char *name)
     return starts_with(name, "cu") && !starts_with(name, "cuda") ? status : remember(status);
 }
 
-static int take_last_error(void)
+static int take(int *kept)
 {
-    int status = fake_last_error;
-    fake_last_error = GPU_SUCCESS;
+    int status = *kept;
+    *kept = GPU_SUCCESS;
     return status;
 }
 
@@ -71,16 +74,16 @@ static bool is_on_device(uintptr_t address)
 }
 
 /* clang-format off */
-int cudaGetLastError(void) { return take_last_error(); }
+int cudaGetLastError(void) { return take(&fake_last_error); }
 int cudaPeekAtLastError(void) { return fake_last_error; }
 int cudaGetDevice(int *device) { *device = fake_device; return remember(0); }
 int cudaDriverGetVersion(int *version) { *version = 13000; return remember(0); }
 int cudaRuntimeGetVersion(int *version) { *version = 13000; return remember(0); }
 int cudaStreamIsCapturing(void *stream, int *state) { *state = stream == fake_capturing; return remember(fake_questions); }
 
-int hipGetLastError(void) { return take_last_error(); }
-int hipExtGetLastError(void) { return take_last_error(); }
-int hipPeekAtLastError(void) { return fake_last_error; }
+int hipGetLastError(void) { return take(&fake_last_error); }
+int hipExtGetLastError(void) { return take(fake_keeps_success ? &fake_last_error : &fake_last_status); }
+int hipPeekAtLastError(void) { return remember(fake_last_error); }
 int hipGetDevice(int *device) { *device = fake_device; return remember(0); }
 int hipDeviceGetName(char *name, int size, int device) { snprintf(name, (size_t)size, "Fake AMD GPU"); return remember(fake_questions); }
 int hipDeviceTotalMem(size_t *bytes, int device) { *bytes = 1 << 30; return remember(fake_questions); }
@@ -89,8 +92,10 @@ int hipMemGetAddressRange(uintptr_t *start, size_t *size, uintptr_t address) { r
 int hipGraphGetNodes(void *graph, void **nodes, size_t *count) { return remember(fake_questions ? fake_questions : get_nodes(graph, nodes, count)); }
 int hipGraphNodeGetType(struct node *node, int *type) { *type = (int)node->type; return remember(0); }
 int hipGraphKernelNodeGetParams(struct node *node, struct hip_kernel_node *kernel) { kernel->function = node->content; return remember(0); }
+int hipGraphChildGraphNodeGetGraph(struct node *node, void **graph) { *graph = node->content; return remember(0); }
 
 int cuDeviceGetName(char *name, int size, int device) { snprintf(name, (size_t)size, "Fake GPU"); return 0; }
+int cuDeviceGetAttribute(int *value, int attribute, int device) { *value = attribute == ATTRIBUTE_THREADS_PER_BLOCK ? 1024 : 0; return 0; }
 int cuCtxGetDevice(int *device) { *device = fake_device; return 0; }
 int cuCtxGetCurrent(void **context) { *context = fake_context; return 0; }
 int cuStreamIsCapturing(void *stream, int *state) { *state = stream == fake_capturing; return 0; }
@@ -99,5 +104,6 @@ int cuArray3DGetDescriptor_v2(struct array3d_descriptor *shape, void *array) { *
 int cuGraphGetNodes(void *graph, void **nodes, size_t *count) { return get_nodes(graph, nodes, count); }
 int cuGraphNodeGetType(struct node *node, int *type) { *type = (int)node->type; return 0; }
 int cuGraphKernelNodeGetParams(struct node *node, struct kernel_node *kernel) { kernel->function = node->content; return 0; }
+int cuGraphMemcpyNodeGetParams(struct node *node, struct copy3d *copy) { *copy = *(struct copy3d *)node->content; return 0; }
 int cuGraphChildGraphNodeGetGraph(struct node *node, void **graph) { *graph = node->content; return 0; }
 /* clang-format on */

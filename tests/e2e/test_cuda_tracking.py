@@ -100,20 +100,27 @@ def test_each_object_is_held_until_it_is_freed(user):
 
 @pytest.mark.parametrize("prefix, keeps_success", [("cuda", 0), ("hip", 1), ("hip", 0)])
 def test_every_hook_leaves_the_last_error_as_it_was(user, prefix, keeps_success):
-    script = f"""import itertools
+    script = f"""import itertools, re
 gpu.set(keeps_success={keeps_success})
 gpu.{prefix}StreamBeginCapture()
-names = [name for name in gpu.hooked if name.lstrip("_").startswith("{prefix}")]
-names += [f"{prefix}{{name}}" for name in ("GetLastError", "PeekAtLastError", "Memset")]
-statuses = 0, 1, 2, 35, 101, 209, 222, 600, 700, 701, 999
-for name, status, pending, questions in itertools.product(names, statuses, (0, 209), (400, 0)):
+names = [name for name in exported() if name.lstrip("_").startswith("{prefix}")]
+hooked = [name for name in names if name in gpu.hooked]
+# The fake's own answers need real arguments, and the shim only forwards them.
+asked = "GetDevice$|Version|IsCapturing$|GetName|TotalMem|AddressRange|Graph.*Get"
+forwarded = [name for name in names if not re.search(f"{{asked}}|_(pt..|spt)$", name)]
+cases = [
+    *itertools.product(hooked, (0, 1, 2, 35, 101, 209, 222, 700, 701, 999), (0, 209), (400, 0)),
+    *itertools.product(forwarded, (0, 999), (0, 209), [0]),
+]
+for name, status, pending, questions in cases:
     parameters = [name for _, name in gpu.hooked.get(name, (0, ()))[1]]
     values = dict(made=64, stream=64, direction=4, to=64, size=1)
     gpu.set(status=status, last_error=pending, questions=questions)
     result = getattr(gpu, name)(**{{key: values[key] for key in parameters if key in values}})
-    print(name, status, pending, questions, result, gpu.variable("last_error").value)"""
+    kept = "last_error", *["last_status"] * ("{prefix}" == "hip")
+    print(name, status, pending, questions, result, *(gpu.variable(it).value for it in kept))"""
     without = run(user, script, shim=False).splitlines()
-    assert len(without) > 4000 and f"{prefix}LaunchKernel 209 0 0 209 209" in without
+    assert len(without) > 4000 and f"{prefix}LaunchKernel 209 0 0 209 209" in "".join(without)
     assert run(user, script, GPUSHIM_LOG="quiet").splitlines() == without
 
 
@@ -242,13 +249,42 @@ gpu.{module}ModuleGetFunction(made=128, name=b"edge")
 gpu.{prefix}StreamBeginCaptureToGraph(); gpu.set(capturing=512)
 gpu.{prefix}LaunchKernel(function=64, stream=512)
 child = graph(0, 128)
-whole = graph(0, 64, 1, 0, 0, 64, 4, addressof(child))
+whole = graph(0, 64, 2, 0, 0, 64, 4, addressof(child))
 gpu.{prefix}GraphInstantiateWithFlags(made=192, graph=whole)
 for _ in range(5): gpu.{prefix}GraphLaunch(executable=192)
 gpu.{prefix}GraphExecUpdate(executable=192, graph=child); gpu.{prefix}GraphLaunch(executable=192)
 gpu.{prefix}GraphExecDestroy(executable=192); gpu.{prefix}GraphLaunch(executable=192)""",
     )
-    assert launches(user) == {"blur": 10, "edge": 1 if prefix == "hip" else 6, "(graph)": 1}
+    assert launches(user) == {"blur": 10, "edge": 6, "(graph)": 1}
+
+
+def test_a_graphs_copies_count_at_each_launch_and_not_at_the_capture(user):
+    run(
+        user,
+        """side = lambda kind: (0, 0, 0, 0, kind, *[0] * 6)
+copy = lambda source, to, size: (c_uint64 * 25)(*side(source), *side(to), size, 1, 1)
+copies = copy(1, 2, 100), copy(2, 1, 7), copy(2, 2, 1000)
+gpu.cuStreamBeginCaptureToGraph(); gpu.set(capturing=512)
+gpu.cuMemcpyHtoDAsync_v2(size=100, stream=512)
+nodes = (c_int64 * 8)(*(word for it in copies for word in (1, addressof(it))), -1)
+gpu.cuGraphInstantiateWithFlags(made=64, graph=nodes)
+for _ in range(3): gpu.cuGraphLaunch(executable=64)""",
+    )
+    usage = user.report()["usage"]
+    assert (usage["bytes_to_device"], usage["bytes_to_host"]) == (300, 21)
+
+
+@pytest.mark.parametrize(
+    "types, is_named", [((10, 11), False), ((10, 10, 11), True), ((13,), True)]
+)
+def test_a_graph_that_keeps_memory_or_has_conditions_is_named(user, types, is_named):
+    words = [word for node_type in types for word in (node_type, 0)]
+    run(
+        user,
+        f"""gpu.cuGraphInstantiateWithFlags(made=64, graph=(c_int64 * 8)(*{words}, -1))
+gpu.cuGraphLaunch(executable=64); gpu.cuGraphExecDestroy(executable=64)""",
+    )
+    assert [found["type"] for found in user.report()["findings"]] == ["unfollowed-calls"] * is_named
 
 
 def test_every_copy_is_counted_in_its_direction(user):
@@ -333,6 +369,32 @@ def test_a_caching_allocator_retries_before_it_is_spilled(
     types = {found["type"] for found in user.report()["findings"]}
     assert finding in types and "failed-call" not in types
     assert ("spilled" in types) == (finding == "spilled")
+    assert ("GPUSHIM_SPILL_WHEN=retried." in json.dumps(user.report())) == (finding == "spilled")
+
+
+def test_pytorchs_allocator_is_known_through_a_shared_runtime(user):
+    source = user.write(
+        "cache.c", CACHE.replace("cuMemAlloc_v2", "cudaMalloc").replace("cuMemFree_v2", "cudaFree")
+    )
+    runtime = FAKE_CUDA / "runtime/libcudart.so.12"
+    user.run("cc", "-shared", "-fPIC", source, runtime, "-o", "libc10_cuda.so", shim=False)
+    script = "from ctypes import *; c = CDLL('./libc10_cuda.so'); c.keep(7 << 20); c.use(8 << 20)"
+    settings = {"GPUSHIM_MEMORY_BUDGET": "10M", "GPUSHIM_SPILL": "20M"}
+    result = user.python(script, LD_LIBRARY_PATH=f"{FAKE_CUDA}:{runtime.parent}", **settings)
+    assert result.stdout == "emptied, retry 0"
+    assert [found["type"] for found in user.report()["findings"]] == ["recovered-call"]
+
+
+def test_a_runtime_that_calls_a_large_block_an_invalid_configuration(user):
+    run(user, "gpu.cuInit(0); gpu.set(status=9); gpu.cudaLaunchKernel(block=(50, 40, 1))")
+    (error,) = user.report()["errors"]
+    assert error["explanation"] == "The block has 2000 threads, and the device allows 1024."
+
+
+def test_an_unknown_error_of_graphics_is_no_failure_to_start(user):
+    run(user, "gpu.cuMemAlloc_v2(made=64); gpu.set(status=999); gpu.cuGraphicsEGLRegisterImage()")
+    failure, leak = user.report()["findings"]
+    assert "could not share the graphics object" in failure["title"] and leak["type"] == "leak"
 
 
 @pytest.mark.parametrize("size, verdict", [(9, "recovered-call"), (8, "failed-call")])

@@ -1,8 +1,9 @@
 /* Copies between the host and a device: their totals and checksums. */
 #include "cuda/api/handlers.h"
+#include "cuda/driver/directions.h"
 #include "cuda/repair/row_copies.h"
+#include "cuda/state/graphs.h"
 #include "formats/cuda_arrays.h"
-#include "ledger/ledger.h"
 #include "record/counters.h"
 #include "record/pending_launches.h"
 #include "record/unfollowed.h"
@@ -12,46 +13,12 @@ static bool is_counted(const struct cuda_call *call, int status)
     return status == GPU_SUCCESS && !call->base.is_inner;
 }
 
-/* NULL stands for an array or a symbol. Ordinary memory is unknown to the library. */
-static bool is_on_host(const struct cuda_call *call, const void *pointer)
-{
-    int type = MEMORY_HOST;
-    if (!pointer)
-        return false;
-    if (DRIVER(call, cuPointerGetAttribute, &type, POINTER_MEMORY_TYPE, pointer) !=
-        GPU_NOT_SUPPORTED)
-        return type == MEMORY_HOST;
-    /* HIP's releases number the types of memory differently, so the ledger is asked. */
-    void *start = NULL;
-    size_t size;
-    if (call->api == API_HIP)
-        (void)ASK_RUNTIME(call, MemGetAddressRange, &start, &size, pointer);
-    enum trace_kind kind = ledger_kind_in(start ? start : pointer, FAMILY_ALLOCATION);
-    return kind == KIND_HOST || kind == KIND_REGISTERED || (kind == KIND_COUNT && !start);
-}
-
-static int direction_between(bool is_to_host, bool is_from_host)
-{
-    if (is_to_host == is_from_host)
-        return COPY_ON_DEVICE;
-    return is_to_host ? COPY_TO_HOST : COPY_TO_DEVICE;
-}
-
-static int resolve(const struct cuda_call *call, int direction, const void *to, const void *from)
-{
-    return direction == COPY_BY_ADDRESS
-               ? direction_between(is_on_host(call, to), is_on_host(call, from))
-               : direction;
-}
-
-/*
- * `to` gets a checksum if it is on the host and has an address. An asynchronous copy is waited for
- * first, unless a graph is capturing it.
- */
+/* `to` gets a checksum if it is on the host and has an address, after a wait if it needs one. */
 static void note_copy(struct cuda_call *call, int direction, struct rows to, void *stream)
 {
     bool is_async = cuda_has_trait(call, TRAIT_ASYNC);
-    if (direction != COPY_TO_HOST && direction != COPY_TO_DEVICE)
+    if ((direction != COPY_TO_HOST && direction != COPY_TO_DEVICE) ||
+        (is_async && graph_is_capturing(call, stream)))
         return;
     counter_add(direction == COPY_TO_HOST ? COUNTER_TO_HOST : COUNTER_TO_DEVICE,
                 (uint64_t)to.width * to.count);
@@ -60,6 +27,7 @@ static void note_copy(struct cuda_call *call, int direction, struct rows to, voi
             (struct launch_scope){LAUNCH_BY_CUDA, SCOPE_QUEUE, cuda_stream(call, stream)});
     if (direction != COPY_TO_HOST || !to.first || !checksums_are_wanted())
         return;
+    /* A wait would spoil a capture, even one whose beginning was not seen. */
     if (!is_async || (!cuda_is_capturing(call, stream) &&
                       DRIVER(call, cuStreamSynchronize, cuda_stream(call, stream)) == GPU_SUCCESS))
         checksum_record(&call->base.origin, NULL, 0, to);
@@ -70,7 +38,7 @@ int cuda_copy_rows(struct cuda_call *call, int direction, struct rows to, const 
 {
     int status = cuda_proceed(call);
     if (is_counted(call, status))
-        note_copy(call, resolve(call, direction, to.first, from), to, stream);
+        note_copy(call, copy_direction(call, direction, to.first, from), to, stream);
     return status;
 }
 
@@ -85,21 +53,10 @@ int cuda_copy_batch(struct cuda_call *call, void *const *to, const void *const *
 {
     int status = cuda_proceed(call);
     for (size_t i = 0; is_counted(call, status) && i < count; i++)
-        note_copy(call, resolve(call, COPY_BY_ADDRESS, to[i], from[i]), one_row(NULL, sizes[i]),
-                  NULL);
+        note_copy(call, copy_direction(call, COPY_BY_ADDRESS, to[i], from[i]),
+                  one_row(NULL, sizes[i]), NULL);
     return status;
 }
-
-static bool is_hosts_side(const struct cuda_call *call, int memory_type, uintptr_t unified)
-{
-    return memory_type == MEMORY_UNIFIED ? is_on_host(call, (void *)unified)
-                                         : memory_type == MEMORY_HOST;
-}
-
-/* For the sides of both of the driver's descriptions. */
-#define DIRECTION_OF(call, copy)                                                      \
-    direction_between(is_hosts_side(call, (copy)->to.memory_type, (copy)->to.device), \
-                      is_hosts_side(call, (copy)->from.memory_type, (copy)->from.device))
 
 int cuda_driver_copy_2d(struct cuda_call *call, const struct copy2d *copy, void *stream)
 {
@@ -107,7 +64,7 @@ int cuda_driver_copy_2d(struct cuda_call *call, const struct copy2d *copy, void 
     if (!is_counted(call, status) || !copy)
         return status;
     struct rows to = {copy_side_row(&copy->to, 0), copy->width_bytes, copy->height, copy->to.pitch};
-    note_copy(call, DIRECTION_OF(call, copy), to, stream);
+    note_copy(call, copy_direction_2d(call, copy), to, stream);
     return status;
 }
 
@@ -121,7 +78,7 @@ int cuda_driver_copy_3d(struct cuda_call *call, const struct copy3d *copy, void 
 {
     int status = cuda_proceed(call);
     if (is_counted(call, status) && copy)
-        note_copy(call, DIRECTION_OF(call, copy), rows_of(copy->extent, 1), stream);
+        note_copy(call, copy_direction_3d(call, copy), rows_of(copy->extent, 1), stream);
     return status;
 }
 
@@ -144,8 +101,9 @@ int cuda_runtime_copy_3d(struct cuda_call *call, const struct runtime_copy3d *co
     size_t element_bytes = array ? element_bytes_of(call, array) : 1;
     if (element_bytes == 0)
         unfollowed_record(&call->base.origin);
-    note_copy(call,
-              resolve(call, copy->direction, copy->to.memory.pointer, copy->from.memory.pointer),
-              rows_of(copy->extent, element_bytes), stream);
+    note_copy(
+        call,
+        copy_direction(call, copy->direction, copy->to.memory.pointer, copy->from.memory.pointer),
+        rows_of(copy->extent, element_bytes), stream);
     return status;
 }

@@ -5,8 +5,7 @@
 
 #include <stdatomic.h>
 
-/* Graphs that a capture is adding to. Its end returns the same graph, which has an owner already.
- */
+/* Graphs that a capture is adding to. Its end returns the same graph, which is not new. */
 static void *_Atomic lent[64];
 
 static bool replace_lent(void *old, void *new)

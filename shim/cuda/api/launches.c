@@ -3,6 +3,7 @@
 #include "cuda/driver/devices.h"
 #include "cuda/state/graphs.h"
 #include "cuda/state/kernels.h"
+#include "record/counters.h"
 #include "record/pending_launches.h"
 #include "runtime/trace_writer.h"
 
@@ -53,11 +54,10 @@ static void count(const struct launch *launch, struct kernel_entry *kernel, uint
     pending_add(&launch->call->base.origin, &pending);
 }
 
-/* What is launched during a capture runs only when its graph does. */
 static bool has_run(const struct launch *launch, int status)
 {
     return status == GPU_SUCCESS && !launch->call->base.is_inner &&
-           !(graphs_may_be_capturing() && cuda_is_capturing(launch->call, launch->stream));
+           !graph_is_capturing(launch->call, launch->stream);
 }
 
 /* For a function that has been launched, and so is sound. NULL if nothing knows its name. */
@@ -85,7 +85,8 @@ int cuda_launch(struct cuda_call *call, const void *function, struct dim3 grid, 
         add_kernel_fact(call, "registers", FUNCTION_REGISTERS, function);
         add_kernel_fact(call, "kernel-threads", FUNCTION_THREADS_PER_BLOCK, function);
     }
-    if (status == GPU_INVALID_VALUE && !call->base.is_inner)
+    if ((status == GPU_INVALID_VALUE || status == GPU_INVALID_CONFIGURATION) &&
+        !call->base.is_inner)
         add_block_facts(call, block);
     if (has_run(&launch, status))
         count(&launch, known ? known : &(struct kernel_entry){.name = "?"}, 1);
@@ -125,7 +126,12 @@ int cuda_launch_graph(struct cuda_call *call, void *executable, void *stream)
     if (!has_run(&launch, status))
         return status;
     origin_stack(&call->base.origin); /* it enters the dynamic linker, so not under the lock */
-    if (!graph_visit(executable, count_nodes, &launch))
+    struct graph_work work = graph_visit(executable, count_nodes, &launch);
+    if (!work.has_kernels)
         count(&launch, &(struct kernel_entry){.name = "(graph)"}, 1);
+    if (work.bytes_to_device > 0)
+        counter_add(COUNTER_TO_DEVICE, work.bytes_to_device);
+    if (work.bytes_to_host > 0)
+        counter_add(COUNTER_TO_HOST, work.bytes_to_host);
     return status;
 }

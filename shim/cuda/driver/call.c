@@ -69,6 +69,15 @@ int cuda_forget_error(const struct cuda_call *call, int status)
     return status;
 }
 
+int cuda_end_question(const struct cuda_call *call, int answer)
+{
+    int device;
+    /* Even a look at the last error counts as a call with that status. This one cannot fail now. */
+    if (answer != GPU_SUCCESS && call->api == API_HIP && cuda_has_succeeded(call))
+        PEER(call, GetDevice, &device);
+    return answer;
+}
+
 const char *cuda_error_name(const struct cuda_call *call, int library_status)
 {
     const char *name = NULL;

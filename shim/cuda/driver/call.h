@@ -34,6 +34,11 @@ static inline struct cuda_call *cuda_current(void)
     return (struct cuda_call *)thread_state.call;
 }
 
+static inline bool cuda_has_succeeded(const struct cuda_call *call)
+{
+    return call->has_returned && call->status == GPU_SUCCESS;
+}
+
 static inline bool cuda_has_trait(const struct cuda_call *call, enum trait trait)
 {
     return call->base.binding->traits & trait;
@@ -52,8 +57,9 @@ void cuda_pass_facts_outward(const struct cuda_call *inner);
  * Calls of the shim's own. Each gives GPU_NOT_SUPPORTED if the function is absent.
  *
  * A runtime keeps a last error for each thread, and nothing can put one back. CUDA's is replaced by
- * any call that fails. Up to ROCm 6, HIP's is replaced by every call, even one that succeeds. The
- * driver and NVRTC have none. So:
+ * any call that fails. Up to ROCm 6, HIP's is replaced by every call, even one that succeeds.
+ * ROCm 7 has both sorts: CUDA's, and the old one for hipExtGetLastError(). The driver and NVRTC
+ * have none. So:
  *
  *   DRIVER()       calls the CUDA driver, which is always safe.
  *   ASK_RUNTIME()  calls the runtime that the program is calling, but only while that holds no
@@ -68,7 +74,8 @@ void cuda_pass_facts_outward(const struct cuda_call *inner);
 #define PEER(call, name, ...) \
     CALL_IF_FOUND(hip##name##_type, cuda_peer_function(call, #name), __VA_ARGS__)
 #define ASK_RUNTIME(call, name, ...)                                                     \
-    (cuda_may_ask_runtime(call) ? cuda_forget_error(call, PEER(call, name, __VA_ARGS__)) \
+    cuda_end_question(call, cuda_may_ask_runtime(call)                                   \
+                                ? cuda_forget_error(call, PEER(call, name, __VA_ARGS__)) \
                                 : GPU_NOT_SUPPORTED)
 #define CALL_IF_FOUND(type, address, ...)                 \
     ({                                                    \
@@ -78,12 +85,13 @@ void cuda_pass_facts_outward(const struct cuda_call *inner);
 
 void *cuda_driver_function(const struct cuda_call *call, const char *name);
 void *cuda_library_function(const struct cuda_call *call, const char *name);
-/* Adds the library's prefix to the name, and the call's per-thread suffix if there is such a form.
- */
+/* Adds the library's prefix, and the call's per-thread suffix if there is such a form. */
 void *cuda_peer_function(const struct cuda_call *call, const char *name);
 bool cuda_may_ask_runtime(const struct cuda_call *call);
 /* Clears the runtime's last error unless `status` is success. Returns `status`. */
 int cuda_forget_error(const struct cuda_call *call, int status);
+/* Makes the status of HIP's latest call that of the program's again. Returns `answer`. */
+int cuda_end_question(const struct cuda_call *call, int answer);
 
 /* The driver that has been seen in use, or NULL if there is none or it has been unloaded. */
 const struct module *cuda_loaded_driver(void);

@@ -16,9 +16,8 @@ static void ask_runtime_for_device(const struct cuda_call *call, int *device)
 {
     if (call->api == API_CUDA_DRIVER || call->api == API_NVRTC)
         return;
-    /* After the program's call has succeeded, so will this, with the same effect on the last error.
-     */
-    if (call->has_returned && call->status == GPU_SUCCESS)
+    /* It will succeed as the program's call did, with the same effect on the last error. */
+    if (cuda_has_succeeded(call))
         PEER(call, GetDevice, device);
     else
         (void)ASK_RUNTIME(call, GetDevice, device);

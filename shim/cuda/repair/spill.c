@@ -8,6 +8,7 @@
 #include "cuda/repair/spill.h"
 
 #include "policy/budget.h"
+#include "record/retries.h"
 #include "runtime/settings.h"
 
 static bool will_retry(struct cuda_call *call)
@@ -34,12 +35,17 @@ static int spill(struct cuda_call *call, struct place place, void **pointer, siz
 int spill_if_refused(struct cuda_call *call, int status, struct place place, void **pointer,
                      size_t size)
 {
-    static PER_THREAD bool was_refused;
+    static PER_THREAD struct allocation_request refused;
+    struct allocation_request request = {(uintptr_t)pointer, size};
     /* Only at the driver's layer: a runtime above it then never hears of the failure. */
     if (call->api != API_CUDA_DRIVER || !budget_may_spill())
         return status;
-    if (status == GPU_OUT_OF_MEMORY && (was_refused || !will_retry(call)))
-        status = spill(call, place, pointer, size);
-    was_refused = status == GPU_OUT_OF_MEMORY;
+    bool is_retry = refused.bytes > 0 && request_is_retry(request, refused);
+    refused = (struct allocation_request){0};
+    if (status != GPU_OUT_OF_MEMORY)
+        return status;
+    if (is_retry || !will_retry(call))
+        return spill(call, place, pointer, size);
+    refused = request;
     return status;
 }

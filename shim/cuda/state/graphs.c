@@ -1,7 +1,9 @@
 #include "cuda/state/graphs.h"
 
 #include "base/hash_table.h"
+#include "cuda/driver/directions.h"
 #include "cuda/state/kernels.h"
+#include "record/unfollowed.h"
 #include "runtime/locks.h"
 
 #include <stdlib.h>
@@ -19,6 +21,9 @@ struct graph_kernel {
 struct executable {
     const void *handle;
     struct graph_kernel *kernels;
+    struct graph_work work;
+    int kept_allocations;
+    bool has_hidden_nodes;
     UT_hash_handle hh;
 };
 
@@ -30,9 +35,9 @@ void graphs_expect_captures(void)
     may_be_capturing = true;
 }
 
-bool graphs_may_be_capturing(void)
+bool graph_is_capturing(const struct cuda_call *call, void *stream)
 {
-    return may_be_capturing;
+    return may_be_capturing && cuda_is_capturing(call, stream);
 }
 
 /* The CUDA runtime's graphs are the driver's own. */
@@ -65,10 +70,23 @@ static void add_kernel(struct cuda_call *call, struct graph_kernel **kernels, co
     }
 }
 
+/* Only CUDA's, since HIP does not describe a copy of one row. */
+static void add_copy(struct cuda_call *call, struct graph_work *work, void *node)
+{
+    struct copy3d copy;
+    if (DRIVER(call, cuGraphMemcpyNodeGetParams, node, &copy) != GPU_SUCCESS)
+        return;
+    uint64_t bytes = (uint64_t)copy.extent.width * copy.extent.height * copy.extent.depth;
+    int direction = copy_direction_3d(call, &copy);
+    work->bytes_to_device += direction == COPY_TO_DEVICE ? bytes : 0;
+    work->bytes_to_host += direction == COPY_TO_HOST ? bytes : 0;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): down to DEEPEST_CHILD */
-static void add_nodes(struct cuda_call *call, struct graph_kernel **kernels, void *graph, int depth)
+static void add_nodes(struct cuda_call *call, struct executable *read, void *graph, int depth)
 {
     size_t count = 0;
+    read->has_hidden_nodes |= depth > DEEPEST_CHILD;
     if (depth > DEEPEST_CHILD || ASK(call, GraphGetNodes, graph, NULL, &count) != GPU_SUCCESS ||
         count == 0)
         return;
@@ -80,10 +98,16 @@ static void add_nodes(struct cuda_call *call, struct graph_kernel **kernels, voi
         void *child = NULL;
         (void)ASK(call, GraphNodeGetType, nodes[i], &type);
         if (type == NODE_KERNEL)
-            add_kernel(call, kernels, function_of(call, nodes[i]));
+            add_kernel(call, &read->kernels, function_of(call, nodes[i]));
+        else if (type == NODE_COPY)
+            add_copy(call, &read->work, nodes[i]);
         else if (type == NODE_GRAPH &&
-                 DRIVER(call, cuGraphChildGraphNodeGetGraph, nodes[i], &child) == GPU_SUCCESS)
-            add_nodes(call, kernels, child, depth + 1);
+                 ASK(call, GraphChildGraphNodeGetGraph, nodes[i], &child) == GPU_SUCCESS)
+            add_nodes(call, read, child, depth + 1);
+        else if (type == NODE_ALLOCATION || type == NODE_FREE)
+            read->kept_allocations += type == NODE_ALLOCATION ? 1 : -1;
+        else if (type == NODE_CONDITIONAL && call->api != API_HIP)
+            read->has_hidden_nodes = true;
     }
     free(nodes);
 }
@@ -111,7 +135,10 @@ void graph_read(struct cuda_call *call, const void *executable, void *graph)
     struct executable *read = calloc(1, sizeof *read);
     if (read) {
         read->handle = executable;
-        add_nodes(call, &read->kernels, graph, 0);
+        add_nodes(call, read, graph, 0);
+        read->work.has_kernels = read->kernels != NULL;
+        if (read->kept_allocations != 0 || read->has_hidden_nodes)
+            unfollowed_record(&call->base.origin);
     }
     SCOPED_LOCK(LOCK_CUDA_GRAPHS);
     forget(executable);
@@ -125,13 +152,13 @@ void graph_forget(const void *executable)
     forget(executable);
 }
 
-bool graph_visit(const void *executable, graph_visitor *visit, void *context)
+struct graph_work graph_visit(const void *executable, graph_visitor *visit, void *context)
 {
     SCOPED_LOCK(LOCK_CUDA_GRAPHS);
     const struct executable *known = TABLE_FIND(executables, handle, executable);
     if (!known)
-        return false;
+        return (struct graph_work){0};
     TABLE_FOR_EACH (known->kernels, kernel)
         visit(context, kernel->function, kernel->nodes);
-    return known->kernels != NULL;
+    return known->work;
 }

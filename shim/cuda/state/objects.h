@@ -12,8 +12,7 @@ void cuda_note_request(struct cuda_call *call, int status, const void *result, u
 /* The same, and tracks what it made. Returns `status`. */
 int cuda_track_allocation(struct cuda_call *call, int status, void *const *handle, uint64_t bytes);
 
-/* The first comes before the driver can reuse the handle. The second returns the call's `status`.
- */
+/* The first comes before the driver can reuse the handle. The second returns `status`. */
 struct release cuda_begin_release(struct cuda_call *call, const void *handle);
 int cuda_end_release(struct release release, int status);
 /* If `status` is success, frees all that `owner` has, which may be NULL. Returns `status`. */

@@ -205,6 +205,15 @@ void find_errors(struct report *report)
     }
 }
 
+static bool uses_cuda(const struct report *report)
+{
+    FOR_EACH (const struct device, device, report->devices) {
+        if (g_strcmp0(device->vendor, "CUDA") == 0)
+            return true;
+    }
+    return false;
+}
+
 void find_workarounds(struct report *report)
 {
     struct pool *pool = report->pool;
@@ -218,8 +227,13 @@ void find_workarounds(struct report *report)
                         "The device ran out of memory, so %s (%s in all) went to system memory",
                         format_count(pool, spilled.count, "allocation", "allocations"),
                         format_bytes(pool, spilled.amount)),
-            "Kernels reach that memory much more slowly. The peak below shows who held the "
-            "device's.");
+            pool_printf(
+                pool,
+                "Kernels reach that memory much more slowly. The peak below shows who held the "
+                "device's.%s",
+                uses_cuda(report) ? " If the program frees a cache and tries again when it is "
+                                    "refused, set GPUSHIM_SPILL_WHEN=retried."
+                                  : ""));
     if (pitched.count + copies.count == 0)
         return;
     struct finding *finding = finding_add(

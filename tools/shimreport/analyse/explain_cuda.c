@@ -1,12 +1,9 @@
 /* What CUDA's and HIP's errors mean, using the facts that the shim gathered with them. */
 #include "formats/cuda_types.h"
+#include "formats/work.h"
 #include "shimreport/analyse/architectures.h"
 #include "shimreport/analyse/explain.h"
 #include "shimreport/format.h"
-
-enum {
-    UNKNOWN_ERROR = 999
-};
 
 enum apis {
     CUDA = 1,
@@ -109,7 +106,7 @@ static bool is_launch(const struct error *error)
     return error_fact(error, "threads", -1) >= 0 || strstr(error->call, "LaunchKernel");
 }
 
-/* The driver calls a launch of an impossible shape an invalid value. */
+/* The driver calls such a launch an invalid value, and some runtimes an invalid configuration. */
 static void explain_launch(struct pool *pool, struct error *error)
 {
     long long threads = error_fact(error, "threads", 0);
@@ -205,8 +202,7 @@ static void explain_failure_to_start(struct error *error)
 
 static bool had_not_started(const struct error *error)
 {
-    return strcmp(error->call, "cuInit") == 0 ||
-           (error->process->peak_bytes == 0 && error->process->launches == 0);
+    return strcmp(error->call, "cuInit") == 0 || !(error->process->work_signs & SIGN_FOUND_DEVICE);
 }
 
 static void explain_driver(struct pool *pool, struct error *error)
@@ -263,7 +259,7 @@ static void explain_with_cuda_facts(const struct report *report, struct error *e
         explain_driver(report->pool, error);
     else if (code == GPU_NOT_SUPPORTED)
         explain_unsupported(report, error);
-    else if (code == UNKNOWN_ERROR && had_not_started(error))
+    else if (code == GPU_UNKNOWN && had_not_started(error))
         explain_failure_to_start(error);
     else if (code == GPU_OUT_OF_MEMORY && error->process->peak_bytes == 0)
         error->advice = "The program held none, so the call asks for too much, or other processes "
@@ -280,7 +276,8 @@ void explain_cuda_error(const struct report *report, struct error *error)
         return;
     error->explanation = meaning->explanation;
     error->advice = meaning->advice;
-    if (meaning->code == GPU_INVALID_VALUE && is_launch(error))
+    if ((meaning->code == GPU_INVALID_VALUE || meaning->code == GPU_INVALID_CONFIGURATION) &&
+        is_launch(error))
         explain_launch(report->pool, error);
     else if (api_of(error) == CUDA && !meaning->word)
         explain_with_cuda_facts(report, error, meaning->code);
