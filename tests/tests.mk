@@ -50,6 +50,13 @@ $(CUDA)/libcuda.so.1: tests/drivers/fake_driver.c
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN) -fPIC -shared -Wl,-soname,$(@F) $< -o $@
 
+$(CUDA)/rehearsal/libcuda.so.1: tests/drivers/fake_driver.c
+$(CUDA)/rehearsal/libcudart.so.12: tests/drivers/fake_runtime.c
+$(CUDA)/rehearsal/libcuda.so.1 $(CUDA)/rehearsal/libcudart.so.12: tests/drivers/fake_rehearsal.c tests/drivers/fake_cuda.h
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) $(if $(findstring cudart,$(@F)),-DRUNTIME) -fPIC -shared -Wl,-soname,$(@F) $(filter %.c,$^) -o $@ -ldl
+test-programs: $(CUDA)/rehearsal/libcuda.so.1 $(CUDA)/rehearsal/libcudart.so.12
+
 # Like the real one, each major release has its own name and symbol versions.
 $(CUDA)/runtime/libcudart.so.%: tests/drivers/fake_runtime.c tests/drivers/fake_cuda.h
 	@mkdir -p $(@D)
@@ -201,12 +208,11 @@ test-generated: all
 	BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/apps $(PYTHON) tests/e2e/differential.py \
 	    --kernels $(KERNELS) --first $(FIRST) --jobs $(JOBS) $(ON)
 
-# A machine with a card may have OpenCL's headers only in its CUDA toolkit, and may lack
-# shimreport's libraries.
-test-gpu: CPPFLAGS += $(addprefix -idirafter ,$(patsubst %/bin/nvcc,%/include,$(realpath $(shell command -v nvcc))))
-test-gpu: shim
-	-@$(PKG_CONFIG) --exists $(REPORT_PACKAGES) && $(MAKE) $(BUILD)/shimreport probe
-	BUILD=$(abspath $(BUILD)) python3 tests/gpu/test_on_a_card.py
+# RELEASE=FOLDER tests an unpacked release, and builds nothing. ONLY picks features by a word.
+# make reads the date before it runs either line.
+test-gpu:
+	$(if $(RELEASE),,+scripts/build-what-can-be $(BUILD))
+	python3 tests/gpu/run.py "$(or $(RELEASE),$(BUILD))" --only "$(ONLY)" --since $(shell date +%s)
 
 $(BUILD)/bench/%: tests/bench/%.c
 	@mkdir -p $(@D)

@@ -28,7 +28,8 @@ int cuMemAlloc_v2(void **pointer, size_t size) { return size > 1 << 30 ? GPU_OUT
 
 int cuDeviceGetAttribute(int *value, int attribute, int device)
 {
-    int capability = (int)strtol(getenv("CAPABILITY"), NULL, 10);
+    const char *given = getenv("CAPABILITY");
+    int capability = given ? (int)strtol(given, NULL, 10) : 0;
     *value = attribute == ATTRIBUTE_MAJOR ? capability / 10 : capability % 10;
     return GPU_SUCCESS;
 }

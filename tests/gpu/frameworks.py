@@ -3,9 +3,17 @@
 import sys
 
 
+def need_card(is_used):
+    """A framework is often installed in its build for CPUs."""
+    if not is_used:
+        print("lacks: this build of the framework does not use the card", file=sys.stderr)
+        sys.exit(77)
+
+
 def torch_training():
     import torch
 
+    need_card(torch.cuda.is_available())
     torch.manual_seed(1)
     torch.backends.cudnn.deterministic = True
     layers = (
@@ -41,6 +49,7 @@ def torch_graph():
 def torch_hoard():
     import torch
 
+    need_card(torch.cuda.is_available())
     kept = []
     try:
         while len(kept) < 16:
@@ -50,10 +59,18 @@ def torch_hoard():
     print(len(kept), all(block[-1].item() == 1 for block in kept))
 
 
+def torch_cache():
+    """The first block is only in the cache by the time that the second does not fit beside it."""
+    import torch
+
+    for mebibytes in (200, 250):
+        print(torch.ones(mebibytes << 20, dtype=torch.uint8, device="cuda")[-1].item())
+
+
 def cupy_kernels():
     import cupy
 
-    values = cupy.arange(4096, dtype=cupy.float32)
+    values = cupy.array(range(4096), dtype=cupy.float32)  # through the pinned pool
     source = 'extern "C" __global__ void twice(float *v) { v[threadIdx.x] *= 2; }'
     cupy.RawKernel(source, "twice")((1,), (1024,), (values,))
     square = values.reshape(64, 64)
@@ -62,6 +79,8 @@ def cupy_kernels():
 
 def jax_gradient():
     import jax
+
+    need_card(jax.default_backend() == "gpu")
 
     def loss(values):
         return jax.numpy.tanh(values @ values).sum()

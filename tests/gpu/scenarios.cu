@@ -1,12 +1,13 @@
-// What the fake CUDA is asked in tests/apps, asked of a real one. Usage: scenarios NAME [NUMBER]
-// Each prints the statuses that it gets.
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
+// Scenarios for the runtime, static and shared.
+#include "scenario.h"
+
 #include <thread>
 #include <vector>
 
-#define SHOW(call) printf("%d ", (int)(call))
+__global__ void crash(int *value)
+{
+    *value = 1;
+}
 
 __global__ void add_one(int *value)
 {
@@ -30,8 +31,6 @@ __global__ void greedy(float *values)
         values[i + threadIdx.x] = kept[i];
 }
 
-static int number;
-
 static struct {
     void *device, *pitched, *managed, *host, *async;
     char registered[300];
@@ -41,10 +40,10 @@ static struct {
     cudaStream_t stream;
 } made;
 
-static void keeps()
+static void make_all()
 {
     size_t pitch;
-    cudaChannelFormatDesc two_floats = cudaCreateChannelDesc<float2>();
+    cudaChannelFormatDesc two_floats = {32, 32, 0, 0, cudaChannelFormatKindFloat};
     SHOW(cudaMalloc(&made.device, 100));                                // at: device
     SHOW(cudaMallocPitch(&made.pitched, &pitch, 512, 2));               // at: pitched
     SHOW(cudaMalloc3D(&made.block, make_cudaExtent(512, 2, 3)));        // at: 3d
@@ -57,9 +56,11 @@ static void keeps()
     SHOW(cudaMallocAsync(&made.async, 400, made.stream));               // at: async
 }
 
-static void frees()
+static void keeps()
 {
-    keeps();
+    make_all();
+    if (!number)
+        return;
     for (void *memory : {made.device, made.pitched, made.block.ptr, made.managed})
         SHOW(cudaFree(memory));
     SHOW(cudaFreeAsync(made.async, made.stream));
@@ -72,7 +73,7 @@ static void frees()
 
 static void resets()
 {
-    keeps();
+    make_all();
     SHOW(cudaDeviceReset());
 }
 
@@ -83,6 +84,7 @@ static void captures()
     cudaGraphExec_t runnable;
     cudaStream_t stream = cudaStreamPerThread;
     cudaMallocHost(&result, sizeof *result);
+    *result = 0;
     cudaMalloc(&count, sizeof *count);
     cudaMemset(count, 0, sizeof *count);
     SHOW(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
@@ -90,14 +92,18 @@ static void captures()
     add_one<<<1, 32, 0, stream>>>(count);
     SHOW(cudaMemcpyAsync(result, count, sizeof *count, cudaMemcpyDeviceToHost, stream));
     SHOW(cudaFreeAsync(scratch, stream));
-    SHOW(cudaStreamEndCapture(stream, &graph));
-    SHOW(cudaGraphInstantiate(&runnable, graph, 0));
-    for (int i = 0; i < 2; i++)
+    SHOW(cudaStreamEndCapture(stream, &graph));               // at: graph
+    SHOW(cudaGraphInstantiateWithFlags(&runnable, graph, 0)); // at: executable
+    for (int i = 0; i < 3; i++)
         SHOW(cudaGraphLaunch(runnable, stream));
     SHOW(cudaStreamSynchronize(stream));
     printf("| %d ", *result);
     cudaFree(count);
     cudaFreeHost(result);
+    if (number) {
+        SHOW(cudaGraphExecDestroy(runnable));
+        SHOW(cudaGraphDestroy(graph));
+    }
 }
 
 // Each thread forgets one allocation in a hundred.
@@ -126,20 +132,83 @@ static void registers()
     cudaFree(values);
 }
 
+// A program with no fault, whose runtime still hears "no" from the driver as it starts and ends.
+static void polls()
+{
+    int *value;
+    cudaMalloc(&value, sizeof *value);
+    add_one<<<1, 32>>>(value);
+    cudaStreamQuery(0);
+    SHOW(cudaDeviceSynchronize());
+    cudaFree(value);
+}
+
+// A failure stays the last error through calls that succeed, until it is read.
+static void errors()
+{
+    void *memory;
+    add_one<<<1, 2000>>>(nullptr);
+    SHOW(cudaPeekAtLastError());
+    SHOW(cudaMalloc(&memory, 100));
+    SHOW(cudaPeekAtLastError());
+    SHOW(cudaGetLastError());
+    SHOW(cudaGetLastError());
+    SHOW(cudaMalloc(&memory, 1ULL << 42));
+    SHOW(cudaGetLastError());
+    SHOW(cudaGetLastError());
+}
+
+// Counts the blocks of 32 MiB that it gets, and that keep what is copied to their ends.
+static void fills()
+{
+    const int words = 8 << 20;
+    int blocks = 0;
+    for (int *block, back; blocks < 8 && !cudaMalloc(&block, words * sizeof *block); blocks++) {
+        add_one<<<1, 1>>>(block);
+        cudaMemcpy(block + words - 1, &blocks, sizeof blocks, cudaMemcpyHostToDevice);
+        if (cudaMemcpy(&back, block + words - 1, sizeof back, cudaMemcpyDeviceToHost) ||
+            back != blocks)
+            break;
+    }
+    SHOW(blocks);
+}
+
+// As a caching allocator does.
+static void retries()
+{
+    int *cached, *wanted;
+    cudaMalloc(&cached, 70 << 20);
+    SHOW(cudaMalloc(&wanted, 80 << 20));
+    cudaFree(cached);
+    SHOW(cudaMalloc(&wanted, 80 << 20));
+    add_one<<<1, 1>>>(wanted);
+    cudaFree(wanted);
+}
+
+// With 1, the null pointer comes from an allocation that failed, and another then succeeds.
+static void crashes()
+{
+    int *missing = nullptr, *other;
+    if (number)
+        SHOW(cudaMalloc(&missing, 1ULL << 42));
+    SHOW(cudaMalloc(&other, 100));
+    crash<<<1, 1>>>(missing);
+    SHOW(cudaDeviceSynchronize()); // at: wait
+    SHOW(cudaFree(other));
+}
+
 int main(int count, char **arguments)
 {
-    const struct {
-        const char *name;
-        void (*run)();
-    } scenarios[] = {{"keeps", keeps},       {"frees", frees},     {"resets", resets},
-                     {"captures", captures}, {"threads", threads}, {"registers", registers}};
-    for (const auto &scenario : scenarios) {
-        if (count > 1 && strcmp(arguments[1], scenario.name) == 0) {
-            number = count > 2 ? atoi(arguments[2]) : 0;
-            scenario.run();
-            printf("| %d\n", cudaGetLastError());
-            return 0;
-        }
-    }
-    return 2;
+    play(count, arguments,
+         {{"keeps", keeps},
+          {"resets", resets},
+          {"captures", captures},
+          {"threads", threads},
+          {"registers", registers},
+          {"polls", polls},
+          {"errors", errors},
+          {"fills", fills},
+          {"retries", retries},
+          {"crashes", crashes}});
+    printf("| %d\n", cudaGetLastError());
 }
