@@ -1,9 +1,9 @@
 /* shimreport run: runs a command under the shim, and reports on each of its processes. */
-#include "base/files.h"
 #include "formats/settings.h"
 #include "shimreport/analyse/outcome.h"
 #include "shimreport/commands/endings.h"
 #include "shimreport/commands/no_work.h"
+#include "shimreport/commands/preload.h"
 #include "shimreport/commands/reporting.h"
 #include "shimreport/commands/run_traces.h"
 #include "shimreport/render/terminal.h"
@@ -66,43 +66,6 @@ static const char *describe_settings(struct pool *pool)
     if (page.file)
         fclose(page.file);
     return pool_keep(pool, text, free);
-}
-
-/* Beside this program, in one of its prefix's library folders, or else wherever the dynamic linker
- * looks. */
-static char *find_shim(void)
-{
-    static const char *const places[] = {"libgpushim.so", "../lib/libgpushim.so",
-                                         "../lib64/libgpushim.so", "../lib/*/libgpushim.so"};
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(self ? self : "/");
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        glob_t found;
-        if (!file_find(folder, places[i], &found))
-            continue;
-        char *path = found.gl_pathc == 1 ? g_canonicalize_filename(found.gl_pathv[0], NULL) : NULL;
-        globfree(&found);
-        if (path)
-            return path;
-    }
-    return g_strdup("libgpushim.so");
-}
-
-static void append_to_variable(const char *variable, const char *value)
-{
-    const char *old = g_getenv(variable);
-    g_autofree char *joined = old && *old ? g_strconcat(old, ":", value, NULL) : g_strdup(value);
-    g_setenv(variable, joined, TRUE);
-}
-
-static void preload_shim(void)
-{
-    g_autofree char *shim = find_shim();
-    g_autofree char *folder = g_path_get_dirname(shim);
-    /* LD_PRELOAD splits at spaces, but LD_LIBRARY_PATH does not. */
-    if (strchr(shim, ' '))
-        append_to_variable("LD_LIBRARY_PATH", folder);
-    append_to_variable("LD_PRELOAD", strchr(shim, ' ') ? base_name(shim) : shim);
 }
 
 /* Returns the command's wait status, or -1 with errno set if it cannot be started. */
@@ -177,7 +140,10 @@ static int run_and_report(struct pool *pool, const struct reporting *reporting, 
         run_traces_end(run);
         return STATUS_TROUBLE;
     }
-    preload_shim();
+    if (!preload_shim(pool, command)) {
+        run_traces_end(run);
+        return STATUS_TROUBLE;
+    }
     pid_t child = 0;
     int status = run_and_wait(command, &child);
     int error = errno;
