@@ -1,5 +1,5 @@
 # make          the shim and the tools, in build/
-# make shim     the shim alone, which needs only the OpenCL headers and uthash
+# make shim     the shim alone, which needs only the OpenCL headers and uthash. CC=musl-gcc works
 # make install  and uninstall, under $(DESTDIR)$(PREFIX). install-shim does the shim alone
 # make dist     a tarball and a .deb for each architecture, in build/dist
 # make test     and lint, bench and the others in docs/testing.md
@@ -22,11 +22,16 @@ ifeq ($(origin AR),default)
 AR := $(CROSS_COMPILE)ar
 endif
 
+# Debian's musl-gcc sees only musl's own headers, and has none of the tools' libraries.
+MUSL_WRAPPER := $(findstring musl-gcc,$(CC))
+C_LIBRARY := $(if $(findstring musl,$(CC) $(shell $(CC) -dumpmachine)),musl,glibc)
+
 # CI sets WERROR=-Werror. A newer compiler's warnings should not stop a user's build.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ishim -Itools -Itests
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 $(WERROR)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) \
+    $(if $(MUSL_WRAPPER),-idirafter /usr/include)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
@@ -34,12 +39,16 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 .PHONY: all shim probe tools check-layers lint clean
 .DELETE_ON_ERROR:
 
-all: shim probe tools
+all: shim probe $(if $(MUSL_WRAPPER),,tools)
 shim: $(BUILD)/libgpushim.so
 probe: $(BUILD)/gpushim-probe
 tools: $(BUILD)/shimreport
 
-$(BUILD)/obj/%.o: %.c
+# Objects for one C library must not be linked for the other.
+$(BUILD)/obj/for-$(C_LIBRARY):
+	@mkdir -p $(@D) && rm -f $(@D)/for-* && touch $@
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/obj/for-$(C_LIBRARY)
 	@mkdir -p $(@D)
 	$(COMPILE) $(PART_FLAGS) -MMD -MP -c $< -o $@
 
@@ -62,14 +71,14 @@ $(call objects,shim/plan/strategies/virtualise.c): kernels/virtual_ids.cl
 $(call objects,shim/plan/strategies/split.c): kernels/whole_ids.cl
 
 HEAP_FUNCTIONS := malloc calloc realloc free strdup strndup getcwd realpath vasprintf \
-    qsort glob64 globfree64
+    qsort glob globfree glob64 globfree64
 # With one dash, as the armhf release's linker knows no other form.
 HEAP_WRAPS := $(HEAP_FUNCTIONS:%=-Wl,-wrap,%)
 
 # nodelete: drivers keep pointers to our callbacks. The unwinder is a private, static copy.
 UNWINDER ?= -static-libgcc -Wl,--exclude-libs,ALL
 $(BUILD)/libgpushim.so: $(call objects,$(SHIM_SOURCES))
-	$(LINK) -shared -Wl,-soname,libgpushim.so,-z,nodelete,-z,relro,-z,now,-Bsymbolic \
+	$(LINK) -shared -Wl,-soname,libgpushim.so,-z,nodelete,-z,relro,-z,now,-Bsymbolic,--eh-frame-hdr \
 	    $(HEAP_WRAPS) -Wl,--version-script=shim/exports.map $^ -o $@ $(UNWINDER) -ldl -pthread
 
 # The parts of the shim that call no driver, for the tools and the unit tests.

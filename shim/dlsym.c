@@ -23,6 +23,7 @@
 #include "opencl/api/extensions.h"
 #include "opencl/api/library_names.h"
 #include "opencl/api/wrappers.h"
+#include "opencl/driver/layers.h"
 #include "opencl/emulate/emulate.h"
 #include "runtime/host.h"
 #include "runtime/modules.h"
@@ -97,6 +98,7 @@ EXPORTED int dlclose(void *handle)
     modules_epoch++;
     int result = linker_next_dlclose(handle);
     modules_epoch++;
+    layers_forget_unloaded();
     return result;
 }
 
@@ -111,9 +113,10 @@ UNSANITIZED static const struct interceptor *interceptor_of(const char *name)
 static void *find(void *handle, const char *name, uintptr_t caller)
 {
     void *found = linker_next_dlsym()(handle, name);
-    /* The default scope that we are given is our own, and lacks a plugin's dependencies. */
-    if (module_holds(module_self(), (uintptr_t)found) || (!found && handle == RTLD_DEFAULT))
-        found = linker_look_up(name, handle == RTLD_DEFAULT ? caller : 0);
+    /* The default scope that we are given is our own. In glibc, a plugin's has its dependencies. */
+    bool is_callers_scope = IS_GLIBC && handle == RTLD_DEFAULT;
+    if (module_holds(module_self(), (uintptr_t)found) || (!found && is_callers_scope))
+        found = linker_look_up(name, is_callers_scope ? caller : 0);
     return found;
 }
 

@@ -137,6 +137,7 @@ TEST_APPS += late_uses late_uses-reuser leaking leaking-reuser
 TEST_DRIVERS := vendor.o libsimboard.so libvendor_setters.so libnullicd.so cuda/runtime/libcudart.so.11 \
     cuda/libanyapi.so cuda/runtime/libcudart.so.12
 test-programs: all chaos-programs $(TEST_APPS:%=$(APPS)/%) $(TEST_DRIVERS:%=$(DRIVERS)/%)
+test-programs: $(APPS)/other_layer.so $(APPS)/through_a_loader
 
 test: test-unit test-e2e
 

@@ -22,8 +22,18 @@
 #define RARE __attribute__((cold, noinline))
 /* For code that runs before a sanitizer has started, or reads memory that is not ours. */
 #define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
-/* The static TLS model never allocates and never enters the dynamic linker. */
+
+/* The other C library is musl, which has no macro of its own. */
+#ifdef __GLIBC__
+#define IS_GLIBC true
+/* The static TLS model never allocates and never enters the dynamic linker. A layer takes its room
+ * from a reserve that all opened libraries share, so large data belongs on the heap. */
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+#else
+#define IS_GLIBC false
+/* musl cannot open a library with that model, and does not allocate for any other. */
+#define PER_THREAD _Thread_local
+#endif
 
 /* Relaxed atomics, for counters that cannot be declared _Atomic because they live in a file. */
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)

@@ -49,6 +49,7 @@ enum trace_flag {
     TRACE_FULL = 2,         /* the file could not grow, so later records are missing */
     TRACE_MERGED = 4,       /* the limit on stacks was reached; later ones share the empty stack */
     TRACE_MISSED_CALLS = 8, /* a signal or a fork made the shim pass calls through unseen */
+    TRACE_NO_STATUS = 16,   /* its exit handlers could not learn the status, as happens with musl */
 };
 
 struct trace_header {
@@ -610,7 +611,8 @@ enum trace_answer_kind {
     ANSWER_VERSION,      /* the device `subject` has the version `name`. The shim asks this */
     ANSWER_LACKED, /* the driver lacks `name`; `told` is a trace_lack, then 1 if it can be emulated
                     */
-    ANSWER_NO_LIBRARY, /* the program opened `name`, and the machine has only `subject` */
+    ANSWER_NO_LIBRARY,     /* the program opened `name`, and the machine has only `subject` */
+    ANSWER_UNSEEN_LIBRARY, /* the shim is only a layer, and cannot see calls to `name` */
     ANSWER_KINDS,
 };
 

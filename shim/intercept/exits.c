@@ -8,6 +8,7 @@
 #include "intercept/linker.h"
 #include "intercept/nesting.h"
 #include "record/ending.h"
+#include "runtime/exiting.h"
 #include "runtime/symbols.h"
 
 static void (*real_exit)(int status);
@@ -34,6 +35,7 @@ static void (*real_full_exit)(int status);
 /* The program's exit handlers may join a thread that waits for what this one holds. */
 static void release_and_exit(int status)
 {
+    exiting_note_status(status);
     call_release_waiters();
     real_full_exit(status);
 }

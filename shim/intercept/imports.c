@@ -45,23 +45,15 @@ struct listing {
     struct text imports; /* an array of struct import */
 };
 
-static uintptr_t dynamic_value(const struct module *module, long tag)
-{
-    const ElfW(Dyn) *entry = module_segment(module, PT_DYNAMIC);
-    while (entry && entry->d_tag != DT_NULL && entry->d_tag != tag)
-        entry++;
-    return entry && entry->d_tag == tag ? entry->d_un.d_val : 0;
-}
-
 static void list_table(struct listing *listing, const struct module *module, bool is_call)
 {
     const ElfW(Sym) *symbols = module_table(module, DT_SYMTAB);
     const char *names = module_table(module, DT_STRTAB);
     const relocation *table = module_table(module, is_call ? DT_JMPREL : DATA_TABLE);
     const relocation *calls = module_table(module, DT_JMPREL);
-    size_t count = dynamic_value(module, is_call ? DT_PLTRELSZ : DATA_SIZE) / sizeof *table;
+    size_t count = module_value(module, is_call ? DT_PLTRELSZ : DATA_SIZE) / sizeof *table;
     /* Relative ones come first, are most of the table, and name no symbol. */
-    size_t first = is_call ? 0 : dynamic_value(module, RELATIVE_COUNT);
+    size_t first = is_call ? 0 : module_value(module, RELATIVE_COUNT);
     for (size_t i = first; table && symbols && names && i < count; i++) {
         /* Some linkers count the table of calls as the end of the other. */
         if (!is_call && &table[i] == calls)
@@ -92,16 +84,17 @@ static bool list_module(const struct module *module, void *context)
         list_table(listing, module, true);
         list_table(listing, module, false);
     }
-    return before->skips_plugins && module_holds(module, getauxval(AT_BASE));
+    return IS_GLIBC && before->skips_plugins && module_holds(module, getauxval(AT_BASE));
 }
 
-/* What comes before the dynamic linker itself was loaded with the program, and stays. */
+/* What comes before the dynamic linker itself was loaded with the program, and stays. musl
+ * lists no module until it is linked, and unloads none. */
 static bool is_part_of_the_program(uintptr_t start)
 {
     struct module module;
     struct module linker;
-    return module_at(start, &module) && module_at(getauxval(AT_BASE), &linker) &&
-           module.position <= linker.position;
+    return !IS_GLIBC || (module_at(start, &module) && module_at(getauxval(AT_BASE), &linker) &&
+                         module.position <= linker.position);
 }
 
 /* Waits for the module to be linked, and keeps it loaded until dlclose(). NULL if it has gone. */

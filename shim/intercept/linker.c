@@ -4,6 +4,36 @@
 
 #include <dlfcn.h>
 
+/* A symbol that only the C library has, and that no tool hooks. */
+#ifdef __GLIBC__
+#define LIBC_MARK "gnu_get_libc_version"
+#else
+#define LIBC_MARK "_dl_debug_addr"
+#endif
+
+static struct module libc_module(void)
+{
+    struct module libc;
+    module_at((uintptr_t)modules_symbol(LIBC_MARK).address, &libc);
+    return libc;
+}
+
+bool linker_shim_is_preloaded(void)
+{
+    static _Atomic size_t libc_position;
+    if (!libc_position)
+        libc_position = libc_module().position;
+    return module_self()->position < libc_position;
+}
+
+/* The modules up to this position have had their turn by the time that a call comes to the shim. */
+static size_t last_before_shim(void)
+{
+    return linker_shim_is_preloaded() ? module_self()->position : 0;
+}
+
+#ifdef __GLIBC__
+
 /* The oldest version of dlsym(), which every glibc for the architecture has. */
 #if defined(__x86_64__)
 #define FIRST_DLSYM_VERSION "GLIBC_2.2.5"
@@ -13,11 +43,29 @@
 #define FIRST_DLSYM_VERSION "GLIBC_2.4"
 #endif
 
+UNSANITIZED static void *find_in_libc(const char *name)
+{
+    /* The volatile forbids a tail call, after which "next" would be relative to our caller. */
+    void *volatile found = dlvsym(RTLD_NEXT, name, FIRST_DLSYM_VERSION);
+    return found;
+}
+
+#else
+
+/* musl has no dlvsym(). */
+static void *find_in_libc(const char *name)
+{
+    struct module libc = libc_module();
+    return module_symbol(&libc, name).address;
+}
+
+#endif
+
 UNSANITIZED static dlsym_function *libc_dlsym(void)
 {
     static dlsym_function *_Atomic libc;
     if (!libc)
-        libc = (dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", FIRST_DLSYM_VERSION);
+        libc = (dlsym_function *)find_in_libc("dlsym");
     return libc;
 }
 
@@ -29,12 +77,18 @@ UNSANITIZED static void *find_after_shim(const char *name)
     return found;
 }
 
-/* The C library's, or that of another preloaded library which hooks it too. */
+/* To musl, nothing comes after a library that was opened last. */
+UNSANITIZED void *linker_next_function(const char *name)
+{
+    void *found = find_after_shim(name);
+    return found ? found : find_in_libc(name);
+}
+
 UNSANITIZED dlsym_function *linker_next_dlsym(void)
 {
     static dlsym_function *_Atomic next;
     if (!next)
-        next = (dlsym_function *)find_after_shim("dlsym");
+        next = (dlsym_function *)linker_next_function("dlsym");
     return next;
 }
 
@@ -42,7 +96,7 @@ UNSANITIZED dlopen_function *linker_next_dlopen(void)
 {
     static dlopen_function *_Atomic next;
     if (!next)
-        next = (dlopen_function *)find_after_shim("dlopen");
+        next = (dlopen_function *)linker_next_function("dlopen");
     return next;
 }
 
@@ -50,7 +104,7 @@ int linker_next_dlclose(void *handle)
 {
     static int (*_Atomic next)(void *);
     if (!next)
-        next = (int (*)(void *))find_after_shim("dlclose");
+        next = (int (*)(void *))linker_next_function("dlclose");
     return next(handle);
 }
 
@@ -58,7 +112,7 @@ int linker_next_dlclose(void *handle)
 static void *find_in_dependencies(const char *name, uintptr_t caller)
 {
     struct module module;
-    if (!module_at(caller, &module) || module.position <= module_self()->position)
+    if (!module_at(caller, &module) || module.position <= last_before_shim())
         return NULL;
     void *handle = linker_next_dlopen()(module.path, RTLD_LAZY | RTLD_NOLOAD);
     if (!handle)
@@ -91,7 +145,8 @@ static bool note_definition(const struct module *module, void *context)
 {
     struct definitions *found = context;
     void *address = module_symbol(module, found->name).address;
-    if (!address || address == found->ignored || module->position <= found->after)
+    if (!address || address == found->ignored || module->position <= found->after ||
+        module->start == module_self()->start)
         return false;
     if (found->count++ == 0)
         found->first = address;
@@ -104,7 +159,7 @@ static bool note_definition(const struct module *module, void *context)
 
 void *linker_definition(const char *name, uintptr_t caller)
 {
-    struct definitions found = {.name = name, .after = module_self()->position};
+    struct definitions found = {.name = name, .after = last_before_shim()};
     if (!module_at(caller, &found.caller))
         found.caller = (struct module){0};
     modules_search(note_definition, &found);
@@ -125,7 +180,7 @@ void *linker_definition(const char *name, uintptr_t caller)
 
 void *linker_other_definition(const char *name, const void *ignored)
 {
-    struct definitions found = {.name = name, .ignored = ignored, .after = module_self()->position};
+    struct definitions found = {.name = name, .ignored = ignored, .after = last_before_shim()};
     modules_search(note_definition, &found);
     return found.first;
 }

@@ -6,7 +6,11 @@
 typedef void *dlsym_function(void *handle, const char *name);
 typedef void *dlopen_function(const char *name, int mode);
 
+/* Whether the shim comes before the C library. It does not if only an ICD Loader has opened it. */
+bool linker_shim_is_preloaded(void);
+
 /* The C library's functions, or those of another preloaded library which hooks them too. */
+void *linker_next_function(const char *name);
 dlsym_function *linker_next_dlsym(void);
 dlopen_function *linker_next_dlopen(void);
 int linker_next_dlclose(void *handle);

@@ -1,6 +1,7 @@
 #include "intercept/start.h"
 
 #include "intercept/exits.h"
+#include "intercept/imports.h"
 #include "ledger/released.h"
 #include "ledger/sites.h"
 #include "policy/active_rules.h"
@@ -16,6 +17,7 @@
 static void start_afresh_in_child(void)
 {
     modules_epoch++;
+    imports_expect_new();
     released_forget_all();
     sites_forget();
 }

@@ -26,9 +26,6 @@ WRAP(strndup, char *, (const char *text, size_t size), (text, size))
 WRAP(getcwd, char *, (char *room, size_t size), (room, size))
 WRAP(realpath, char *, (const char *path, char *room), (path, room))
 WRAP(vasprintf, int, (char **text, const char *format, va_list values), (text, format, values))
-WRAP(glob64, int,
-     (const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found),
-     (pattern, flags, on_error, found))
 
 #define WRAP_VOID(name, parameters, arguments) \
     void __real_##name parameters;             \
@@ -39,9 +36,18 @@ WRAP(glob64, int,
         __real_##name arguments;               \
     }
 
-WRAP_VOID(globfree64, (glob_t * found), (found))
 WRAP_VOID(qsort, (void *items, size_t count, size_t size, int (*order)(const void *, const void *)),
           (items, count, size, order))
+
+#define GLOB_PARAMETERS \
+    (const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found)
+#ifdef __GLIBC__
+WRAP(glob64, int, GLOB_PARAMETERS, (pattern, flags, on_error, found))
+WRAP_VOID(globfree64, (glob_t * found), (found))
+#else
+WRAP(glob, int, GLOB_PARAMETERS, (pattern, flags, on_error, found))
+WRAP_VOID(globfree, (glob_t * found), (found))
+#endif
 
 void __real_free(void *memory);
 void __wrap_free(void *memory);

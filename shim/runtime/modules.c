@@ -17,15 +17,17 @@ static int visit_loaded(struct dl_phdr_info *info, size_t size, void *data)
     (void)size;
     struct search *search = data;
     struct module module = {
-        .path = info->dlpi_name ? info->dlpi_name : "",
+        /* musl gives the executable the name that it was started by. */
+        .path = info->dlpi_name && search->position > 0 ? info->dlpi_name : "",
         .bias = info->dlpi_addr,
         .start = UINTPTR_MAX,
         .headers = info->dlpi_phdr,
         .header_count = info->dlpi_phnum,
-        .position = search->position++,
+        .position = search->position,
         .loads = info->dlpi_adds,
         .unloads = info->dlpi_subs,
     };
+    search->position++;
     for (size_t i = 0; i < module.header_count; i++) {
         const ElfW(Phdr) *header = &module.headers[i];
         if (header->p_type == PT_LOAD) {
@@ -89,6 +91,14 @@ const void *module_segment(const struct module *module, uint32_t type)
             return (const void *)(module->bias + module->headers[i].p_vaddr);
     }
     return NULL;
+}
+
+uintptr_t module_value(const struct module *module, long tag)
+{
+    const ElfW(Dyn) *entry = module_segment(module, PT_DYNAMIC);
+    while (entry && entry->d_tag != DT_NULL && entry->d_tag != tag)
+        entry++;
+    return entry && entry->d_tag == tag ? entry->d_un.d_val : 0;
 }
 
 const void *module_table(const struct module *module, long tag)

@@ -36,6 +36,8 @@ bool module_has_code_at(const struct module *module, uintptr_t address);
 
 /* The memory of the first segment of a type, such as PT_DYNAMIC, or NULL. */
 const void *module_segment(const struct module *module, uint32_t type);
+/* The number in a dynamic entry such as DT_STRSZ, or 0. */
+uintptr_t module_value(const struct module *module, long tag);
 /* The table that a dynamic entry such as DT_SYMTAB points to, or NULL. */
 const void *module_table(const struct module *module, long tag);
 /* Copies the GNU build id and returns its size, which is 0 if there is none. */

@@ -18,7 +18,7 @@ static size_t capture(const struct native_stack *stack, struct trace_frame frame
     size_t end = python.frame ? native.python_end : 0;
     size_t count = 0;
     for (size_t i = 0; i < end && count < TRACE_MAX_FRAMES; i++) {
-        if (native.roles[i] == PC_ORDINARY)
+        if (native.roles[i] < PC_INTERPRETER)
             frames[count++] = native.frames[i];
         else if (native.roles[i] == PC_EVALUATOR)
             count += python_next_group(&python, frames + count, TRACE_MAX_FRAMES - count);

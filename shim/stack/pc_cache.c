@@ -57,10 +57,19 @@ static trace_ref record_module(const struct module *module)
     return ((struct trace_record *)trace_intern(&model.head, sizeof model, NULL))->ref;
 }
 
+/* A plugin may have a loader linked into it, and is still the program's. So the name counts. */
+static bool is_forwarder(const struct module *module)
+{
+    return starts_with(base_name(module->path), "libOpenCL") ||
+           (module->position > 0 && module_symbol(module, "clGetLayerInfo").address);
+}
+
 static enum pc_role role_of(const struct module *module, uintptr_t address, trace_ref record)
 {
     if (module->start == module_self()->start)
         return PC_SHIM;
+    if (is_forwarder(module))
+        return PC_FORWARDER;
     struct symbol evaluator = python_evaluator(module);
     if (!evaluator.address || !record)
         return PC_ORDINARY;

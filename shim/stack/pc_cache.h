@@ -7,6 +7,7 @@
 enum pc_role {
     PC_ORDINARY,
     PC_SHIM,
+    PC_FORWARDER,   /* an ICD Loader or a layer, which may lie between the program and the shim */
     PC_INTERPRETER, /* CPython's own machinery, for which Python frames stand in */
     PC_EVALUATOR,   /* the function of CPython that runs bytecode */
 };

@@ -173,8 +173,10 @@ UNSANITIZED static struct search search_from(const struct registers *now)
 
 static void add_frame(struct native_stack *stack, const struct pc_info *pc)
 {
-    if (pc->role == PC_SHIM)
+    if (pc->role == PC_SHIM || (pc->role == PC_FORWARDER && stack->count == 0))
         return;
+    if (stack->count == 0)
+        stack->caller = pc->address + 1;
     stack->frames[stack->count] = pc->frame;
     stack->roles[stack->count++] = (uint8_t)pc->role;
     if (pc->role >= PC_INTERPRETER)
@@ -263,6 +265,16 @@ bool native_frame_of(uintptr_t caller, struct trace_frame *frame)
         return false;
     *frame = pc_of_caller(caller)->frame;
     return true;
+}
+
+uintptr_t native_caller_beyond_forwarders(uintptr_t caller)
+{
+    if (!has_cache())
+        return caller;
+    enum pc_role role = pc_of_caller(caller)->role;
+    const struct native_stack *stack =
+        role == PC_SHIM || role == PC_FORWARDER ? native_stack_here(caller) : NULL;
+    return stack && stack->caller ? stack->caller : caller;
 }
 
 struct code_cache *stack_cache_codes(void)

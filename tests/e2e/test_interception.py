@@ -17,14 +17,15 @@ def exported(library):
 def test_the_exports_are_the_loaders_api():
     loader = subprocess.check_output(["cc", "-print-file-name=libOpenCL.so"], text=True).strip()
     opencl = {name for name in exported(SHIM) if name.startswith("cl")}
-    assert opencl == {name for name, linkage in TABLE if linkage == "CORE"}
+    layer = {"clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties"}
+    assert opencl == {name for name, linkage in TABLE if linkage == "CORE"} | layer
     assert exported(loader) <= opencl
     others = {
         name
         for name in exported(SHIM)
         if not re.match(r"cl[A-Z]|cu[A-Z]|_*cuda|(__|_Z\d+)?hip|nvrtc", name)
     }
-    assert others == {"dlsym", "dlopen", "dlclose", "__asan_default_options"}
+    assert others == {"dlsym", "dlopen", "dlclose", "__asan_default_options", "gpushim_join_loader"}
 
 
 def test_every_released_export_is_still_there():

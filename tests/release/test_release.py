@@ -47,6 +47,7 @@ def test_the_shim_is_small_and_self_contained(user, name):
         "dlopen",
         "dlclose",
         "__asan_default_options",
+        "gpushim_join_loader",
     }
 
 

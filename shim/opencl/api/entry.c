@@ -12,15 +12,24 @@
 
 #include "formats/opencl_errors.h"
 #include "intercept/imports.h"
+#include "opencl/api/layered_calls.h"
+#include "opencl/driver/layers.h"
 #include "opencl/driver/overrides.h"
 #include "opencl/state/kernels.h"
 #include "opencl/state/linked.h"
 #include "opencl/state/queue_turns.h"
+#include "opencl/state/unseen.h"
 #include "record/call_log.h"
 #include "record/failures.h"
 #include "record/retries.h"
 
 #include <stdlib.h>
+
+static void notice_new_modules(struct cl_call *call)
+{
+    linked_follow(call);
+    unseen_search();
+}
 
 bool cl_call_enter(struct cl_call *call, double ticket, void *return_address)
 {
@@ -31,10 +40,11 @@ bool cl_call_enter(struct cl_call *call, double ticket, void *return_address)
     call->real = opencl_target(binding);
     /* A driver's own threads are inside no call, but they are known by where they call from. */
     bool is_drivers_own = stub->name && module_holds(&binding->module, caller);
-    if (is_drivers_own || !binding->library || !call_enter(&call->base))
+    if (is_drivers_own || !binding->library || (layers && !layered_call_arrive(&call->base)) ||
+        !call_enter(&call->base))
         return false;
     if (call->wrappers && imports_may_be_new())
-        linked_follow(call);
+        notice_new_modules(call);
     call->start_ns = call_log_begin();
     return true;
 }

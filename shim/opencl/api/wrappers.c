@@ -191,3 +191,8 @@ void *opencl_offer_symbol(const char *name, void *sibling)
 {
     return emulate_offer(name, sibling, wrappers);
 }
+
+void *opencl_wrap_slot(int id, const struct library *beneath)
+{
+    return opencl_wrap(opencl_functions[id].call.name, beneath->defined[id], beneath, wrappers);
+}

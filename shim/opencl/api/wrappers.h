@@ -1,7 +1,12 @@
 /* The wrappers of OpenCL's functions. wrappers.c says how they are made. */
 #pragma once
 
+#include "opencl/driver/libraries.h"
+
 /* For OpenCL's row of the interceptors, in dlsym.c. */
 void *opencl_wrap_symbol(const char *name, void *real);
 /* What a lookup finds in place of a function that the library of `sibling` lacks. May be NULL. */
 void *opencl_offer_symbol(const char *name, void *sibling);
+/* For a layer's table: what leads to the function `id` of the table beneath. NULL if it has none.
+ */
+void *opencl_wrap_slot(int id, const struct library *beneath);

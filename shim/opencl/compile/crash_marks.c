@@ -14,6 +14,7 @@
 
 #include "base/files.h"
 #include "runtime/cache.h"
+#include "runtime/exiting.h"
 #include "runtime/host.h"
 #include "runtime/locks.h"
 
@@ -35,9 +36,8 @@ struct mark_file {
 static struct mark_file *marks;
 static bool is_exiting;
 
-static void withdraw_at_exit(int status, void *unused)
+static void withdraw_at_exit(int status)
 {
-    (void)unused;
     KEEP_ERRNO;
     SCOPED_LOCK(LOCK_CRASH_MARKS);
     is_exiting = true;
@@ -50,7 +50,7 @@ static void withdraw_at_exit(int status, void *unused)
 
 static void watch_exit(void)
 {
-    on_exit(withdraw_at_exit, NULL);
+    exiting_add_handler(withdraw_at_exit);
 }
 
 static bool enlist(struct mark_file *mark)

@@ -18,6 +18,14 @@ static void apply_overrides(struct library *library)
         library->real[id] = library->defined[id] ? library->defined[id] : override_that_fails(id);
 }
 
+void library_define(struct library *library, uintptr_t start,
+                    void *const defined[OPENCL_FUNCTION_COUNT])
+{
+    library->start = start;
+    memcpy(library->defined, defined, sizeof library->defined);
+    apply_overrides(library);
+}
+
 static void fill_empty_library(void)
 {
     apply_overrides(&empty_library);
@@ -86,9 +94,7 @@ static const struct library *library_in(const struct module *module)
         library = unused_record();
         if (!library)
             return NULL;
-        library->start = module->start;
-        memcpy(library->defined, search.defined, sizeof search.defined);
-        apply_overrides(library);
+        library_define(library, module->start, search.defined);
     }
     if (library->start == module->start)
         library->epoch = epoch;

@@ -6,11 +6,15 @@
 /* The record is reused once its library has been unloaded. */
 struct library {
     struct library *next;
-    uintptr_t start;                      /* of its module */
-    unsigned epoch;                       /* when it was last known to be there */
+    uintptr_t start;       /* of its module */
+    unsigned epoch;        /* when it was last known to be there */
+    bool is_beneath_layer; /* the functions are from a loader's table: see layers.h */
     void *defined[OPENCL_FUNCTION_COUNT]; /* NULL where it has no such symbol */
     void *real[OPENCL_FUNCTION_COUNT];    /* the same after overrides.h; never NULL */
 };
+
+void library_define(struct library *library, uintptr_t start,
+                    void *const defined[OPENCL_FUNCTION_COUNT]);
 
 /* A function of a library, typed as the Khronos headers declare it. */
 #define CL(library, name) ((__typeof__(&(name)))(library)->real[ID_##name])

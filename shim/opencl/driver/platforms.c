@@ -129,7 +129,7 @@ static bool holds(const struct library *library, const void *address)
 RARE static bool find_if_loader(const struct library *library)
 {
     cl_platform_id id = NULL;
-    if (holds(library, library->defined[ID_clGetPlatformIDs]))
+    if (library->is_beneath_layer || holds(library, library->defined[ID_clGetPlatformIDs]))
         CL(library, clGetPlatformIDs)(1, &id, NULL);
     return id && is_icd(library, id) && !holds(library, dispatch_of(id));
 }

@@ -8,11 +8,13 @@
  *   - The program is linked with a vendor's export. Its import is redirected to the wrapper or to a
  *     forwarder, before the first kernel is handed out. See linked.h.
  *
- * If any of that fails, no kernel in the process is rebuilt.
+ * If any of that fails, no kernel in the process is rebuilt. Nor is one if the shim is only a
+ * layer, and some library exports such a function, which dlsym() would hand out unseen.
  */
 #include "opencl/state/setters.h"
 
 #include "opencl/state/linked.h"
+#include "opencl/state/unseen.h"
 
 static _Atomic bool has_unseen_setter;
 
@@ -37,7 +39,7 @@ const char *setters_doubt(struct cl_call *call, const struct kernel *kernel)
         return "an unknown extension has set its arguments";
     if (linked_follow(call) != kernel->setters_epoch)
         return "a library that was loaded after it was made may have set its arguments unseen";
-    if (has_unseen_setter || linked_has_unseen_setter())
+    if (has_unseen_setter || linked_has_unseen_setter() || unseen_has_setter())
         return "the program can set its arguments in a way that is not seen";
     return NULL;
 }

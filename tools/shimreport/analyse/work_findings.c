@@ -71,8 +71,10 @@ static void find_no_call(struct report *report)
         "(OpenCV needs a UMat)",
         "It may have a static CUDA runtime, and have found no usable driver",
         "It may have been unable to write its trace, in which case it said so on stderr",
-        "It is not seen if it is static or setuid, opens its driver with RTLD_DEEPBIND, clears "
-        "LD_PRELOAD, or hands its work to a process that it did not start",
+        "It is not seen if it is static or setuid, or hands its work to a process that it did not "
+        "start",
+        "If it opens OpenCL with RTLD_DEEPBIND or clears LD_PRELOAD, set "
+        "OPENCL_LAYERS=libgpushim.so too",
     };
     struct finding *finding =
         finding_add(report, "no-gpu-call", SEVERITY_FAULT, work_title(WORK_NO_CALL),

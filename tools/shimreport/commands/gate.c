@@ -35,7 +35,8 @@ bool gate_parse(const char *list, unsigned *gate)
 enum exit_status gate_judge(unsigned gate, const struct report *report)
 {
     if (gate && report->partial_trace) {
-        print_error("--fail-on cannot judge this run, because %s is cut, damaged or missing",
+        print_error("--fail-on cannot judge this run, because %s is cut, damaged or missing, or "
+                    "lacks calls",
                     report->partial_trace);
         return STATUS_TROUBLE;
     }

@@ -91,7 +91,16 @@ static void read_threads(struct pool *pool, struct process *process, const struc
     g_ptr_array_sort(process->thread_calls, latest_first);
 }
 
-static const char *gap_in(const struct trace *trace)
+static const char *unseen_library(struct report *report, const struct trace *trace)
+{
+    FOR_EACH_RECORD (trace_answer, record, trace, TRACE_ANSWER) {
+        if (record->kind == ANSWER_UNSEEN_LIBRARY)
+            return text(report, trace, record->name);
+    }
+    return NULL;
+}
+
+static const char *gap_in(const struct process *process, const struct trace *trace)
 {
     if (trace->is_damaged)
         return "its trace is cut short or damaged";
@@ -99,6 +108,9 @@ static const char *gap_in(const struct trace *trace)
         return "some of its calls passed by unseen";
     if (trace->header.flags & TRACE_FULL)
         return "its trace could not grow";
+    /* shimreport run records the status of its own command afterwards. */
+    if ((trace->header.flags & TRACE_NO_STATUS) && process->ending == ENDING_UNKNOWN)
+        return "its exit status is not known. shimreport run would record it";
     return trace->header.flags & TRACE_MERGED ? "it reached the limit on call sites" : NULL;
 }
 
@@ -120,6 +132,12 @@ void course_read(struct report *report, struct process *process, const struct tr
         process->ending_number = ending->number;
     }
     process->has_lost_records = trace->is_damaged || (trace->header.flags & TRACE_FULL);
-    process->gap = gap_in(trace);
+    process->gap = gap_in(process, trace);
+    const char *unseen = unseen_library(report, trace);
+    if (unseen) {
+        report->partial_trace = process->path;
+        process->gap = pool_printf(
+            report->pool, "an OpenCL layer cannot see calls to %s. LD_PRELOAD can", unseen);
+    }
     read_threads(report->pool, process, trace, stacks, ending ? ending->thread : 0);
 }
