@@ -50,6 +50,7 @@ enum trace_flag {
     TRACE_MERGED = 4,       /* the limit on stacks was reached; later ones share the empty stack */
     TRACE_MISSED_CALLS = 8, /* a signal or a fork made the shim pass calls through unseen */
     TRACE_NO_STATUS = 16,   /* its exit handlers could not learn the status, as happens with musl */
+    TRACE_ONLY_LAYER = 32,  /* the shim was an OpenCL layer, and was not preloaded */
 };
 
 struct trace_header {
@@ -259,8 +260,11 @@ enum trace_containment_kind {
 struct trace_containment {
     struct trace_record head;
     uint32_t kinds;
-    trace_ref obstacle; /* the name of a function that the shim does not wrap */
+    trace_ref obstacle; /* the name of a function that the shim does not wrap, or the next */
 };
+
+/* The obstacle when a loader has taken the shim as a layer. */
+#define TRACE_LAYER_OBSTACLE "OPENCL_LAYERS"
 
 /* Why an object is not contained: X(constant, name for scripts, words) */
 #define TRACE_EXEMPTIONS(X)                                                             \

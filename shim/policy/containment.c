@@ -33,7 +33,9 @@ static void step_towards_report(void)
     if (--steps_to_report > 0)
         return;
     record(0, obstacle);
-    if (containment_is_on)
+    if (containment_is_on && strcmp(obstacle, TRACE_LAYER_OBSTACLE) == 0)
+        log_line("leaks are not contained: the shim runs as an OpenCL layer.");
+    else if (containment_is_on)
         log_line("leaks are not contained: the program can call %s, which the shim does not wrap.",
                  obstacle);
 }
@@ -57,6 +59,15 @@ bool containment_covers(enum trace_containment_kind kind, const struct device_id
            rules_take_out(&(struct subject){.device = device}, RULE_CONTAIN, name_of(kind));
 }
 
+static void stop(const char *name)
+{
+    SCOPED_UNINTERRUPTED;
+    if (atomic_exchange(&is_stopped, true))
+        return;
+    memcpy(obstacle, name, strnlen(name, sizeof obstacle - 1));
+    step_towards_report();
+}
+
 void containment_note_unwrapped(const char *name)
 {
     /* These pass between a loader and its drivers or layers, and take no object. */
@@ -66,11 +77,12 @@ void containment_note_unwrapped(const char *name)
         if (starts_with(name, harmless[i]))
             return;
     }
-    SCOPED_UNINTERRUPTED;
-    if (atomic_exchange(&is_stopped, true))
-        return;
-    memcpy(obstacle, name, strnlen(name, sizeof obstacle - 1));
-    step_towards_report();
+    stop(name);
+}
+
+void containment_note_layer(void)
+{
+    stop(TRACE_LAYER_OBSTACLE);
 }
 
 bool containment_is_stopped(void)

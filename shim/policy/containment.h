@@ -13,7 +13,9 @@ bool containment_covers(enum trace_containment_kind kind, const struct device_id
 
 /* The program can call this function, whose parameters the shim does not know. */
 void containment_note_unwrapped(const char *name);
-/* Whether such a function has turned containment off. What is contained must still be served. */
+/* A layer cannot see which functions the program finds with dlsym(). */
+void containment_note_layer(void);
+/* Whether either has turned containment off. What is contained must still be served. */
 bool containment_is_stopped(void);
 
 /* The record of a site that makes objects. Finding it takes no lock, and may give NULL. */

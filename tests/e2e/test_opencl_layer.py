@@ -255,6 +255,40 @@ def test_the_exit_status_is_recorded(user, loader, scenario):
     assert "status 7" in unwrapped(user.shimreport().stdout)
 
 
+def test_an_end_that_a_layer_cannot_check_stops_the_all_clear(user):
+    user.run(APPS / "outcomes", "skips_handlers", 0)
+    assert ALL_CLEAR in user.shimreport().stdout
+    user.run(APPS / "outcomes", "skips_handlers", 0, **LAYERED)
+    summary = unwrapped(user.shimreport().stdout)
+    assert "could not look for other GPU libraries" in summary and ALL_CLEAR not in summary
+
+
+def test_a_second_loader_that_does_not_get_the_layer_is_named(user):
+    """Debian's loader cuts the variable at its first colon, and the next one reads what is left."""
+    use_loader(user, DEBIANS)
+    plugins = plugin(user, "a", DEBIANS), plugin(user, "b", DEBIANS)
+    user.run(
+        APPS / "through_a_loader", *plugins, LD_PRELOAD=NO_SHIM, OPENCL_LAYERS=f"{OTHER}:{SHIM}"
+    )
+    assert leaks(user) == [(100, 1, IN_PLUGIN)]
+    assert "cannot see calls to libOpenCL.so.b" in unwrapped(user.shimreport().stdout)
+
+
+@EACH_WAY
+def test_containment_stays_off_with_the_reason(user, way):
+    command, reason = (APPS / "leaking", "service", 100), "the shim runs as an OpenCL layer"
+    result = user.run(*command, GPUSHIM_CONTAIN="events,buffers", **WAYS[way])
+    assert result.stdout == user.run(*command, shim=False).stdout
+    assert f"gpushim: leaks are not contained: {reason}." in shim_lines(result)
+    report = user.report()
+    assert (report["containment"]["stopped_by"], report["containment"]["sites"]) == (
+        "OPENCL_LAYERS",
+        [],
+    )
+    assert [leak["count"] for leak in report["leaks"] if leak["kind"] == "buffer"] == [100]
+    assert f"Containment is off: {reason}" in unwrapped(user.shimreport("--all").stdout)
+
+
 def test_no_rebuild_while_a_setter_can_be_looked_up_unseen(user):
     preload = f"{NO_SHIM}:{DRIVERS}/libvendor_setters.so"
     source = "kernel void k(global uint *o) { o[get_global_id(0)] = get_local_id(0); }"

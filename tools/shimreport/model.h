@@ -399,7 +399,7 @@ struct report {
     GPtrArray *warnings; /* strings: what the report cannot tell, and why */
     struct counter counters[COUNTER_KINDS];
     unsigned containment;             /* the trace_containment_kinds that were asked for */
-    const char *containment_obstacle; /* a function that keeps it off, asked for or not */
+    const char *containment_obstacle; /* what keeps it off, asked for or not */
     bool has_merged_sites;
     const char *partial_trace; /* the path of one that is cut, damaged, lost or could not grow */
     GPtrArray *parts;          /* a report for each process, where a view needs them; else NULL */

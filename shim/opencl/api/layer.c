@@ -8,7 +8,8 @@
  *
  * Invariants:
  * - A call counts once. If the shim is preloaded as well, its exports leave the call to the layer
- *   (entry.c). The one call that makes the loader start comes to the layer as a call inside a call.
+ *   (layered_calls.c). The one call that makes the loader start comes to the layer as a call inside
+ * a call.
  * - One copy of the library does the work of a process, even if two were named by their paths.
  * - Neither table is read past the loader's count, and an empty slot stays empty.
  * - These exports, when they are preloaded, never take the place of another layer's.
@@ -18,6 +19,7 @@
 #include "opencl/api/wrappers.h"
 #include "opencl/driver/layers.h"
 #include "opencl/state/unseen.h"
+#include "policy/containment.h"
 #include "runtime/host.h"
 #include "runtime/symbols.h"
 
@@ -65,6 +67,7 @@ cl_int gpushim_join_loader(uintptr_t loader, cl_uint count, void *const *beneath
         return CL_OUT_OF_HOST_MEMORY;
     for (const struct slot *slot = slots; slot < slots + COUNT_OF(slots); slot++)
         layer->table[slot->number] = opencl_wrap_slot(slot->id, &layer->beneath);
+    containment_note_layer();
     unseen_meet_drivers(&layer->beneath);
     *our_count = MIN(count, DISPATCH_SLOTS);
     *ours = layer->table;

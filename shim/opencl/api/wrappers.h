@@ -7,6 +7,5 @@
 void *opencl_wrap_symbol(const char *name, void *real);
 /* What a lookup finds in place of a function that the library of `sibling` lacks. May be NULL. */
 void *opencl_offer_symbol(const char *name, void *sibling);
-/* For a layer's table: what leads to the function `id` of the table beneath. NULL if it has none.
- */
+/* For a layer's table: the stub for the function `id` of the table beneath, or NULL. */
 void *opencl_wrap_slot(int id, const struct library *beneath);

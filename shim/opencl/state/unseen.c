@@ -2,7 +2,7 @@
  * A layer sees only what passes through a loader. Whether the program calls another GPU library
  * cannot be known, so that one is loaded is enough to go into the trace and stop the all-clear.
  *
- * These are not counted: a loader that takes layers, which has the shim as soon as it is used;
+ * These are not counted: a loader that has the shim, or will take it as soon as it is used;
  * another layer; and a driver that came after its loader, and so most likely through it.
  */
 #include "opencl/state/unseen.h"
@@ -16,6 +16,8 @@
 #include "runtime/log.h"
 #include "runtime/symbols.h"
 #include "runtime/trace_writer.h"
+
+#include <stdlib.h>
 
 enum {
     MOST_DRIVERS = 32
@@ -84,6 +86,17 @@ static bool takes_layers(const struct module *module)
     return false;
 }
 
+/* The program may have changed the variable. Debian's loader itself cuts it at the first colon. */
+static bool passes_calls_on(const struct module *module)
+{
+    for (const struct layer *layer = layers; layer; layer = layer->next) {
+        if (layer->loader_start == module->start)
+            return true;
+    }
+    const char *list = getenv("OPENCL_LAYERS");
+    return list && strstr(list, base_name(module_self()->path)) && takes_layers(module);
+}
+
 static bool exports_a_telltale(const struct module *module)
 {
     for (size_t i = 0; i < COUNT_OF(telltales); i++) {
@@ -123,7 +136,7 @@ static bool examine(const struct module *module, void *names)
         return false;
     if (exports_a_setter(module))
         has_setter = true;
-    if (exports_a_telltale(module) && !takes_layers(module)) {
+    if (exports_a_telltale(module) && !passes_calls_on(module)) {
         const char *name = *module->path ? base_name(module->path) : program_invocation_short_name;
         text_append(names, name, strlen(name) + 1);
     }
@@ -134,6 +147,7 @@ void unseen_search(void)
 {
     if (!layers || linker_shim_is_preloaded())
         return;
+    __atomic_or_fetch(&trace_header()->flags, TRACE_ONLY_LAYER, __ATOMIC_RELAXED);
     SCOPED_TEXT(names);
     modules_search(examine, &names);
     for (size_t at = 0; at < names.length; at += strlen(names.data + at) + 1) {

@@ -98,16 +98,32 @@ static const char *title_of(struct report *report)
                        format_count(pool, late_uses, "late use", "late uses"));
 }
 
+static bool is_a_layer(const struct report *report)
+{
+    return strcmp(report->containment_obstacle, TRACE_LAYER_OBSTACLE) == 0;
+}
+
+const char *containment_why_off(const struct report *report)
+{
+    return is_a_layer(report)
+               ? "the shim runs as an OpenCL layer"
+               : pool_printf(report->pool, "the program can call %s, which the shim does not wrap",
+                             report->containment_obstacle);
+}
+
 static void find_obstacle(struct report *report)
 {
-    if (report->containment_obstacle)
-        finding_add(
-            report, "containment-off", SEVERITY_WASTE,
-            pool_printf(report->pool,
-                        "Containment is off: the program can call %s, which the shim does not wrap",
-                        report->containment_obstacle),
-            "That function could be given a contained object, which the driver does not "
-            "know. shimreport watch --until can restart the program in time instead.");
+    if (!report->containment_obstacle)
+        return;
+    const char *advice =
+        is_a_layer(report)
+            ? "A layer cannot see every function that could be given a contained object. Use "
+              "LD_PRELOAD, and take the shim out of OPENCL_LAYERS."
+            : "That function could be given a contained object, which the driver does not know. "
+              "shimreport watch --until can restart the program in time instead.";
+    finding_add(report, "containment-off", SEVERITY_WASTE,
+                pool_printf(report->pool, "Containment is off: %s", containment_why_off(report)),
+                advice);
 }
 
 void find_containment(struct report *report)

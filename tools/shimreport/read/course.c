@@ -111,6 +111,10 @@ static const char *gap_in(const struct process *process, const struct trace *tra
     /* shimreport run records the status of its own command afterwards. */
     if ((trace->header.flags & TRACE_NO_STATUS) && process->ending == ENDING_UNKNOWN)
         return "its exit status is not known. shimreport run would record it";
+    if ((trace->header.flags & TRACE_ONLY_LAYER) && process->state != PROCESS_RUNNING &&
+        !(trace->header.flags & TRACE_EXITED) && process_ended_well(process))
+        return "it ran no exit handlers, so the OpenCL layer could not look for other GPU "
+               "libraries";
     return trace->header.flags & TRACE_MERGED ? "it reached the limit on call sites" : NULL;
 }
 

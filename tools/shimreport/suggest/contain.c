@@ -46,10 +46,8 @@ void suggest_contain(struct suggestions *suggestions)
         unsigned kind = site_containment_kind(leak);
         struct suggestion model = {offers[kind].name, .reason = offers[kind].reason};
         if (report->containment_obstacle)
-            model.reason = pool_printf(report->pool,
-                                       "The leak of %s cannot be contained: the program can call "
-                                       "%s, which the shim does not wrap.",
-                                       offers[kind].item, report->containment_obstacle);
+            model.reason = pool_printf(report->pool, "The leak of %s cannot be contained: %s.",
+                                       offers[kind].item, containment_why_off(report));
         struct suggestion *rule = suggestion_add(suggestions, model);
         if (!report->containment_obstacle)
             suggestion_set(suggestions, rule, RULE_CONTAIN, offers[kind].item);
