@@ -61,6 +61,7 @@ static class EventLeak
         return data[0];
     }
 
+    // Given a number of calls, it prints the total after each.
     static void Main(string[] arguments)
     {
         int status, total = 0, calls = arguments.Length > 0 ? int.Parse(arguments[0]) : 20;
@@ -69,8 +70,11 @@ static class EventLeak
         Cl.clGetDeviceIDs(platform, 0xFFFFFFFF, 1, out device, None);
         IntPtr context = Cl.clCreateContext(None, 1, ref device, None, None, out status);
         IntPtr queue = Cl.clCreateCommandQueue(context, device, 0, out status);
-        for (int call = 1; call <= calls; call++)
+        for (int call = 1; call <= calls; call++) {
             total += Compute(context, queue, call);
+            if (arguments.Length > 0)
+                Console.WriteLine(total);
+        }
         Cl.clReleaseCommandQueue(queue);
         Cl.clReleaseContext(context);
         Console.WriteLine(total);
