@@ -87,6 +87,10 @@ __attribute__((used)) dlopen_function *dlopen_target(const char *name, int mode,
 UNSANITIZED dlopen_function *dlopen_target(const char *name, int mode, uintptr_t caller,
                                            const char **saved_name)
 {
+#ifdef RTLD_DEEPBIND /* musl has none */
+    if (mode & RTLD_DEEPBIND)
+        imports_note_deep_binding();
+#endif
     if (name && !(mode & RTLD_NOLOAD) && library_name_is_opencl(name))
         *saved_name = library_name_to_open(name, caller);
     return linker_next_dlopen();

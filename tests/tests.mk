@@ -42,7 +42,11 @@ $(DRIVERS)/libreuser.so: tests/drivers/reuser.c tests/drivers/null_table.c shim/
 
 $(APPS)/%-reuser: tests/apps/%.c $(DRIVERS)/libreuser.so
 	@mkdir -p $(@D)
-	$(CC) $(PLAIN) $< -o $@ -L$(DRIVERS) -lreuser -Wl,-rpath,'$$ORIGIN/../drivers' -pthread
+	$(CC) $(PLAIN) $< -o $@ -L$(DRIVERS) -lreuser -Wl,-rpath,'$$ORIGIN/../drivers' -pthread -ldl
+
+$(APPS)/waiting_plugin.so: tests/apps/waiting_plugin.c $(DRIVERS)/libreuser.so
+	@mkdir -p $(@D)
+	$(CC) $(PLAIN) -fPIC -shared $< -o $@ -L$(DRIVERS) -lreuser
 
 CUDA := $(DRIVERS)/cuda
 
@@ -133,7 +137,7 @@ TEST_APPS := EventLeak.exe audit.so builds bystander captured captured-null cuda
     long_launch long_run-null model-null newer_calls objects objects-null \
     odd_stacks-null old_driver other_preload.so outcomes outcomes-null plugin_host-null \
     shared_queue small_stack small_stack-null thrower.so
-TEST_APPS += late_uses late_uses-reuser leaking leaking-reuser
+TEST_APPS += late_uses late_uses-reuser leaking leaking-reuser waiting_plugin.so
 TEST_DRIVERS := vendor.o libsimboard.so libvendor_setters.so libnullicd.so cuda/runtime/libcudart.so.11 \
     cuda/libanyapi.so cuda/runtime/libcudart.so.12
 test-programs: all chaos-programs $(TEST_APPS:%=$(APPS)/%) $(TEST_DRIVERS:%=$(DRIVERS)/%)

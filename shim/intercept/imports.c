@@ -133,14 +133,32 @@ bool imports_visit(struct import_search *search, const char *prefix,
     return is_whole;
 }
 
-void *import_target(const struct import *import)
+/* Until the first call, the slot leads back into its own module, and on to the linker. */
+static bool is_lazy(const struct import *import, const void *bound)
 {
     struct module importer;
+    return module_at(import->importer, &importer) && module_holds(&importer, (uintptr_t)bound);
+}
+
+void *import_target(const struct import *import)
+{
     void *bound = LOAD(*import->slot);
-    /* Until the first call, the slot leads back into its own module, and on to the linker. */
-    bool is_lazy =
-        module_at(import->importer, &importer) && module_holds(&importer, (uintptr_t)bound);
-    return is_lazy ? linker_definition(import->name, import->importer) : bound;
+    return is_lazy(import, bound) ? linker_definition(import->name, import->importer) : bound;
+}
+
+static bool has_deep_binding;
+
+UNSANITIZED void imports_note_deep_binding(void)
+{
+    STORE(has_deep_binding, true);
+}
+
+bool import_may_lead_straight_to(const struct import *import, const void *function)
+{
+    void *bound = LOAD(*import->slot);
+    return is_lazy(import, bound)
+               ? LOAD(has_deep_binding) && !is_part_of_the_program(import->importer)
+               : bound && bound == function;
 }
 
 /* The dynamic linker protects only the pages that the RELRO segment covers to their end. */

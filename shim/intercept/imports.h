@@ -30,6 +30,10 @@ bool imports_visit(struct import_search *search, const char *prefix,
 
 /* The function that the import leads to, or would lead to when first called. May be NULL. */
 void *import_target(const struct import *import);
+/* Whether it may go round the shim's export of that name. `function` is the real one. */
+bool import_may_lead_straight_to(const struct import *import, const void *function);
+/* Some plugin is being opened with RTLD_DEEPBIND. It is safe anywhere. */
+void imports_note_deep_binding(void);
 /* False if the slot cannot be written, or if the module has put something else in it. */
 bool import_redirect(const struct import *import, void *target);
 

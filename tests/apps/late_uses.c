@@ -120,6 +120,17 @@ NOT_INLINED static struct old_buffer new_buffer(struct worker *worker, cl_uint f
         answer;                                                     \
     })
 
+/* The shim has a reference of its own for the moment that it takes to contain an object. */
+#define SETTLED_COUNT(function, handle, name, wanted)                          \
+    ({                                                                         \
+        cl_uint count = ASK(function, handle, name, cl_uint);                  \
+        for (int patience = 20000; count == (wanted) + 1 && patience-- > 0;) { \
+            usleep(1000);                                                      \
+            count = ASK(function, handle, name, cl_uint);                      \
+        }                                                                      \
+        count;                                                                 \
+    })
+
 static void check_event(const struct old_event *event)
 {
     CHECK(clWaitForEvents(1, &event->handle));
@@ -193,7 +204,9 @@ static void use_event(struct worker *worker, struct old_event *event)
         break;
     default:
         if (is_exact)
-            expect(worker, ASK(clGetEventInfo, event->handle, CL_EVENT_REFERENCE_COUNT, cl_uint),
+            expect(worker,
+                   SETTLED_COUNT(clGetEventInfo, event->handle, CL_EVENT_REFERENCE_COUNT,
+                                 event->references),
                    event->references);
     }
 }
@@ -286,9 +299,12 @@ static void use_buffer(struct worker *worker, struct old_buffer *buffer)
     } else if (choice < 70) {
         expect(worker, ASK(clGetMemObjectInfo, buffer->handle, CL_MEM_FLAGS, cl_mem_flags),
                buffer->flags);
+        cl_uint wanted = buffer->references + (buffer->view != NULL);
         if (is_exact)
-            expect(worker, ASK(clGetMemObjectInfo, buffer->handle, CL_MEM_REFERENCE_COUNT, cl_uint),
-                   buffer->references + (buffer->view != NULL));
+            expect(
+                worker,
+                SETTLED_COUNT(clGetMemObjectInfo, buffer->handle, CL_MEM_REFERENCE_COUNT, wanted),
+                wanted);
     } else {
         check_contents(worker, buffer->handle, buffer->first);
         expect(worker, buffer->first, buffer->first);

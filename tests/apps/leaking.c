@@ -2,7 +2,9 @@
 #include "apps/support.h"
 #include "base/hash.h"
 
+#include <dlfcn.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -85,6 +87,8 @@ DEFINE(service)
             CHECK(clReleaseMemObject(frames[old]));
     }
     printf("%016llx\n", (unsigned long long)digest);
+    if (getenv("STAY") && fflush(stdout) == 0)
+        getchar();
 }
 
 /* It releases each buffer, but not the event that may keep it alive. */
@@ -228,12 +232,14 @@ static void increment(void *block)
     ++**(cl_uint **)block;
 }
 
-/* One buffer for each reason to leave it alone, among many that can go. */
+/* One buffer for each reason to leave it alone, among many that can go. `number` 1 is out of order.
+ */
 DEFINE(unmovable)
 {
     static _Alignas(SMALL) cl_uint own[SMALL];
     struct gpu held = gpu;
-    held.queue = clCreateCommandQueue(gpu.context, gpu.device, 0, NULL);
+    held.queue = clCreateCommandQueue(gpu.context, gpu.device,
+                                      number ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0, NULL);
     cl_event gate = clCreateUserEvent(gpu.context, NULL);
     cl_program program = gpu_build(gpu, adding);
     cl_kernel kernel = clCreateKernel(program, "add", NULL);
@@ -342,6 +348,123 @@ DEFINE(bad_disk)
     }
 }
 
+static void write_word(struct gpu gpu, cl_mem buffer, cl_uint word)
+{
+    CHECK(clEnqueueWriteBuffer(gpu.queue, buffer, CL_TRUE, 0, sizeof word, &word, 0, NULL, NULL));
+}
+
+/* What another thread does while the shim is in the driver, about to contain that very object. */
+static struct {
+    struct gpu gpu;
+    cl_mem to_write, to_release;
+    cl_event event;
+} meanwhile;
+
+static void *interfere(void *unused)
+{
+    if (meanwhile.to_write)
+        write_word(meanwhile.gpu, meanwhile.to_write, MANY);
+    if (meanwhile.to_release)
+        CHECK(clReleaseMemObject(meanwhile.to_release));
+    if (meanwhile.event)
+        CHECK(clReleaseEvent(meanwhile.event));
+    printf("in ");
+    return unused;
+}
+
+static void interfere_on_a_thread(void)
+{
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, interfere, NULL) == 0 && pthread_join(thread, NULL) == 0);
+}
+
+DEFINE(used_while_leaving)
+{
+    void (*_Atomic *hook)(void) = dlsym(RTLD_DEFAULT, "reuser_meanwhile");
+    cl_mem frames[MANY];
+    cl_event events[MANY];
+    for (volatile int i = 0; i < MANY; i++) {
+        meanwhile.gpu = gpu;
+        meanwhile.to_write = i == 50 ? frames[i - 16] : NULL;
+        meanwhile.to_release = i == 100 ? frames[i - 16] : NULL;
+        *hook = i == 50 || i == 100 ? interfere_on_a_thread : NULL;
+        frames[i] = new_frame(gpu, i, NULL);
+    }
+    for (volatile int i = 0; i < MANY; i++) {
+        meanwhile.event = i == 100 ? events[i - 64] : NULL;
+        *hook = i == 100 ? interfere_on_a_thread : NULL;
+        events[i] = new_marker(gpu.queue, 0, NULL);
+    }
+    printf("%u %u\n", first_word(gpu, frames[50 - 16]), first_word(gpu, frames[50 - 15]));
+}
+
+static void *leak_and_look_back(void *shared)
+{
+    struct gpu gpu = *(struct gpu *)shared;
+    gpu.queue = clCreateCommandQueue(gpu.context, gpu.device, 0, NULL);
+    cl_mem frames[MANY / 2];
+    for (cl_uint i = 0; i < COUNT_OF(frames); i++) {
+        REQUIRE(frames[i] = NEW_BUFFER(gpu, SMALL));
+        write_word(gpu, frames[i], i);
+        REQUIRE(first_word(gpu, frames[i / 2]) == i / 2);
+    }
+    return NULL;
+}
+
+DEFINE(threads)
+{
+    pthread_t threads[4];
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        REQUIRE(pthread_create(&threads[i], NULL, leak_and_look_back, &gpu) == 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+}
+
+static pthread_mutex_t programs_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool is_in_callback;
+
+static void wait_for_the_lock(cl_event event, cl_int status, void *data)
+{
+    (void)event, (void)status, (void)data;
+    is_in_callback = true;
+    pthread_mutex_lock(&programs_lock);
+    pthread_mutex_unlock(&programs_lock);
+}
+
+/* It makes a buffer under a lock that the driver's thread is waiting for. */
+DEFINE(holds_up_the_driver)
+{
+    static const cl_uint zero;
+    cl_mem buffers[MANY / 10];
+    for (volatile cl_uint i = 0; i < COUNT_OF(buffers); i++) {
+        cl_event gate = i == 30 ? clCreateUserEvent(gpu.context, NULL) : NULL, event;
+        pthread_mutex_lock(&programs_lock);
+        if (gate) {
+            CHECK(clEnqueueWriteBuffer(gpu.queue, buffers[0], CL_FALSE, 0, sizeof(cl_uint), &zero,
+                                       1, &gate, &event));
+            CHECK(clSetEventCallback(event, CL_COMPLETE, wait_for_the_lock, NULL));
+            CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+            while (!is_in_callback)
+                usleep(1000);
+        }
+        cl_uint word = i;
+        buffers[i] = clCreateBuffer(gpu.context, CL_MEM_COPY_HOST_PTR, sizeof word, &word, NULL);
+        pthread_mutex_unlock(&programs_lock);
+    }
+    for (cl_uint i = 0; i < COUNT_OF(buffers); i++)
+        REQUIRE(first_word(gpu, buffers[i]) == i);
+}
+
+/* `number` is the mode for dlopen(). */
+DEFINE(has_a_plugin)
+{
+    cl_int (*wait_for)(cl_event) = dlsym(dlopen(getenv("PLUGIN"), (int)number), "wait_for");
+    cl_event events[MANY];
+    for (int i = 0; i < MANY; i++)
+        events[i] = new_marker(gpu.queue, 0, NULL);
+    CHECK(wait_for(events[100]));
+}
+
 DEFINE(releases_twice)
 {
     cl_event events[MANY];
@@ -359,7 +482,9 @@ int main(int count, char **arguments)
         SCENARIO(profiled_ring),    SCENARIO(unfinished_events),
         SCENARIO(unmovable),        SCENARIO(unknown_function),
         SCENARIO(closes_and_forks), SCENARIO(releases_twice),
-        SCENARIO(bad_disk),
+        SCENARIO(bad_disk),         SCENARIO(used_while_leaving),
+        SCENARIO(threads),          SCENARIO(holds_up_the_driver),
+        SCENARIO(has_a_plugin),
     };
     REQUIRE(count > 1);
     return run_scenario(scenarios, COUNT_OF(scenarios), arguments);

@@ -5,11 +5,13 @@
  *
  * Every kernel is add(__global uint *data, ulong amount). REUSER_MEMORY=N limits the bytes of
  * buffers. With REUSER_LAZY=1 they are taken at the first command, and with REUSER_PIN=1 an event
- * keeps its buffer alive. null_table.c gives the other functions a plain body.
+ * keeps its buffer alive. A program may set `reuser_meanwhile`, to act in the middle of the next
+ * read, or query of an event. null_table.c gives the other functions a plain body.
  */
 #include "drivers/null.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -45,6 +47,7 @@ struct object {
 };
 
 bool null_fails;
+void (*_Atomic reuser_meanwhile)(void);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct object *spare;
 static _Atomic size_t allocated;
@@ -122,6 +125,13 @@ static cl_int answer(const void *data, size_t length, size_t size, void *value, 
     if (needed)
         *needed = length;
     return CL_SUCCESS;
+}
+
+static void let_the_program_in(void)
+{
+    void (*function)(void) = atomic_exchange(&reuser_meanwhile, NULL);
+    if (function)
+        function();
 }
 
 static bool charge(struct object *buffer)
@@ -267,6 +277,7 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, UNUSED cl_bool
     if (as(BUFFER, buffer)->number & CL_MEM_HOST_NO_ACCESS)
         return CL_INVALID_OPERATION;
     memcpy(to, as(BUFFER, buffer)->data + offset, size);
+    let_the_program_in();
     return command(queue, CL_COMMAND_READ_BUFFER, buffer, count, list, event);
 }
 
@@ -367,6 +378,7 @@ cl_int clSetEventCallback(cl_event event, cl_int when, event_callback callback, 
 
 cl_int clGetEventInfo(cl_event handle, cl_event_info name, size_t size, void *value, size_t *needed)
 {
+    let_the_program_in();
     struct object *event = as(EVENT, handle);
     switch (name) {
     case CL_EVENT_COMMAND_EXECUTION_STATUS:

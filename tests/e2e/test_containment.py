@@ -1,5 +1,8 @@
 """Containment keeps a leaking program alive, and changes none of its answers."""
 
+import os
+import re
+
 import pytest
 from curing import assert_cured, suggest
 from harness import APPS, at, places, shim_lines, unwrapped
@@ -147,14 +150,45 @@ def test_failed_and_unfinished_events_stay(user):
 
 
 @pytest.mark.unsanitized
-def test_what_cannot_be_moved_is_left_alone_and_named(user):
-    results = user.run(LEAKING, "unmovable", **BOTH, **POCL).stdout
+@pytest.mark.parametrize("is_out_of_order", [0, 1])
+def test_what_cannot_be_moved_is_left_alone_and_named(user, is_out_of_order):
+    results = user.run(LEAKING, "unmovable", is_out_of_order, **BOTH, **POCL).stdout
     assert results == "10 111 12 1013 2014 15 1016 18 18 19 "
     report = user.report()
     reasons = ["host-memory", "mapped", "parent", "in-use", "argument", "callback"]
     assert left_alone(report) == dict.fromkeys(reasons, 1)
     assert total(report, "buffer", "times") > 350
     assert "Left alone, as over host memory: 1 buffer from clCreateBuffer" in summary(user)
+
+
+@pytest.mark.threads
+def test_a_use_in_the_moment_of_leaving_is_kept(user):
+    assert user.run(ON_REUSER, "used_while_leaving", **BOTH).stdout == "in in in 400 35\n"
+    report = user.report()
+    assert [report["totals"][kind]["held"] for kind in ("event", "buffer")] == [399, 399]
+    assert report["misuse"] == []
+
+
+@pytest.mark.threads
+def test_threads_share_the_room_that_is_made(user):
+    user.run(ON_REUSER, "threads", REUSER_MEMORY=10 * 4096, **BOTH)
+    assert total(user.report(), "buffer", "count") >= 800 - 10
+
+
+@pytest.mark.long  # the shim waits for ten seconds
+def test_a_driver_that_is_held_up_in_a_callback_hangs_nothing(user):
+    user.run(LEAKING, "holds_up_the_driver", POCL_MAX_PTHREAD_COUNT=1, **BOTH, **POCL)
+    assert left_alone(user.report()) == {"unreadable": 1}
+
+
+@pytest.mark.unsanitized  # the sanitizers refuse RTLD_DEEPBIND
+@pytest.mark.parametrize("when", [os.RTLD_LAZY, os.RTLD_NOW])
+@pytest.mark.parametrize(("how", "obstacle"), [(0, None), (os.RTLD_DEEPBIND, "clWaitForEvents")])
+def test_a_plugin_that_goes_round_the_shim_keeps_containment_off(user, when, how, obstacle):
+    user.run(ON_REUSER, "has_a_plugin", when | how, PLUGIN=APPS / "waiting_plugin.so", **BOTH)
+    report = user.report()
+    assert report["containment"]["stopped_by"] == obstacle
+    assert total(report, "event", "late_uses") == (obstacle is None)
 
 
 def test_an_unknown_function_keeps_containment_off(user):
@@ -236,6 +270,21 @@ def test_the_setting_as_people_type_it(user, value, kinds):
     assert kinds == (containment and containment["events"] + containment["buffers"])
     assert ("did you mean events?" in result.stderr) == (value == "evnts")
     assert ("go to disk" in result.stderr) == (kinds == 2)
+
+
+def test_watch_counts_only_what_is_on_the_device(user):
+    with user.start(ON_REUSER, "service", 400, STAY=1, **BOTH) as service:
+        service.stdout.readline()
+        for threshold, status in {"1M": 0, "300 objects": 0, "50K": 1, "10 objects": 1}.items():
+            user.shimreport("watch", "--count", 1, "--until", threshold, status=status)
+        for threshold, status in {"50%": 0, "full within 10 minutes": 0, "2%": 1}.items():
+            options = "--count", 1, "--capacity", "2M", "--until", threshold
+            user.shimreport("watch", *options, status=status)
+        user.shimreport("watch", "--count", 1, "--prometheus", "metrics")
+    metrics = (user.folder / "metrics").read_text()
+    on_disk = total(user.report(), "buffer", "bytes")
+    assert on_disk > MIB
+    assert re.findall(r"^gpushim_contained_bytes.* (\d+)$", metrics, re.M) == [str(on_disk)]
 
 
 def test_a_rule_for_another_device_contains_nothing(user):

@@ -3,9 +3,6 @@
 
 #include "opencl/contain/proxies.h"
 
-/* Fills in what it takes to make the buffer again, or says why that cannot be done. */
-enum trace_exemption buffer_describe(struct cl_call *call, cl_mem buffer, struct proxy *model);
-
 /* Returns whether it has left the device. It must have been idle as of `last_command`. */
 bool buffer_contain(struct cl_call *call, struct proxy *proxy, uint64_t last_command);
 /* Makes sure that it is on the device. */

@@ -68,6 +68,7 @@ static bool replace_by_slot(struct proxy *proxy, struct traits traits)
     uint32_t number;
     if (!number_of(traits, &number))
         return false;
+    ADD(proxy->suspect->record->objects, 1);
     proxy_replace(proxy,
                   (struct slot){proxy->references, .traits = number, .queue = proxy->queues[0]});
     return true;
@@ -77,7 +78,7 @@ static bool replace_by_slot(struct proxy *proxy, struct traits traits)
 static uint32_t take_from_ledger(struct proxy *proxy, cl_command_type type)
 {
     SCOPED_UNINTERRUPTED;
-    if (!proxy_begin_leaving(proxy, 0))
+    if (!proxy_begin_leaving(proxy))
         return 0;
     struct traits traits = {.command_type = type};
     bool is_detached = ledger_detach(proxy->real, &traits.holders);
@@ -91,10 +92,10 @@ static uint32_t take_from_ledger(struct proxy *proxy, cl_command_type type)
     return 0;
 }
 
-bool event_contain(struct cl_call *call, struct proxy *proxy)
+/* The same, or 0 if it has to stay. Otherwise the record has gone. */
+static uint32_t inspect(struct cl_call *call, struct proxy *proxy)
 {
     cl_event event = proxy->real;
-    struct trace_contained *record = proxy->suspect->record;
     cl_int status = CL_QUEUED;
     cl_command_type type = disguise_of(event);
     DRIVER(call, clGetEventInfo)
@@ -105,19 +106,35 @@ bool event_contain(struct cl_call *call, struct proxy *proxy)
         proxy_retire(proxy, EXEMPT_FAILED);
     else if (status > CL_COMPLETE)
         proxy_exempt(proxy, EXEMPT_IN_USE);
-    uint32_t references = status == CL_COMPLETE ? take_from_ledger(proxy, type) : 0;
-    if (references == 0) {
-        proxy_unpin(proxy);
-        return false;
-    }
-    ADD(record->objects, 1);
+    return status == CL_COMPLETE ? take_from_ledger(proxy, type) : 0;
+}
+
+static void give_back(struct cl_call *call, cl_event event, uint32_t references)
+{
     diagnose_event_release(call, event);
     disguise_forget(event);
     while (references-- > 0) {
         split_event_unref(event);
         DRIVER(call, clReleaseEvent)(event);
     }
-    return true;
+}
+
+bool event_contain(struct cl_call *call, struct proxy *proxy)
+{
+    if (!proxy_begin_inspection(call, proxy, 0)) {
+        proxy_unpin(proxy);
+        return false;
+    }
+    cl_event event = proxy->real;
+    uint32_t references = inspect(call, proxy);
+    if (references > 0) {
+        give_back(call, event, references);
+    } else {
+        proxy_end_inspection(proxy);
+        proxy_unpin(proxy);
+    }
+    DRIVER(call, clReleaseEvent)(event);
+    return references > 0;
 }
 
 static bool write_event(const void *handle, struct slot slot, struct traits traits)

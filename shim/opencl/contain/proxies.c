@@ -3,6 +3,9 @@
  * - A record lasts while it has a reference, a pin or a binding.
  * - Only a record whose one pin is its mover's can leave the device. So a call that has pinned a
  *   resident record can use the driver's handle until it unpins.
+ * - A pin does not keep the driver's object: another thread may release that. An inspection does.
+ * - Others wait for a record that is moving, and one of them may be the driver's own thread, in a
+ *   callback. So whatever waits for the driver is done in the inspection, and a use calls it off.
  * - A call that is abandoned keeps its pins. That object is then never contained, which is safe.
  * - LOCK_PROXIES is not held across a call to a driver.
  */
@@ -88,7 +91,8 @@ static void touch(struct proxy *proxy)
 {
     struct suspect *suspect = proxy->suspect;
     unlist(proxy);
-    if (proxy->state != PROXY_RESIDENT || proxy->is_retired)
+    proxy->was_used = true;
+    if (proxy->state != PROXY_RESIDENT || proxy->is_retired || proxy->is_inspected)
         return;
     proxy->touched = suspect->made;
     proxy->older = suspect->newest;
@@ -299,7 +303,7 @@ static void begin_move(struct proxy *proxy)
     unlist(proxy);
 }
 
-bool proxy_begin_leaving(struct proxy *proxy, uint64_t last_command)
+static bool claim_if_unused(struct proxy *proxy, uint64_t last_command)
 {
     SCOPED_LOCK(LOCK_PROXIES);
     if (proxy->is_retired || containment_is_stopped())
@@ -312,6 +316,37 @@ bool proxy_begin_leaving(struct proxy *proxy, uint64_t last_command)
     if (!proxy->exemption)
         begin_move(proxy);
     return !proxy->exemption;
+}
+
+bool proxy_begin_inspection(struct cl_call *call, struct proxy *proxy, uint64_t last_command)
+{
+    SCOPED_UNINTERRUPTED;
+    if (!claim_if_unused(proxy, last_command))
+        return false;
+    cl_int status = proxy->suspect->kind == KIND_EVENT
+                        ? DRIVER(call, clRetainEvent)(proxy->real)
+                        : DRIVER(call, clRetainMemObject)(proxy->real);
+    SCOPED_LOCK(LOCK_PROXIES);
+    proxy->is_inspected = status == CL_SUCCESS;
+    proxy_end_move(proxy, PROXY_RESIDENT);
+    proxy->was_used = false;
+    return proxy->is_inspected;
+}
+
+void proxy_end_inspection(struct proxy *proxy)
+{
+    SCOPED_LOCK(LOCK_PROXIES);
+    proxy->is_inspected = false;
+    touch(proxy);
+}
+
+bool proxy_begin_leaving(struct proxy *proxy)
+{
+    SCOPED_LOCK(LOCK_PROXIES);
+    if (proxy->was_used || containment_is_stopped())
+        return false;
+    begin_move(proxy);
+    return true;
 }
 
 /* Returns the mover to wait for, or 0. */

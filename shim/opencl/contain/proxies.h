@@ -44,6 +44,8 @@ struct proxy {
     uint64_t last_command;        /* as used_queues.h tells the time */
     uint64_t touched;             /* its site's `made`, when it was last used */
     enum trace_exemption exemption;
+    bool is_inspected;
+    bool was_used;    /* since the inspection began */
     bool is_retired;  /* it is never to be contained */
     bool is_released; /* its last reference has gone, though a callback may take another */
     struct proxy *older, *newer; /* among its site's candidates */
@@ -107,11 +109,18 @@ void proxy_retire(struct proxy *proxy, enum trace_exemption why);
 struct proxy *proxy_pin_oldest(struct suspect *suspect, uint64_t age);
 
 /*
- * These two make a pinned record PROXY_MOVING, which the caller must end uninterrupted. The first
- * is false if anything else uses it, or has enqueued a command since `last_command`. The second is
- * false unless it is on disk.
+ * Begins to get a pinned record ready to leave, unless anything else uses it, or has enqueued a
+ * command since `last_command`. The caller gets a reference of its own to the driver's object, and
+ * must release that. Other threads go on using the record meanwhile.
  */
-bool proxy_begin_leaving(struct proxy *proxy, uint64_t last_command);
+bool proxy_begin_inspection(struct cl_call *call, struct proxy *proxy, uint64_t last_command);
+void proxy_end_inspection(struct proxy *proxy);
+
+/*
+ * These two make a pinned record PROXY_MOVING, which the caller must end uninterrupted. The first
+ * is false if it has been used during its inspection. The second is false unless it is on disk.
+ */
+bool proxy_begin_leaving(struct proxy *proxy);
 bool proxy_claim_on_disk(struct proxy *proxy);
 void proxy_end_move(struct proxy *proxy, enum proxy_state state);
 /* Ends an event's move by putting `slot` in place of its record. Needs LOCK_PROXIES. */

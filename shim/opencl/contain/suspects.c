@@ -8,6 +8,7 @@
 
 #include "opencl/contain/buffers.h"
 #include "opencl/contain/events.h"
+#include "opencl/contain/readout.h"
 #include "opencl/contain/used_queues.h"
 #include "opencl/emulate/user_events.h"
 #include "opencl/features/capture_wait.h"
@@ -29,8 +30,11 @@ enum {
     MILLISECOND_NS = 1000 * 1000,
     PATIENCE_MS = 10 * 1000,
     PATIENCE_WITH_USER_EVENTS_MS = 200, /* the commands may be waiting for this very thread */
-    PAUSES = 20,
+    MOST_PASSES = 20,
 };
+
+static _Atomic bool has_contained;
+static _Atomic unsigned buffers_leaving;
 
 static bool holds_many(const struct trace_site *site)
 {
@@ -66,6 +70,7 @@ static void pause_briefly(void)
 
 static void count(const struct suspect *suspect)
 {
+    has_contained = true;
     if (ADD(suspect->record->times, 1) > 1)
         return;
     char place[128];
@@ -83,7 +88,10 @@ static bool contain_buffer(struct cl_call *call, struct proxy *proxy, uint64_t u
         pause_briefly();
     if (!is_idle)
         proxy_exempt(proxy, EXEMPT_IN_USE);
+    SCOPED_UNINTERRUPTED;
+    buffers_leaving++;
     bool is_contained = is_idle && buffer_contain(call, proxy, last_command);
+    buffers_leaving--;
     proxy_unpin(proxy);
     return is_contained;
 }
@@ -152,7 +160,11 @@ cl_mem suspects_adopt_buffer(struct cl_call *call, cl_mem buffer, bool has_prope
     return handle ? handle : buffer;
 }
 
-/* The site that grew last goes first, whole. Events count too, as they may keep buffers alive. */
+/*
+ * The site that grew last goes first, whole. Events count too, as they may keep buffers alive. Then
+ * it all starts again, a few times: the driver may free memory a moment late, and another thread
+ * may be making room, or may have taken it.
+ */
 bool suspects_make_room(struct cl_call *call, struct relief *relief)
 {
     if (!relief->until_ns) {
@@ -160,14 +172,14 @@ bool suspects_make_room(struct cl_call *call, struct relief *relief)
         *relief = (struct relief){UINT64_MAX, .until_ns = clock_ns() + patience * MILLISECOND_NS};
     }
     for (struct suspect *suspect; (suspect = suspect_before(&relief->next));) {
-        if (sweep(call, suspect, 0, suspect_candidates(suspect), relief->until_ns) > 0) {
-            relief->pauses = PAUSES;
+        if (sweep(call, suspect, 0, suspect_candidates(suspect), relief->until_ns) > 0)
             return true;
-        }
     }
-    if (relief->pauses == 0)
+    if ((!has_contained && buffers_leaving == 0) || ++relief->passes == MOST_PASSES)
         return false;
-    relief->pauses--;
-    pause_briefly();
+    do
+        pause_briefly();
+    while (buffers_leaving > 0 && !capture_is_in_callback() && clock_ns() < relief->until_ns);
+    relief->next = UINT64_MAX;
     return true;
 }

@@ -13,7 +13,7 @@ void suspects_note_retain(const void *handle);
 struct relief {
     uint64_t next;     /* for suspect_before() */
     uint64_t until_ns; /* it waits no longer for commands to finish */
-    unsigned pauses;   /* left for a driver that frees memory a moment late */
+    unsigned passes;   /* over all the suspects */
 };
 
 /* For a device that is full. Returns whether it is worth trying again. */

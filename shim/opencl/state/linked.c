@@ -57,6 +57,28 @@ static void follow_import(const struct import *import, void *context)
     }
 }
 
+static bool is_exported(const char *name)
+{
+    int id = opencl_function_named(name);
+    return id != NO_ROW && opencl_functions[id].is_exported;
+}
+
+static bool is_opencls(const char *name)
+{
+    return is_exported(name) || is_not_exported(name);
+}
+
+/* A plugin that was opened with RTLD_DEEPBIND could give the driver a handle of containment's. */
+static void visit_import(const struct import *import, void *context)
+{
+    const struct library *library = ((const struct visit *)context)->call->base.binding->library;
+    if (!is_exported(import->name))
+        follow_import(import, context);
+    else if (import_may_lead_straight_to(import,
+                                         library->defined[opencl_function_named(import->name)]))
+        containment_note_unwrapped(import->name);
+}
+
 static struct import_search last_search(void)
 {
     SCOPED_QUICK_LOCK(LOCK_SETTERS);
@@ -69,7 +91,8 @@ unsigned linked_follow(struct cl_call *call)
     const struct import_search last = last_search();
     struct import_search search = last;
     struct visit visit = {call, .is_late = search.modules > 0};
-    if (!imports_visit(&search, "cl", is_not_exported, follow_import, &visit))
+    if (!imports_visit(&search, "cl", LOAD(containment_is_on) ? is_opencls : is_not_exported,
+                       visit_import, &visit))
         return ++epoch;
     if (search.loads != last.loads || search.unloads != last.unloads) {
         SCOPED_LOCK(LOCK_SETTERS);
