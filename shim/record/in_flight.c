@@ -89,7 +89,7 @@ RARE static bool start_thread(void)
     return own.record != NULL;
 }
 
-void in_flight_begin(const struct origin *origin)
+void in_flight_begin(struct origin *origin)
 {
     if (!has_record() && (own.is_left_out || !start_thread()))
         return;

@@ -4,7 +4,7 @@
 #include "stack/origin.h"
 
 /* These two enclose a call of the program's. After the second, it stays as the thread's last. */
-void in_flight_begin(const struct origin *origin);
+void in_flight_begin(struct origin *origin);
 void in_flight_end(void);
 /* The calling thread's record if it is inside a call, or else 0. Safe in a signal handler. */
 trace_ref in_flight_record(void);

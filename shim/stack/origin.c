@@ -2,6 +2,7 @@
 
 #include "formats/ownership.h"
 #include "runtime/settings.h"
+#include "runtime/thread_shards.h"
 #include "runtime/trace_writer.h"
 #include "stack/python.h"
 #include "stack/stack_cache.h"
@@ -10,24 +11,25 @@
 #include <stdio.h>
 
 /* Python frames take the place of the interpreter's own, which differ from call to call. */
-static size_t capture(const struct native_stack *stack, struct trace_frame frames[TRACE_MAX_FRAMES])
+static size_t merge(const struct native_stack *native, struct trace_frame *restrict frames)
 {
-    const struct native_stack native = *stack;
     struct python_cursor python =
-        native.python_end ? python_frames(stack_cache_codes()) : (struct python_cursor){NULL};
-    size_t end = python.frame ? native.python_end : 0;
+        native->python_end ? python_frames(stack_cache_codes()) : (struct python_cursor){NULL};
+    size_t end = python.frame ? native->python_end : 0;
+    size_t rest = native->count - end;
+    size_t outlined = end && native->outline ? native->outline_count - rest : 0;
     size_t count = 0;
-    for (size_t i = 0; i < end && count < TRACE_MAX_FRAMES; i++) {
-        if (native.roles[i] < PC_INTERPRETER)
-            frames[count++] = native.frames[i];
-        else if (native.roles[i] == PC_EVALUATOR)
+    for (size_t i = 0; i < outlined && count < TRACE_MAX_FRAMES; i++) {
+        if (native->outline[i].kind == FRAME_PYTHON)
             count += python_next_group(&python, frames + count, TRACE_MAX_FRAMES - count);
+        else
+            frames[count++] = native->outline[i];
     }
     /* A compiler may split the evaluator, so that not every call of it is recognised. */
     while (python.frame && count < TRACE_MAX_FRAMES)
         count += python_next_group(&python, frames + count, TRACE_MAX_FRAMES - count);
-    size_t rest = MIN(native.count - end, TRACE_MAX_FRAMES - count);
-    memcpy(frames + count, native.frames + end, rest * sizeof *frames);
+    rest = MIN(rest, TRACE_MAX_FRAMES - count);
+    memcpy(frames + count, native->frames + end, rest * sizeof *frames);
     return count + rest;
 }
 
@@ -50,39 +52,52 @@ static trace_ref intern_stack(struct trace_record *head, size_t frame_count)
     return record->ref;
 }
 
-/* Not inlined, so that a stack which is known needs no room for the model. */
-__attribute__((noinline)) static trace_ref stack_of(struct native_stack *native)
+_Static_assert(offsetof(struct last_capture, frames) - offsetof(struct last_capture, head) ==
+                   offsetof(struct trace_stack, frames),
+               "a stack is interned as it lies");
+
+/* Its number has the thread's in it, since a coroutine may go on in another thread. */
+static void capture(struct origin *origin, struct last_capture *last,
+                    const struct native_stack *native)
 {
-    struct model {
-        struct trace_record head;
-        struct trace_frame frames[TRACE_MAX_FRAMES];
-    } model;
-    _Static_assert(offsetof(struct model, frames) == offsetof(struct trace_stack, frames),
-                   "a stack is interned as it lies");
-    trace_ref ref = intern_stack(&model.head, native ? capture(native, model.frames) : 0);
-    if (native && !native->python_end)
-        native->stack = ref;
-    return ref;
+    static PER_THREAD uint32_t captures;
+    origin->capture = last->number = (uint64_t)thread_number() << 32 | ++captures;
+    last->count = merge(native, last->frames);
 }
 
-static struct native_stack *native_stack_of(const struct origin *origin)
+static trace_ref find_stack(struct origin *origin)
 {
-    return settings.max_sites > 0 ? native_stack_here(origin->caller) : NULL;
+    struct last_capture *last = settings.max_sites > 0 ? stack_cache_last() : NULL;
+    if (last && origin->capture && origin->capture == last->number)
+        return intern_stack(&last->head, last->count);
+    struct native_stack *native = last ? native_stack_here(origin->caller) : NULL;
+    if (!native)
+        return intern_stack(&(struct trace_record){0}, 0);
+    if (native->stack)
+        return native->stack;
+    capture(origin, last, native);
+    trace_ref stack = intern_stack(&last->head, last->count);
+    if (!native->python_end)
+        native->stack = stack;
+    return stack;
 }
 
 trace_ref origin_stack(struct origin *origin)
 {
-    if (!origin->stack) {
-        struct native_stack *native = native_stack_of(origin);
-        origin->stack = native && native->stack ? native->stack : stack_of(native);
-    }
+    if (!origin->stack)
+        origin->stack = find_stack(origin);
     return origin->stack;
 }
 
-size_t origin_frames(const struct origin *origin, struct trace_frame frames[TRACE_MAX_FRAMES])
+size_t origin_frames(struct origin *origin, struct trace_frame frames[TRACE_MAX_FRAMES])
 {
-    const struct native_stack *native = native_stack_of(origin);
-    return native ? capture(native, frames) : 0;
+    struct last_capture *last = settings.max_sites > 0 ? stack_cache_last() : NULL;
+    const struct native_stack *native = last ? native_stack_here(origin->caller) : NULL;
+    if (!native)
+        return 0;
+    capture(origin, last, native);
+    memcpy(frames, last->frames, last->count * sizeof *frames);
+    return last->count;
 }
 
 size_t origin_caller_frame(const struct origin *origin, struct trace_frame *frame)

@@ -8,12 +8,14 @@ struct origin {
     const struct trace_call *call;
     uintptr_t caller; /* the return address into the program */
     trace_ref stack;  /* 0 until it is needed */
+    uint64_t
+        capture; /* the number of the capture that has its frames, if the thread still has it */
 };
 
 /* The calling thread's stack, captured at most once for each origin. */
 trace_ref origin_stack(struct origin *origin);
 /* The same frames, not interned; and only the innermost, which is cheaper. Both return a count. */
-size_t origin_frames(const struct origin *origin, struct trace_frame frames[TRACE_MAX_FRAMES]);
+size_t origin_frames(struct origin *origin, struct trace_frame frames[TRACE_MAX_FRAMES]);
 size_t origin_caller_frame(const struct origin *origin, struct trace_frame *frame);
 
 /* How many of their outermost frames two stacks have in common. */

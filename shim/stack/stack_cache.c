@@ -40,7 +40,7 @@ struct word {
     struct node *branches; /* the stacks that first differ in this word */
 };
 
-/* Its frames and their roles follow its words. */
+/* Its frames and its outline follow its words. */
 struct node {
     uintptr_t key; /* its value of the word where it branches off, or its stack pointer */
     struct node *siblings[2]; /* those that branch off there too, as a tree by their keys' hashes */
@@ -54,6 +54,7 @@ struct stack_cache {
     unsigned epoch;
     struct pc_cache *pcs;
     struct code_cache codes;
+    struct last_capture last;
     struct node *roots[ROOTS];
     struct node *newest;
     struct node *unkept; /* the last walk, if its words are not all known */
@@ -113,6 +114,7 @@ RARE static bool start_afresh(void)
     unsigned epoch = modules_epoch;
     forget_stacks(own);
     code_cache_clear(&own->codes);
+    own->last.number = 0;
     free(own->pcs);
     own->pcs = pc_cache_new();
     own->epoch = own->pcs ? epoch : 0;
@@ -177,8 +179,10 @@ static void add_frame(struct native_stack *stack, const struct pc_info *pc)
         return;
     if (stack->count == 0)
         stack->caller = pc->address + 1;
-    stack->frames[stack->count] = pc->frame;
-    stack->roles[stack->count++] = (uint8_t)pc->role;
+    stack->frames[stack->count++] = pc->frame;
+    if (stack->outline && pc->role != PC_INTERPRETER)
+        stack->outline[stack->outline_count++] =
+            pc->role == PC_EVALUATOR ? (struct trace_frame){.kind = FRAME_PYTHON} : pc->frame;
     if (pc->role >= PC_INTERPRETER)
         stack->python_end = stack->count;
 }
@@ -193,11 +197,17 @@ static struct node *node_of(const struct walk *walk, size_t first, uintptr_t cal
 {
     size_t word_count = walk->read_count <= MAX_READS ? walk->read_count - first : 0;
     size_t frame_room = 1;
-    for (size_t i = 0; i < walk->count; i++)
-        frame_room += pc_cache_find(own->pcs, walk->calls[i])->role != PC_SHIM;
+    size_t outline_room = 1;
+    bool has_python = false;
+    for (size_t i = 0; i < walk->count; i++) {
+        enum pc_role role = pc_cache_find(own->pcs, walk->calls[i])->role;
+        frame_room += role != PC_SHIM;
+        outline_room += role != PC_SHIM && role != PC_INTERPRETER;
+        has_python |= role >= PC_INTERPRETER;
+    }
     size_t frames_at =
         ROUND_UP(sizeof(struct node) + word_count * sizeof(struct word), sizeof(uint64_t));
-    *size = frames_at + frame_room * (sizeof(struct trace_frame) + sizeof(uint8_t));
+    *size = frames_at + (frame_room + (has_python ? outline_room : 0)) * sizeof(struct trace_frame);
     struct node *node = calloc(1, *size);
     if (!node)
         return NULL;
@@ -207,7 +217,7 @@ static struct node *node_of(const struct walk *walk, size_t first, uintptr_t cal
 
     struct native_stack *stack = &node->stack;
     stack->frames = (void *)((char *)node + frames_at);
-    stack->roles = (uint8_t *)(stack->frames + frame_room);
+    stack->outline = has_python ? stack->frames + frame_room : NULL;
     for (size_t i = 0; i < walk->count; i++)
         add_frame(stack, pc_cache_find(own->pcs, walk->calls[i]));
     /* On 32-bit Arm, C code has no unwind tables unless it was built with them. */
@@ -280,4 +290,9 @@ uintptr_t native_caller_beyond_forwarders(uintptr_t caller)
 struct code_cache *stack_cache_codes(void)
 {
     return &own->codes;
+}
+
+struct last_capture *stack_cache_last(void)
+{
+    return has_cache() ? &own->last : NULL;
 }

@@ -5,12 +5,22 @@
 #include "stack/unwind.h"
 
 struct native_stack {
-    trace_ref stack;   /* the caller's to set, if the frames alone decide it */
-    uintptr_t caller;  /* the return address of the first frame */
-    size_t python_end; /* the number of frames up to the interpreter's outermost */
+    trace_ref stack;  /* the caller's to set, if the frames alone decide it */
+    uintptr_t caller; /* the return address of the first frame */
     size_t count;
     struct trace_frame *frames; /* without the shim's own */
-    uint8_t *roles;             /* the enum pc_role of each */
+    size_t python_end;          /* the number of frames up to the interpreter's outermost */
+    /* Or NULL: the frames without the interpreter's, but with a blank one for each evaluator. */
+    size_t outline_count;
+    struct trace_frame *outline;
+};
+
+/* The stack that the thread captured last, with its Python frames. */
+struct last_capture {
+    uint64_t number; /* 0 if there is none */
+    size_t count;
+    struct trace_record head; /* these two are laid out as a trace_stack */
+    struct trace_frame frames[TRACE_MAX_FRAMES];
 };
 
 /*
@@ -24,3 +34,5 @@ bool native_frame_of(uintptr_t caller, struct trace_frame *frame);
 uintptr_t native_caller_beyond_forwarders(uintptr_t caller);
 /* The thread's cache of Python code. It has one once native_stack_here() has given a stack. */
 struct code_cache *stack_cache_codes(void);
+/* It is forgotten with the rest of the cache. NULL if the thread must do without that. */
+struct last_capture *stack_cache_last(void);
