@@ -53,6 +53,7 @@ enum {
     NODE_ALLOCATION = 10,
     NODE_FREE = 11,
     NODE_CONDITIONAL = 13, /* only in CUDA */
+    CHILD_IS_MOVED = 1,
     /* The newest release whose variants functions.def lists. */
     NEWEST_KNOWN_CUDA = 13000,
 };
@@ -135,6 +136,13 @@ struct kernel_node {
     struct dim3 grid, block;
     unsigned shared_bytes;
     void **arguments, **extra;
+};
+
+/* The start of CUgraphNodeParams, as it is when its type is NODE_GRAPH. */
+struct child_node {
+    int type, reserved[3];
+    void *graph;
+    int ownership;
 };
 
 struct hip_kernel_node {

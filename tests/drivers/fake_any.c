@@ -95,7 +95,8 @@ int hipGraphKernelNodeGetParams(struct node *node, struct hip_kernel_node *kerne
 int hipGraphChildGraphNodeGetGraph(struct node *node, void **graph) { *graph = node->content; return remember(0); }
 
 int cuDeviceGetName(char *name, int size, int device) { snprintf(name, (size_t)size, "Fake GPU"); return 0; }
-int cuDeviceGetAttribute(int *value, int attribute, int device) { *value = attribute == ATTRIBUTE_THREADS_PER_BLOCK ? 1024 : 0; return 0; }
+int cuDeviceGetAttribute(int *value, int attribute, int device) { *value = attribute == ATTRIBUTE_THREADS_PER_BLOCK ? 1024 : attribute == ATTRIBUTE_REGISTERS_PER_BLOCK ? 65536 : 0; return 0; }
+int cuFuncGetAttribute(int *value, int attribute, void *function) { *value = attribute == FUNCTION_REGISTERS ? 32 : 256; return 0; }
 int cuCtxGetDevice(int *device) { *device = fake_device; return 0; }
 int cuCtxGetCurrent(void **context) { *context = fake_context; return 0; }
 int cuStreamIsCapturing(void *stream, int *state) { *state = stream == fake_capturing; return 0; }

@@ -94,6 +94,10 @@ def test_a_runtime_with_the_old_numbers(user):
     assert len(failures(report)) == 1
 
 
+def test_not_ready_is_34_in_an_old_runtime(user):
+    assert play(user, "assert gpu.cudaStreamQuery(34) == 34")["errors"] == []
+
+
 def test_why_a_driver_does_not_start(user):
     texts = explained(user, "cuInit", [802, 804, 999])
     assert "nvidia-fabricmanager" in texts[802] and "compat" in texts[804]
@@ -121,7 +125,7 @@ def test_advice_on_what_is_not_supported_fits_the_device(user, device, capabilit
     [
         ("gpu.cuEventSynchronize(700)", "cuEventSynchronize failed once"),
         ("gpu.cudaEventSynchronize(74)", "cudaEventSynchronize failed once"),
-        ("memset(a, 0, 1)", "died by SIGSEGV"),
+        pytest.param("memset(a, 0, 1)", "died by SIGSEGV", marks=pytest.mark.unsanitized),
     ],
 )
 def test_a_crash_is_listed_under_an_ignored_allocation(runner, crash, sequel):

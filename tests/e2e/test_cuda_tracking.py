@@ -258,6 +258,39 @@ gpu.{prefix}GraphExecDestroy(executable=192); gpu.{prefix}GraphLaunch(executable
     assert launches(user) == {"blur": 10, "edge": 6, "(graph)": 1}
 
 
+@pytest.mark.threads
+def test_threads_share_graphs_and_pools(user):
+    run(
+        user,
+        """import threading
+gpu.cuModuleGetFunction(made=64, name=b"blur")
+graph = (c_int64 * 3)(0, 64, -1)
+gpu.cuGraphInstantiateWithFlags(made=128, graph=graph)
+def work(own):
+    for _ in range(200):
+        gpu.cuGraphInstantiateWithFlags(made=own, graph=graph); gpu.cuMemPoolCreate(made=own + 8)
+        gpu.cuGraphLaunch(executable=own); gpu.cuGraphLaunch(executable=128)
+        gpu.cuGraphExecUpdate(executable=128, graph=graph)
+        gpu.cuGraphExecDestroy(executable=own); gpu.cuMemPoolDestroy(pool=own + 8)
+threads = [threading.Thread(target=work, args=(256 * n,)) for n in (1, 2, 3, 4)]
+for thread in threads: thread.start()
+for thread in threads: thread.join()""",
+    )
+    assert launches(user) == {"blur": 1600}
+    assert held(user) == [("cuGraphInstantiateWithFlags", "graph-exec", 1, 0)]
+
+
+def test_a_graph_that_is_moved_into_another_is_no_leak(user):
+    run(
+        user,
+        """for add, child in (gpu.cuGraphAddNode, 64), (gpu.cuGraphAddNode_v2, 128):
+    for is_moved in 0, 1:
+        gpu.cudaGraphCreate(made=child + 8 * is_moved)
+        add(asked=(c_int64 * 4)(4, 0, child + 8 * is_moved, is_moved))""",
+    )
+    assert held(user) == [("cudaGraphCreate", "graph", 2, 0)]
+
+
 def test_a_graphs_copies_count_at_each_launch_and_not_at_the_capture(user):
     run(
         user,
@@ -389,6 +422,15 @@ def test_a_runtime_that_calls_a_large_block_an_invalid_configuration(user):
     run(user, "gpu.cuInit(0); gpu.set(status=9); gpu.cudaLaunchKernel(block=(50, 40, 1))")
     (error,) = user.report()["errors"]
     assert error["explanation"] == "The block has 2000 threads, and the device allows 1024."
+
+
+@pytest.mark.parametrize(
+    "threads, words",
+    [(512, "512 threads, and this kernel allows 256"), (256, "although its registers fit")],
+)
+def test_a_lack_of_resources_when_the_registers_fit(user, threads, words):
+    run(user, f"gpu.set(status=701); gpu.cuLaunchKernel(x={threads}, y=1, z=1)")
+    assert words in user.report()["errors"][0]["explanation"]
 
 
 def test_an_unknown_error_of_graphics_is_no_failure_to_start(user):

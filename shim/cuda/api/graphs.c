@@ -36,6 +36,15 @@ int cuda_end_capture(struct cuda_call *call, void **graph)
     return status;
 }
 
+/* A graph that is moved into another is destroyed with that one. A runtime's call ends here too. */
+int cuda_add_node(struct cuda_call *call, const struct child_node *asked)
+{
+    int status = cuda_proceed(call);
+    if (status == GPU_SUCCESS && asked->type == NODE_GRAPH && asked->ownership == CHILD_IS_MOVED)
+        cuda_untrack(call, asked->graph);
+    return status;
+}
+
 int cuda_instantiate(struct cuda_call *call, void **executable, void *graph)
 {
     int status = cuda_create(call, executable);

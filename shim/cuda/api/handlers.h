@@ -68,6 +68,7 @@ int cuda_disconnect(struct cuda_call *call, void **connection);
 /* graphs.c */
 int cuda_capture_into(struct cuda_call *call, void *graph);
 int cuda_end_capture(struct cuda_call *call, void **graph);
+int cuda_add_node(struct cuda_call *call, const struct child_node *asked);
 int cuda_instantiate(struct cuda_call *call, void **executable, void *graph);
 int cuda_update_executable(struct cuda_call *call, void *executable, void *graph);
 int cuda_destroy_executable(struct cuda_call *call, void *executable);

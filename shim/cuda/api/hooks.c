@@ -77,7 +77,7 @@ static void *hook_of_row(int row)
 #include "cuda/driver/functions.def"
 #undef HOOK
     };
-    return row == NO_ROW ? cuda_forward : hooks[row];
+    return row == NO_ROW ? (void *)cuda_forward : hooks[row];
 }
 
 /* No string functions: a sanitizer calls dlsym() before its own are ready. */
