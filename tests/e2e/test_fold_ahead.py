@@ -94,10 +94,16 @@ def test_three_kernels_in_one_trip(user):
 
 @pytest.mark.unsanitized  # shimreport run does not put the runtime first
 def test_a_program_that_builds_as_it_goes_is_traced_where_it_runs_to_its_end(user):
-    play(user, PROGRAM, LAZY=1, status=1)
+    play(user, PROGRAM, LAZY=1, status=1, GPUSHIM_KEEP_SOURCES="on")
+    result = user.shimreport("fold", "-o", "unused")
+    assert folded(result) == ["first", "mirror"]
+    assert "on a device where it runs to its end" in unwrapped(result.stdout)
+
     command = ("run", "--keep-sources=on", "--trace", "board.trace", "--", PYTHON, "app.py")
     user.shimreport(*command, LAZY=1, SIMBOARD="coral,unrestricted=1")
-    assert folded(user.shimreport("fold", "board.trace")) == ["first", "mirror", "sum"]
+    result = user.shimreport("fold", "board.trace")
+    assert folded(result) == ["first", "mirror", "sum"]
+    assert "missing" not in result.stdout
     assert_runs(user, LAZY=1)
 
 

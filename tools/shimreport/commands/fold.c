@@ -55,14 +55,27 @@ static bool fold_trace(struct fold_job *job, const struct report *report)
     return g_hash_table_size(programs) > 0;
 }
 
-static void conclude(const struct fold_job *job, bool has_programs)
+/* What a trace may lack, since a program can end at its first refusal. */
+static const char *caveat(const struct report *report, bool has_programs)
+{
+    if (!has_programs)
+        return " The program may then get further and meet more kernels. To fold those too, make "
+               "the trace with GPUSHIM_KEEP_SOURCES=on.";
+    if (!report)
+        return "";
+    FOR_EACH (struct unfolded, kernel, report->unfolded) {
+        if (kernel->name)
+            return " If the program stopped at its refused launch, what it builds later is "
+                   "missing. Then make the trace on a device where it runs to its end.";
+    }
+    return "";
+}
+
+static void conclude(const struct fold_job *job, const struct report *report, bool has_programs)
 {
     g_autofree char *advice = g_strdup_printf(
         "Copy the files in %s to /etc/gpushim on the board, or name the folder in GPUSHIM_RULES.%s",
-        job->folder,
-        has_programs ? ""
-                     : " The program may then get further and meet more kernels. To fold those "
-                       "too, make the trace with GPUSHIM_KEEP_SOURCES=on.");
+        job->folder, caveat(report, has_programs));
     if (job->written > 0)
         terminal_paragraph(&(struct terminal){stdout, .width = 80}, STYLE_PLAIN, "", advice);
     else if (job->found == 0 && !job->has_failed)
@@ -85,7 +98,7 @@ static int fold_all(const struct report *report, const GPtrArray *files, const c
     bool has_programs = report && fold_trace(&job, report);
     FOR_EACH (const char, path, files)
         fold_file(&job, path, options);
-    conclude(&job, has_programs || files->len > 0);
+    conclude(&job, report, has_programs || files->len > 0);
     return job.has_failed ? STATUS_TROUBLE : STATUS_FINE;
 }
 
