@@ -21,6 +21,13 @@ uint gpushim_item_of(uint turn)
     return turn * GPUSHIM_PHYSICAL + (uint)get_local_id(0);
 }
 
+/* The last turns may have no logical item. The first test lets a compiler drop the second. */
+bool gpushim_is_spare(uint turn)
+{
+    return GPUSHIM_FOLD * GPUSHIM_PHYSICAL > GPUSHIM_ITEMS &&
+           gpushim_item_of(turn) >= GPUSHIM_ITEMS;
+}
+
 /*
  * An item's state is 1 while it runs, and otherwise what it waits for. A spare turn's is 0, since
  * Mesa's llvmpipe reads that in its unused lanes, and would never leave a loop if it meant running.
@@ -28,8 +35,7 @@ uint gpushim_item_of(uint turn)
 void gpushim_start(__private uint *state)
 {
     for (uint turn = 0; turn < GPUSHIM_FOLD; turn++)
-        state[turn] =
-            (turn + 1) * GPUSHIM_PHYSICAL <= GPUSHIM_ITEMS || gpushim_item_of(turn) < GPUSHIM_ITEMS;
+        state[turn] = !gpushim_is_spare(turn);
 }
 
 void gpushim_move(__private uint *state, uint from, uint to)

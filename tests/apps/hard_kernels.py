@@ -242,6 +242,25 @@ MINE = one + none + own + table[l % two];"""),
         #pragma unroll
         for (int i = 0; i < 2; i++) { own[i] = l + i; SYNC; }
         MINE = own[1];"""),
+    "uniform_values": ("fold", "", """
+        out += get_group_id(0) * 96; uint step = 1, sum = 0, i;
+        for (i = get_local_size(0) / 32; i > 0; i--, sum += i) {
+            SYNC; sum += t[(l + step) % 96]; step *= 2; sum += step; step++; SYNC; t[l] += sum;
+        }
+        if (get_group_id(0)) { SYNC; step += 7; } else sum++;
+        do { SYNC; sum += t[MIRROR] * step; } while (step > 1000);
+        out[l] = sum + step + i;"""),
+    "almost_uniform_values": (
+        "fold",
+        "uint count(uint n) { uint c = 0; c += 2; if (n) SYNC; return c; }",
+        """uint a = 1, b = 2, c = 3, d = 4, e = 5, *p = &c, f = 0;
+        if (l & 1) a++;
+        for (uint i = 0; i < 2; i++) { SYNC; if (l % 3 == i) continue; b *= 3; }
+        *p += l; d = a; e = t[l]; MINE = l;
+        if (l % 5 == 0) { f = count(t[l] == 0); out += 0; }
+        SYNC; if (l > 80) return;
+        MINE = a + 10 * b + 100 * c + 1000 * d + 10000 * e + 100000 * f;""",
+    ),
     "reserved_names": (
         "resize",
         "#define OWN(x) __##x\ntypedef struct __s { uint __m; } __t; enum { __A = 1, __B };\n"

@@ -84,6 +84,10 @@ assert open(f"/proc/self/task/{os.getpid()}/children").read() == ""
     fold(user, REVERSED, GPUSHIM_FOLD=tool)
     assert (user.folder / "runs").read_text() == "\n\n"
 
+    stand_in_tool(user, "echo 'declined: it is a later tool'")
+    fold(user, script, GPUSHIM_FOLD=tool)
+    assert reason(user).endswith("it is a later tool")
+
 
 def test_what_the_tool_prints_on_stderr_does_not_reach_its_input(user):
     tool = stand_in_tool(user, f'echo a warning >&2; exec {BUILD}/gpushim-fold "$@"')

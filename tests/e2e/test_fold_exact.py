@@ -1,6 +1,7 @@
 """Hard kernels keep their results on every compiler, or are declined by name and line."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -123,6 +124,49 @@ def test_a_barrier_gets_a_test_only_where_items_may_part(user, statement, tests)
     source = f"""int twice(void) {{ barrier(1); barrier(1); return 0; }}
         __kernel void k(__global uint *o) {{ {statement} }}"""
     assert tool(user, source).count("if (gpushim_any_runs") == tests
+
+
+UNIFORM = {
+    "int x = n; x += get_group_id(0); o += x;": [],
+    "int x = min(n, s.y); for (; x > 0; x /= 2) barrier(1);": [],
+    "int x = 0; if (n) { barrier(1); x++; } else x--;": [],
+    "int x = get_local_id(0);": ["x"],
+    "int x = *o;": ["x"],
+    "int x = n * 0.1f;": ["x"],
+    "int x = atomic_inc(o);": ["x"],
+    "__local int t; t = 1; int x = t;": ["x"],
+    "volatile int x = n;": ["x"],
+    "int x = 0; for (int i = 0; i < n; i++) { barrier(1); if (*o) continue; x++; }": ["i", "x"],
+    "int x = 0; if (*o) x++; n = x;": ["n", "x"],
+    "int x = 0; *o = x++;": ["x"],
+    "int x = 0; *&x = 1;": ["x"],
+    "int x = 0; if (*o) return; x++;": ["x"],
+    "int x = 0; for (; x < n; x++) { barrier(1); if (*o) break; }": ["x"],
+    "int x = 0; while (*o) { barrier(1); x++; }": ["x"],
+}
+
+
+def test_only_what_may_differ_has_a_copy_for_each_turn(user):
+    for statements, copied in UNIFORM.items():
+        source = f"""__kernel void k(__global int *o, int n, int2 s) {{
+            {statements} barrier(1); *o = x; }}"""
+        folded = tool(user, source).partition("__kernel")[2]
+        assert sorted(re.findall(r"struct gpushim_(\w)_", folded)) == copied, statements
+        assert copied or "gpushim_state[gpushim_turn]" not in folded, statements
+
+
+def test_a_uniform_update_does_not_hide_lockstep(user):
+    source = """__kernel void k(volatile __local int *v) {
+        int i = 1; v[i] = 1; i++; v[i] = 2; }"""
+    assert "through volatile memory" in tool(user, source, status=1)
+
+
+def test_a_variable_at_program_scope_is_not_taken_for_a_constant(user):
+    source = """const int table[] = {1, 2}, one = 1; int count;
+        __kernel void k(__global int *o) { int x = %s; barrier(1); *o = x; }"""
+    tool(user, source % "table[one]", "CL2.0")
+    declined = tool(user, source % "count", "CL2.0", status=1)
+    assert declined == "declined: count is a variable at program scope, on line 2\n"
 
 
 def test_other_kernels_are_no_reason_to_decline(user):

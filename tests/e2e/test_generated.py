@@ -48,9 +48,9 @@ def check_with_tool(user, script, seeds):
     ],
 )
 def test_a_faulty_fold_is_found(user, damage, verdict, seen):
-    verdicts = check_with_tool(user, f'#!/bin/sh\n{BUILD}/gpushim-fold "$@" | {damage}\n', [1])
-    assert verdicts[1][0] == verdict
-    assert seen in verdicts[1][1]
+    verdicts = check_with_tool(user, f'#!/bin/sh\n{BUILD}/gpushim-fold "$@" | {damage}\n', [5])
+    assert verdicts[5][0] == verdict
+    assert seen in verdicts[5][1]
 
 
 def test_a_crash_costs_only_its_own_kernel(user):

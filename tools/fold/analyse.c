@@ -61,7 +61,7 @@ static bool has_one_value(const struct node *node, bool may_read_arguments)
     }
 }
 
-bool is_uniform(const struct node *expression)
+bool is_invariant(const struct node *expression)
 {
     return has_one_value(expression, true);
 }
@@ -164,6 +164,9 @@ static void analyse(const struct program *program, struct node *node)
         analyse_call(program, node);
     if (node->construct == NAME && node->target)
         analyse_use(node);
+    if (node->construct == NAME && !node->target && type_space(node->type) == SPACE_GLOBAL &&
+        !type_is_const(node->type))
+        decline(program, node->name, "%s is a variable at program scope", name_of(program, node));
     if (node->construct == VARIABLE && initialiser_of(node))
         node->is_constant =
             (type_is_const(node->type) || type_space(node->type) == SPACE_CONSTANT) &&

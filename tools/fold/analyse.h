@@ -14,6 +14,6 @@ bool is_barrier(const struct program *program, const struct node *node);
 /* A call that has to be told which logical item makes it. */
 bool takes_item(const struct program *program, const struct node *node);
 /* An expression with no effect, and one value for all items. It may be evaluated for none. */
-bool is_uniform(const struct node *expression);
+bool is_invariant(const struct node *expression);
 /* An array that is converted to the address of its first element. */
 bool is_decaying_array(const struct node *node);

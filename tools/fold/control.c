@@ -1,7 +1,8 @@
 /*
  * A branch or a loop with a barrier is run by the physical item for all its logical ones. Those
  * that would not be there are set aside, with a state that names the place where they go on, and
- * the regions skip them. divergence.h says why the barriers stay valid.
+ * the regions skip them. divergence.h says why the barriers stay valid. One that is uniform
+ * sets no item aside, and stays a branch or a loop.
  *
  * Each block with a barrier stays one block, so that its types and pragmas keep their scope.
  */
@@ -78,15 +79,46 @@ static void fold_if(struct folding *folding, struct node *node)
     consume_own(folding->program, node, " if ( ) else ");
 }
 
-static void fold_loop(struct folding *folding, struct node *node)
+static void print_test(struct folding *folding, const char *keyword, const struct node *test)
 {
-    struct loop loop = loop_parts(folding->program, node);
-    struct node *test_ahead = node->construct == DO ? NULL : loop.test;
     region_end(folding);
+    print(&folding->once, "%s (", keyword);
+    print_node(&folding->once, test);
+    print(&folding->once, ")");
+}
+
+static void fold_uniform_if(struct folding *folding, struct node *node)
+{
+    print_test(folding, "if", child(node, 0));
+    fold_scope(folding, child(node, 1));
+    if (child(node, 2)) {
+        print(&folding->once, "else");
+        fold_scope(folding, child(node, 2));
+    }
+    consume_own(folding->program, node, " if ( ) else ");
+}
+
+static void fold_uniform_rounds(struct folding *folding, const struct node *node, struct loop loop)
+{
+    if (node->construct == DO) {
+        print(&folding->once, "do");
+        fold_scope(folding, loop.body);
+        print_test(folding, "while", loop.test);
+        print(&folding->once, ";");
+        return;
+    }
+    print_test(folding, "while", loop.test);
     print(&folding->once, "{");
-    if (loop.start)
-        fold_statement(folding, loop.start);
+    fold_scope(folding, loop.body);
+    if (loop.step)
+        fold_statement(folding, loop.step);
     region_end(folding);
+    print(&folding->once, "}");
+}
+
+static void fold_rounds(struct folding *folding, const struct node *node, struct loop loop)
+{
+    struct node *test_ahead = node->construct == DO ? NULL : loop.test;
     print(&folding->once, "for (;;) {");
     /* The loop has one exit, and it is ahead of every barrier in it. */
     if (test_ahead && !test_ahead->has_barrier)
@@ -101,15 +133,30 @@ static void fold_loop(struct folding *folding, struct node *node)
     if (node->construct == DO)
         set_aside_unless(folding, loop.test, state_after(node));
     region_end(folding);
-    print(&folding->once, "} }");
+    print(&folding->once, "}");
     region_move_items(folding, state_after(node), STATE_RUNNING);
+}
+
+static void fold_loop(struct folding *folding, struct node *node)
+{
+    struct loop loop = loop_parts(folding->program, node);
+    region_end(folding);
+    print(&folding->once, "{");
+    if (loop.start)
+        fold_statement(folding, loop.start);
+    region_end(folding);
+    if (node->is_uniform)
+        fold_uniform_rounds(folding, node, loop);
+    else
+        fold_rounds(folding, node, loop);
+    print(&folding->once, "}");
     consume_own(folding->program, node, " for while do ( ; ) ");
 }
 
 static void fold_barrier(struct folding *folding, const struct node *call)
 {
     FOR_EACH_NODE (argument, call->children) {
-        if (!is_uniform(argument))
+        if (!is_invariant(argument))
             decline(folding->program, call->name, "the flags of a barrier are computed");
     }
     region_end_before_barrier(folding, call);
@@ -136,11 +183,13 @@ static void fold_wait_for_copies(struct folding *folding, const struct node *cal
 static void fold_effects(struct folding *folding, struct node *expression)
 {
     struct program *program = folding->program;
-    if (expression->has_barrier &&
+    if ((expression->has_barrier || expression->is_uniform) &&
         (expression->construct == PARENTHESES || expression->construct == COMMA)) {
         FOR_EACH_NODE (part, expression->children)
             fold_effects(folding, part);
         consume_own(program, expression, " ( , ) ");
+    } else if (expression->is_uniform) {
+        region_add_update(folding, expression);
     } else if (builtin_called(program, expression) == BUILTIN_BARRIER) {
         fold_barrier(folding, expression);
     } else if (builtin_called(program, expression) == BUILTIN_COPY_WAIT) {
@@ -157,11 +206,12 @@ static void fold_effects(struct folding *folding, struct node *expression)
 static void fold_statement(struct folding *folding, struct node *statement)
 {
     struct program *program = folding->program;
+    region_begin_statement(folding, statement);
     if (is_expression(statement)) {
         fold_effects(folding, statement);
     } else if (statement->construct == DECLARATION) {
         privatise_declaration(folding, statement);
-    } else if (!statement->has_barrier) {
+    } else if (!statement->has_barrier && !statement->is_uniform) {
         region_add(folding, statement);
     } else if (statement->construct == RETURN) {
         hoist_calls(folding, child(statement, 0));
@@ -171,6 +221,8 @@ static void fold_statement(struct folding *folding, struct node *statement)
         consume_own(program, statement, " ; ");
     } else if (statement->construct == BLOCK) {
         fold_scope(folding, statement);
+    } else if (statement->construct == IF && statement->is_uniform) {
+        fold_uniform_if(folding, statement);
     } else if (statement->construct == IF) {
         fold_if(folding, statement);
     } else if (is_loop(statement)) {
@@ -192,6 +244,7 @@ void fold_body(struct folding *folding, const struct node *function)
     if (!function->has_callers) {
         print(&folding->once,
               "unsigned gpushim_state[GPUSHIM_FOLD]; gpushim_start(gpushim_state);");
+        region_begin_statement(folding, body_of(function));
         privatise_parameters(folding, function);
     }
     fold_contents(folding, body_of(function));

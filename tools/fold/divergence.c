@@ -2,17 +2,6 @@
 
 #include "fold/analyse.h"
 
-static bool may_jump_out(const struct node *node, struct span out_of)
-{
-    if (node->construct == BREAK || node->construct == CONTINUE || node->construct == RETURN)
-        return !span_holds(out_of, jump_target(node)->span.first);
-    FOR_EACH_NODE (part, node->children) {
-        if (!is_expression(part) && may_jump_out(part, out_of))
-            return true;
-    }
-    return false;
-}
-
 static bool may_end_loop(const struct node *node, const struct node *loop)
 {
     FOR_EACH_NODE (part, node->children) {
@@ -39,7 +28,7 @@ static bool always_waits(const struct program *program, const struct node *node)
     FOR_EACH_NODE (part, node->children) {
         if (always_waits(program, part))
             return true;
-        if (may_jump_out(part, part->span))
+        if (may_jump_out(part))
             return false;
     }
     return false;
@@ -65,6 +54,8 @@ static bool is_branch(const struct node *node)
 static bool may_diverge_at(const struct program *program, const struct node *node)
 {
     for (; node->parent; node = node->parent) {
+        if (node->is_convergent)
+            return false;
         if (is_loop(node->parent) && node != loop_parts(program, node->parent).start)
             return !every_round_waits(program, node->parent);
         if (is_branch(node) && always_waits(program, node))

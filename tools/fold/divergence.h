@@ -1,10 +1,11 @@
 /*
  * Which barriers of the folded program some physical items could miss.
  *
- * A folded "if" needs no branch: both sides run, with the items that did not take them set aside.
- * So only a loop can part physical items, by running more rounds on one than on another. That
- * cannot happen if every round certainly reaches a barrier, because in a valid program all logical
- * items then run the same rounds, and each physical item has at least one of them.
+ * All of them arrive at a convergent statement (uniformity.h). Elsewhere a folded "if" has no
+ * branch: both sides run, with the items that did not take them set aside. So only a loop can part
+ * physical items, by running more rounds on one than on another. That cannot happen if every round
+ * certainly reaches a barrier, because in a valid program all logical items then run the same
+ * rounds, and each physical item has at least one of them.
  *
  * Where all physical items arrive, a barrier is made without a test, which is the shape that
  * compilers handle best. One that no logical item needed only orders what had no order before.

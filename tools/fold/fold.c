@@ -11,6 +11,7 @@
 #include "fold/divergence.h"
 #include "fold/frames.h"
 #include "fold/types.h"
+#include "fold/uniformity.h"
 #include "formats/fold.h"
 
 EMBED_TEXT(compiler_faults, "kernels/compiler_faults.cl");
@@ -75,7 +76,7 @@ static struct node *find_kernel(const struct program *program, const char *name)
 
 static void forget_last_pass(struct node *node)
 {
-    node->region = 0;
+    node->region = node->last_read_in = 0;
     node->replacement = NULL;
     FOR_EACH_NODE (part, node->children)
         forget_last_pass(part);
@@ -225,6 +226,7 @@ static void run(void *context)
     parser_read(&job->parsers[0], &program, job->standard, FOLD_UNREADABLE);
     build_functions(&program, &job->parsers[0]);
     analyse_kernel(&program, find_kernel(&program, job->kernel));
+    uniformity_find(&program);
     divergence_find(&program);
     const char *text = layout_of(arena, tokens_of(arena, print_program(&program)), LAYOUT_READABLE);
     if (needs_copies(&program))

@@ -5,9 +5,11 @@
  * The code between two barriers, a barrier region, becomes a loop over the logical items. Each
  * round is a turn. A variable that outlives its region is privatised: it gets an element for each
  * turn. Each logical item has a state, and control flow round a barrier only changes states.
+ * What is certainly the same for all the items needs neither: it is run once, as it was written.
  *
  *     parse.c, build.c   clang's reading of the tokens, as a tree of known constructs (syntax.h)
  *     analyse.c          what each construct does: barriers, ids, uses of variables
+ *     uniformity.c       the values and the control flow that all items of a group share
  *     print.c            the code of one logical item: the tokens, with names and jumps changed
  *     regions.c          the loops over turns
  *     hoist.c            calls that reach a barrier, taken out of their expressions
@@ -24,7 +26,8 @@
  * 3. A type is written with its declaration's own tokens, in the scope of that declaration. The
  *    only exception is a temporary, whose type gets an alias at file scope.
  * 4. A variable that moves gets a name that no other has, so no name changes its meaning.
- * 5. Each logical item evaluates each expression as often as before, and in clang's order.
+ * 5. Each logical item evaluates each expression as often as before, and in clang's order, unless
+ *    it is uniform and one evaluation serves them all.
  *    Arithmetic is never split between statements, since that would change what is contracted.
  * 6. If the program's barriers are reached by all of a group or by none, so are ours.
  * 7. The result is read by clang again, and is declined unless it compiles.

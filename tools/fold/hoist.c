@@ -82,7 +82,7 @@ static void save(struct folding *folding, struct node *node)
                        (kind == CXType_Long || kind == CXType_ULong || kind == CXType_Double);
     /* With a constant test, a product in the chosen side may be fused with a sum outside it. */
     if (node->construct == CONDITIONAL && type_is_floating(node->type) &&
-        is_uniform(child(node, 0)))
+        is_invariant(child(node, 0)))
         decline(folding->program, node->span.first,
                 "a floating-point choice with a fixed test is made before a barrier");
     const char *type = is_in_doubt ? NULL : type_at_file_scope(arena, node->type);
@@ -152,7 +152,7 @@ static void pass_arguments(struct folding *folding, const struct node *call,
         if (!parameter || parameter->construct != PARAMETER)
             decline(program, call->name, "%s takes other arguments", name_of(program, call));
         if (type_is_handle(parameter->type)) {
-            if (!is_uniform(argument))
+            if (!is_invariant(argument))
                 decline(program, call->name, "it chooses an image or sampler at run time");
             print(handles, ",");
             print_node(handles, argument);

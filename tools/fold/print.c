@@ -65,14 +65,18 @@ static void print_variable(struct printer *printer, const struct node *name)
     struct node *variable = name->target;
     if (variable->region && variable->region != printer->region)
         variable->outlives_region = printer->has_strayed = true;
+    variable->last_read_in = MAX(variable->last_read_in, printer->region);
     print(printer, "%s",
           variable->replacement ? variable->replacement : name_of(printer->program, name));
     consume(printer->program, name->span);
 }
 
-static const char *item_at(const struct node *node)
+/* Outside a region only the group's sizes are asked for, and any item will do. */
+static const char *item_at(const struct printer *printer, const struct node *node)
 {
-    return node->function->is_folded ? "gpushim_item_of(gpushim_turn)" : "gpushim_item";
+    if (!node->function->is_folded)
+        return "gpushim_item";
+    return printer->region ? "gpushim_item_of(gpushim_turn)" : "0";
 }
 
 static void print_argument(struct printer *printer, const char *prefix, const struct node *argument)
@@ -88,7 +92,7 @@ static void print_copy(struct printer *printer, const struct node *call)
     CXType to = clang_getArgType(clang_getCursorType(clang_getCursorReferenced(call->cursor)), 0);
     bool is_inward = type_space(clang_getPointeeType(to)) == SPACE_LOCAL;
     bool has_stride = call->children.count == 5;
-    print(printer, "gpushim_copy_%s(%s", is_inward ? "in" : "out", item_at(call));
+    print(printer, "gpushim_copy_%s(%s", is_inward ? "in" : "out", item_at(printer, call));
     print_argument(printer, is_inward ? "(__local uchar *)" : "(__global uchar *)", child(call, 0));
     print_argument(printer, is_inward ? "(const __global uchar *)" : "(const __local uchar *)",
                    child(call, 1));
@@ -108,7 +112,7 @@ static void print_call_with_item(struct printer *printer, const struct node *cal
 {
     struct program *program = printer->program;
     print(printer, "%s%s(%s", call->target ? "" : "gpushim_", name_of(program, call),
-          item_at(call));
+          item_at(printer, call));
     FOR_EACH_NODE (argument, call->children) {
         print(printer, ",");
         print_node(printer, argument);
@@ -180,6 +184,9 @@ static void print_as_written(struct printer *printer, const struct node *node)
 void print_node(struct printer *printer, const struct node *node)
 {
     bool is_declared = node->construct == VARIABLE || node->construct == PARAMETER;
+    /* Each turn would repeat it. Only a fault in this tool could lead here. */
+    if (node->is_uniform && printer->region)
+        decline(printer->program, node->span.first, "it has a construct that is not understood");
     if (node->replacement && !is_declared) {
         print(printer, "%s", node->replacement);
     } else if (node->construct == NAME && node->target) {

@@ -1,7 +1,7 @@
 /*
  * Each variable goes one of three ways:
- * - One serves all the items: local and constant memory, a sampler, or a constant. It is declared
- *   ahead of the open region.
+ * - One serves all the items: local and constant memory, a sampler, a constant, or a uniform
+ *   variable. It is declared ahead of the open region.
  * - It is used in one region alone, and stays there as it was written.
  * - It is privatised: an array ahead of the region has an element for each turn.
  * The first and the last get a new name, which nothing else can hide or be hidden by. Types keep
@@ -24,15 +24,15 @@ static const char *unique_name(const struct program *program, const struct node 
 static bool serves_all_items(const struct node *variable)
 {
     enum address_space space = type_space(variable->type);
-    return variable->is_constant || type_is_handle(variable->type) || space == SPACE_LOCAL ||
-           space == SPACE_CONSTANT;
+    return variable->is_constant || variable->is_uniform || type_is_handle(variable->type) ||
+           space == SPACE_LOCAL || space == SPACE_CONSTANT;
 }
 
 static void declare_once(struct folding *folding, struct node *variable)
 {
     struct program *program = folding->program;
     if (initialiser_of(variable) && type_space(variable->type) != SPACE_CONSTANT &&
-        !is_uniform(initialiser_of(variable)))
+        !variable->is_uniform && !is_invariant(initialiser_of(variable)))
         decline(program, variable->name, "it chooses an image or sampler at run time");
     variable->replacement = unique_name(program, variable);
     print_span(&folding->once, variable->parent, specifiers_of(program, variable));
@@ -147,7 +147,7 @@ void privatise_declaration(struct folding *folding, struct node *statement)
 void privatise_parameters(struct folding *folding, const struct node *kernel)
 {
     FOR_EACH_NODE (parameter, kernel->children) {
-        if (parameter->construct != PARAMETER || !parameter->is_written ||
+        if (parameter->construct != PARAMETER || !parameter->is_written || parameter->is_uniform ||
             type_is_handle(parameter->type))
             continue;
         declare_array(folding, parameter);

@@ -31,6 +31,24 @@ void region_add(struct folding *folding, const struct node *node)
     print_node(&folding->each, node);
 }
 
+void region_begin_statement(struct folding *folding, const struct node *statement)
+{
+    if (folding->each.text.length == 0)
+        folding->all_items_run = statement->is_convergent;
+}
+
+void region_add_update(struct folding *folding, const struct node *update)
+{
+    if (child(update, 0)->target->last_read_in == folding->each.region) {
+        /* No barrier is made here, so steps in volatile memory still count together. */
+        unsigned volatile_steps = folding->volatile_steps;
+        region_end(folding);
+        folding->volatile_steps = volatile_steps;
+    }
+    print_node(&folding->once, update);
+    print(&folding->once, ";");
+}
+
 void region_declare(struct folding *folding, struct node *variable)
 {
     variable->region = folding->each.region;
@@ -46,12 +64,14 @@ void region_end(struct folding *folding)
     if (each->text.length > 0)
         print(&folding->once,
               "for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) { "
-              "if " IS_SET_ASIDE " continue; %s }",
+              "if %s continue; %s }",
+              folding->all_items_run ? "(gpushim_is_spare(gpushim_turn))" : IS_SET_ASIDE,
               arena_string(&each->text));
     *each = (struct printer){folding->program, .region = each->region + 1,
                              .has_strayed = each->has_strayed};
     folding->exposed = (struct nodes){0};
     folding->volatile_steps = 0;
+    folding->all_items_run = false;
 }
 
 void region_end_with_scope(struct folding *folding)

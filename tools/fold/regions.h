@@ -13,6 +13,7 @@ struct folding {
     struct printer each;  /* the open region */
     struct nodes exposed; /* the variables declared there whose addresses are taken */
     unsigned volatile_steps;
+    bool all_items_run; /* at the start of the open region */
 };
 
 struct folding folding_of(struct program *program);
@@ -21,6 +22,10 @@ bool folding_is_stale(const struct folding *folding);
 
 /* Adds a statement or an expression to the open region. Its barriers must have been hoisted. */
 void region_add(struct folding *folding, const struct node *node);
+/* Notes that a statement comes next, which may be the first of the open region. */
+void region_begin_statement(struct folding *folding, const struct node *statement);
+/* Makes a write to a uniform variable once, after all the code that needs its old value. */
+void region_add_update(struct folding *folding, const struct node *update);
 /* Notes that a variable is declared in the open region. */
 void region_declare(struct folding *folding, struct node *variable);
 void region_end(struct folding *folding);

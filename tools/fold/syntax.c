@@ -30,6 +30,22 @@ const struct node *jump_target(const struct node *jump)
     return target;
 }
 
+static bool may_leave(const struct node *node, struct span out_of)
+{
+    if (node->construct == BREAK || node->construct == CONTINUE || node->construct == RETURN)
+        return !span_holds(out_of, jump_target(node)->span.first);
+    FOR_EACH_NODE (part, node->children) {
+        if (!is_expression(part) && may_leave(part, out_of))
+            return true;
+    }
+    return false;
+}
+
+bool may_jump_out(const struct node *statement)
+{
+    return may_leave(statement, statement->span);
+}
+
 struct node *body_of(const struct node *function)
 {
     struct node *last = last_child(function);

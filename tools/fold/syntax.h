@@ -98,8 +98,13 @@ struct node {
     bool is_constant;        /* a variable that has one value for all items, known when compiling */
     unsigned volatile_steps; /* statements that touch volatile memory, those in a loop twice */
 
+    /* From uniformity.c */
+    bool is_convergent; /* a statement or a function that all items reach, equally often */
+    bool is_uniform;    /* a variable, an update of one, or a branch or loop, that they can share */
+
     /* From folding */
     unsigned region;         /* a variable that is declared in this region, as it was written */
+    unsigned last_read_in;   /* the latest region that has named a variable */
     bool outlives_region;    /* a variable that has to be privatised */
     const char *replacement; /* what stands for a variable, a type or a hoisted expression */
 };
@@ -133,6 +138,11 @@ static inline bool is_loop(const struct node *node)
     return node->construct == FOR || node->construct == WHILE || node->construct == DO;
 }
 
+static inline bool is_update(const struct node *node)
+{
+    return node->construct == ASSIGNMENT || node->construct == INCREMENT;
+}
+
 static inline const char *token_at(const struct program *program, size_t position)
 {
     return tokens_text(program->tokens, position);
@@ -159,6 +169,8 @@ struct loop {
 struct loop loop_parts(const struct program *program, const struct node *loop);
 /* The loop, switch or function that a break, continue or return leaves. */
 const struct node *jump_target(const struct node *jump);
+/* Whether a statement has a break, continue or return that leaves it. */
+bool may_jump_out(const struct node *statement);
 /* These two may be NULL. */
 struct node *body_of(const struct node *function);
 struct node *initialiser_of(const struct node *variable);

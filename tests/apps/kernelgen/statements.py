@@ -5,6 +5,7 @@ from dataclasses import replace
 from .declarations import declaration
 from .expressions import Expression
 from .scope import Variable
+from .sharing import almost_uniform, update
 from .types import FLOAT, UINT, Array, Pointer, Vector
 
 DEEPEST = 2
@@ -197,11 +198,13 @@ def loop(context):
     if context.chance(0.1) and header.take_barriers(2):
         step = f"{i} = broadcast(t, {i} + me()) + 1"
     header.scope.names[i] = Variable(UINT, is_const=True, is_uniform=is_together)
-    inside = replace(header, jumps=(*header.jumps, "break", "continue"))
+    # Only a loop that nothing jumps out of can be uniform.
+    has_jumps = context.chance(0.6)
+    inside = replace(header, jumps=(*header.jumps, "break", "continue") if has_jumps else ())
 
     def part_ways(inner):
         """Items may skip the rest of a round, once its last barrier is behind them."""
-        if not is_together or context.chance(0.6):
+        if not (is_together and has_jumps) or context.chance(0.6):
             return ""
         rest = inner.apart("continue")
         return f"{jump(rest)} {output(rest)}"
@@ -222,7 +225,7 @@ def loop(context):
 def statement(context):
     simple = [(declaration, 7), (assignment, 3), (whole_assignment, 2), (output, 3), (call, 4)]
     simple += [(exchange, 3), (lone_barrier, 1.5), (jump, 1.5 + 1.5 * context.depth)]
-    simple += [(call_by_a_few, 3)]
+    simple += [(call_by_a_few, 3), (almost_uniform, 4), (update, 3)]
     nested = [(branch, 3), (loop, 3), (switch, 0.7), (block, 0.7)]
     context.function.statements_left -= 1
     may_nest = context.depth < DEEPEST and context.function.statements_left > 0
