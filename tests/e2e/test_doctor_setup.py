@@ -110,6 +110,29 @@ def test_a_dependency_in_an_unusual_place(board):
     board.assert_cured("it needs libGAL.so", "--libraries", needed.parent)
 
 
+@pytest.mark.parametrize("has_spaces", [True, False])
+def test_a_dependency_that_the_driver_does_not_name(board, has_spaces):
+    user = board.user.write("user.c", "extern int acme_table; int *used = &acme_table;")
+    board.register(board.driver(board.sdk / "libvendor.so", needs=user))
+    assert board.problem("the symbol acme_table, which no library here has") is None
+    folder = board.top / "window" if has_spaces else board.user.folder
+    owner = board.link(folder / "libwindow.so.0", board.user.write("owner.c", "int acme_table;"))
+    board.assert_cured(f"acme_table, which is in {owner}", "--libraries", board.user.folder)
+
+
+def test_a_damaged_library_is_named(board):
+    for name in ("libOpenCL.so", "libOpenCL.so.1", "libcuda.so.1"):
+        (board.searched / name).write_text("a link that was copied as text")
+    text = unwrapped(board.examine())
+    for name in ("libOpenCL.so.1", "libcuda.so.1"):
+        assert f"cannot be loaded: {board.searched / name}: file too short" in text
+
+
+def test_a_cuda_driver_for_another_architecture(board):
+    driver = for_another_architecture(board.dependency(board.searched / "libcuda.so.1"))
+    board.problem(f"{driver} is for another architecture")
+
+
 def test_a_32_bit_driver_on_a_64_bit_system(board):
     stand_in(board, "apt-get", "dpkg")
     for_another_architecture(board.driver(board.searched / "libvendor.so"), EM_386)

@@ -53,6 +53,13 @@ def test_a_driver_that_was_really_built_for_the_other_arm(user, name, other):
     board.problem(f"it is built for {other}, but the programs here are for {name}")
 
 
+def test_an_opencl_library_that_is_not_a_driver_and_is_for_the_other_arm(user):
+    command = doctor(unpack(user, "aarch64"), [QEMU["aarch64"], "-L", "/usr/aarch64-linux-gnu"])
+    board = Board(user, f"{TRIPLETS['armhf']}-gcc", None, command)
+    library = board.dependency(board.searched / "libOpenCL.so.1")
+    board.problem(f"{library} is for another architecture: it is built for armhf")
+
+
 @ON_ARM
 def test_a_user_who_is_not_in_the_group(user, name):
     with tempfile.TemporaryDirectory() as folder:

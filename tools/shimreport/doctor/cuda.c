@@ -79,10 +79,13 @@ void check_cuda(struct checkup *checkup)
                                            probe_text(device, "version"))
                              : "none (libcuda.so.1 cannot be loaded)");
         count = (int)probe_number(device, "devices");
+        const char *error = probe_text(device, "unloadable");
         if (device.mishap)
             checkup_problem(checkup, "The CUDA driver %s.", device.mishap);
-        else if (dependency_in(checkup, probe_text(device, "unloadable"), "libcuda.so.1"))
-            explain_unloadable(checkup, "libcuda.so.1", probe_text(device, "unloadable"));
+        else if (dependency_in(checkup, error, "libcuda.so.1"))
+            explain_unloadable(checkup, "libcuda.so.1", error);
+        else if (*error && checkup->device_count == 0)
+            explain_if_installed(checkup, "libcuda.so.1", error);
         else if (*probe_text(device, "library") && count == 0)
             checkup_problem(checkup, "CUDA has no device (error %s): %s.",
                             probe_text(device, "status"),

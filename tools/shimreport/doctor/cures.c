@@ -72,11 +72,26 @@ const char *cure_make_readable(struct checkup *checkup, const char *path)
     return pool_printf(checkup->pool, "%schmod a+r %s", as_root(), path_word(checkup, path));
 }
 
+static const char *put_first(struct checkup *checkup, const char *variable, const char *word)
+{
+    const char *old = g_getenv(variable);
+    return pool_printf(checkup->pool, "export %s=%s%s", variable, word,
+                       old && *old ? pool_printf(checkup->pool, ":\"$%s\"", variable) : "");
+}
+
 const char *cure_search(struct checkup *checkup, const char *folder)
 {
-    const char *old = g_getenv("LD_LIBRARY_PATH");
-    return pool_printf(checkup->pool, "export LD_LIBRARY_PATH=%s%s", path_word(checkup, folder),
-                       old && *old ? ":\"$LD_LIBRARY_PATH\"" : "");
+    return put_first(checkup, "LD_LIBRARY_PATH", path_word(checkup, folder));
+}
+
+const char *cure_preload(struct checkup *checkup, const char *path)
+{
+    if (!strchr(path, ' '))
+        return put_first(checkup, "LD_PRELOAD", path_word(checkup, path));
+    /* A space ends a name in LD_PRELOAD, but not in LD_LIBRARY_PATH. */
+    g_autofree char *folder = g_path_get_dirname(path);
+    return cure_both(checkup, cure_search(checkup, folder),
+                     put_first(checkup, "LD_PRELOAD", shell_word(checkup->pool, base_name(path))));
 }
 
 const char *cure_install(struct checkup *checkup, const char *package)

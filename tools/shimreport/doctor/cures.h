@@ -18,5 +18,7 @@ const char *cure_set_aside(struct checkup *checkup, const char *path);
 const char *cure_make_readable(struct checkup *checkup, const char *path);
 /* Puts a folder first in LD_LIBRARY_PATH. */
 const char *cure_search(struct checkup *checkup, const char *folder);
+/* Puts a library first in LD_PRELOAD. */
+const char *cure_preload(struct checkup *checkup, const char *path);
 /* NULL on a system that has no apt-get. */
 const char *cure_install(struct checkup *checkup, const char *package);

@@ -16,8 +16,8 @@ static const char *why_not_started(struct checkup *checkup, struct probe_result 
         return start.mishap ? pool_printf(pool, "It %s.", start.mishap)
                             : "Check the command that --launcher gives.";
     if (error == ENOEXEC)
-        return "This machine cannot run it by itself. Under qemu-user, give that command with "
-               "--launcher.";
+        return "This machine cannot run it by itself. Under qemu-user, name the emulator, as in "
+               "--launcher 'qemu-aarch64 -L ROOT'.";
     /* A static shimreport runs on any system that has the kernel, such as a 64-bit one under
      * 32-bit programs. */
     if (error == ENOENT && prober.interpreter && shell.interpreter)

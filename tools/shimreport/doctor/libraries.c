@@ -122,7 +122,7 @@ void library_files_add_near(struct checkup *checkup, const char *library)
     GPtrArray *folders = pool_list(checkup->pool);
     add_folder(checkup, folders, folder);
     add_matches(checkup, folders, folder, "*");
-    add_matches(checkup, folders, folder, "../lib*");
+    add_matches(checkup, folders, folder, "../*");
     library_files(checkup);
     add_files(checkup, folders);
 }
@@ -150,6 +150,15 @@ const char *library_called(struct checkup *checkup, const char *name)
         }
     }
     return best;
+}
+
+const char *library_exporting(struct checkup *checkup, const char *symbol)
+{
+    FOR_EACH (char, path, library_files(checkup)) {
+        if (elf_file_exports(path, SYMBOLS(symbol)) && !library_foreign_architecture(checkup, path))
+            return path;
+    }
+    return NULL;
 }
 
 bool has_icd_entry(const char *path)

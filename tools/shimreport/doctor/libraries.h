@@ -15,6 +15,8 @@ const char *library_foreign_architecture(struct checkup *checkup, const char *pa
 /* A file called `name`, or `name` and more version numbers. It is for another architecture only if
  * there is no other. NULL if there is none. */
 const char *library_called(struct checkup *checkup, const char *name);
+/* One for this architecture that exports the symbol, or NULL. */
+const char *library_exporting(struct checkup *checkup, const char *symbol);
 
 bool is_same_file(const char *one, const char *other);
 /* Adds a file to a set. False if it was there already, under any name, or does not exist. */

@@ -277,7 +277,7 @@ static void check_icd(struct setup *setup, const struct icd *icd)
 }
 
 /* Programs open the library under either name, and a machine often has only one. */
-static void check_usual_name(const struct setup *setup, const char *name)
+static void check_usual_name(const struct setup *setup, const char *name, bool is_explained)
 {
     struct checkup *checkup = setup->checkup;
     const char *error = load(checkup, name).error;
@@ -288,6 +288,8 @@ static void check_usual_name(const struct setup *setup, const char *name)
         const char *folder = folder_for_links(checkup, setup->library, is_blocked);
         checkup_curable(checkup, cure_link(checkup, setup->library, folder, name),
                         "A program that opens %s finds no such library.", name);
+    } else if (error && !is_explained) {
+        explain_if_installed(checkup, name, error);
     }
 }
 
@@ -327,7 +329,7 @@ void check_opencl_setup(struct checkup *checkup, struct probe_result listing, bo
         advise_on_stray(&setup, stray);
     bool is_explained = checkup->problems->len > earlier;
     for (size_t i = 0; i < COUNT_OF(usual_names); i++)
-        check_usual_name(&setup, usual_names[i]);
+        check_usual_name(&setup, usual_names[i], is_explained);
 
     if (listing.mishap)
         checkup_problem(checkup, "OpenCL %s while listing its devices.", listing.mishap);

@@ -6,17 +6,26 @@
 
 #include <unistd.h>
 
-const char *missing_library_in(struct checkup *checkup, const char *error)
+/* Each pattern has glibc's words and musl's. They are in English, as the probe sets no locale. */
+static const char *name_in(struct checkup *checkup, const char *error, const char *pattern)
 {
-    /* glibc's two forms, and musl's. Neither is translated, since the probe sets no locale. */
-    g_autoptr(GRegex) forms =
-        g_regex_new("^(?|(.*): (?:cannot open shared object file: No such|wrong ELF class)|"
-                    "Error loading shared library (.*): (?:No such file|Exec format))",
-                    0, 0, NULL);
+    g_autoptr(GRegex) forms = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     return g_regex_match(forms, error, 0, &match)
                ? pool_keep(checkup->pool, g_match_info_fetch(match, 1), g_free)
                : NULL;
+}
+
+const char *missing_library_in(struct checkup *checkup, const char *error)
+{
+    return name_in(checkup, error,
+                   "^(?|(.*): (?:cannot open shared object file: No such|wrong ELF class)|"
+                   "Error loading shared library (.*): (?:No such file|Exec format))");
+}
+
+static const char *missing_symbol_in(struct checkup *checkup, const char *error)
+{
+    return name_in(checkup, error, ": (?|undefined symbol: (\\w+)|(\\w+): symbol not found)$");
 }
 
 const char *dependency_in(struct checkup *checkup, const char *error, const char *library)
@@ -96,6 +105,26 @@ static void explain_dependency(struct checkup *checkup, const char *library, con
                     lack, found);
 }
 
+/* Some vendors' libraries count on the program to have loaded another, such as Wayland's. */
+static void explain_symbol(struct checkup *checkup, const char *library, const char *symbol)
+{
+    const char *lack =
+        pool_printf(checkup->pool, "%s cannot be loaded: it needs the symbol %s", library, symbol);
+    if (strchr(library, '/'))
+        library_files_add_near(checkup, library);
+    const char *owner = library_exporting(checkup, symbol);
+    if (owner)
+        checkup_curable(checkup, cure_preload(checkup, owner),
+                        "%s, which is in %s, but it does not load that library. Preload it "
+                        "wherever the program is started, beside the shim.",
+                        lack, owner);
+    else
+        checkup_problem(checkup,
+                        "%s, which no library here has. Install all of the vendor's libraries "
+                        "from one release.",
+                        lack);
+}
+
 /* A 64-bit system can run its own family's 32-bit programs, and those can use the library. */
 static const char *cure_architecture(struct checkup *checkup, const char *foreign)
 {
@@ -112,6 +141,7 @@ void explain_unloadable(struct checkup *checkup, const char *library, const char
 {
     const char *foreign = library_foreign_architecture(checkup, library);
     const char *dependency = dependency_in(checkup, error, library);
+    const char *symbol = missing_symbol_in(checkup, error);
     if (foreign) {
         const char *command = cure_architecture(checkup, foreign);
         checkup_curable(checkup, command,
@@ -123,9 +153,21 @@ void explain_unloadable(struct checkup *checkup, const char *library, const char
                                 : "");
     } else if (dependency) {
         explain_dependency(checkup, library, dependency);
+    } else if (symbol) {
+        explain_symbol(checkup, library, symbol);
     } else {
         bool is_closed = access(library, R_OK) != 0 && errno == EACCES;
         checkup_curable(checkup, is_closed ? cure_make_readable(checkup, library) : NULL,
                         "%s cannot be loaded: %s.", library, error);
     }
+}
+
+void explain_if_installed(struct checkup *checkup, const char *name, const char *error)
+{
+    const char *file = library_called(checkup, name);
+    bool is_foreign = file && library_foreign_architecture(checkup, file);
+    /* The dynamic linker passes over a file for another architecture, and says that it found none.
+     */
+    if (is_foreign || !missing_library_in(checkup, error))
+        explain_unloadable(checkup, file ? file : name, error);
 }

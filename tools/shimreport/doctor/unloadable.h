@@ -10,3 +10,5 @@ const char *dependency_in(struct checkup *checkup, const char *error, const char
 
 /* Adds a problem. `error` is what the dynamic linker said of `library`. */
 void explain_unloadable(struct checkup *checkup, const char *library, const char *error);
+/* The same for a library that programs open by `name`, unless the machine simply has none. */
+void explain_if_installed(struct checkup *checkup, const char *name, const char *error);
