@@ -95,6 +95,17 @@ KERNELS = {
     ),
     "line_numbers_and_ids": ("virtualise", "", "@@ MINE = __LINE__ * 1000 + get_local_id(0);"),
     "read_before_a_call": ("fold", "", "MINE = t[l] * 1000 + rotated(t, l);"),
+    "unmarked_reads": (
+        "fold",
+        """struct part { uint a; }; struct whole { struct part part; uint b; };
+        uint spoil(struct part *p, uint2 *v) { SYNC; p->a += 3; *v += 5; return 1; }""",
+        """struct part p = {l}; uint2 v = (uint2)(l, 2);
+        uint n = as_int(t[l]) + rotated(t, l);
+        n = 7 * n + as_uchar4((v.x)).x + spoil(&p, &v);
+        struct whole listed = {p, spoil(&p, &v)}, named = {.part = p, .b = spoil(&p, &v)};
+        uint3 joined = (uint3)(v, spoil(&p, &v));
+        MINE = 7 * (7 * (7 * n + listed.part.a) + named.part.a) + joined.x;""",
+    ),
     "effects_round_calls": ("fold", "uint mixed(uint a, uint b) { return a + 7 * b; }", """
         uint n = l, list[] = {t[l], rotated(t, 5), t[l]}, *p = &n;
         n = mixed(t[l]++, rotated(t, l)) + t[l] + list[0] + list[2];

@@ -100,8 +100,27 @@ static void save(struct folding *folding, struct node *node)
     node->replacement = saved;
 }
 
+/* libclang shows no read for the operand of as_type(), nor for a struct or a vector in a list. So
+ * an object counts as read unless its place is one where only its address is wanted. */
+static bool is_read_unmarked(const struct program *program, const struct node *node)
+{
+    switch (node->parent->construct) {
+    case IMPLICIT:
+    case PARENTHESES:
+    case MEMBER:
+    case SUBSCRIPT:
+    case ADDRESS:
+        return false;
+    default:
+        return is_lvalue(program, node) &&
+               !(is_update(node->parent) && child(node->parent, 0) == node);
+    }
+}
+
 static bool must_be_saved_whole(const struct program *program, const struct node *node)
 {
+    if (is_read_unmarked(program, node))
+        return true;
     switch (node->construct) {
     case IMPLICIT:
         return is_lvalue(program, child(node, 0)) && !is_decaying_array(child(node, 0)) &&
