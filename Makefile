@@ -1,7 +1,7 @@
 # make          the shim and the tools, in build/
 # make shim     the shim alone, which needs only the OpenCL headers and uthash. CC=musl-gcc works
 # make install  and uninstall, under $(DESTDIR)$(PREFIX). install-shim does the shim alone
-# make dist     a tarball and a .deb for each architecture, in build/dist
+# make dist     a tarball and a .deb for each architecture, and tarballs for musl, in build/dist
 # make test     and lint, bench and the others in docs/testing.md
 #
 # SANITIZE=address,undefined (or thread) builds and tests with sanitizers, in a folder of its own.

@@ -174,10 +174,14 @@ coverage:
 # The fake vendor library is compiled once for each architecture.
 ARM_VENDORS := $(patsubst %,$(DRIVERS)/%/vendor.o,aarch64-linux-gnu arm-linux-gnueabihf)
 $(ARM_VENDORS): CC = $(notdir $(@D))-gcc
-$(ARM_VENDORS): CPPFLAGS = -isystem build/sysroots/include
-$(ARM_VENDORS): | dist
+MUSL_VENDORS := $(patsubst %,$(DRIVERS)/%-musl/vendor.o,x86_64 aarch64)
+$(DRIVERS)/x86_64-musl/vendor.o: CC = musl-gcc
+$(DRIVERS)/aarch64-musl/vendor.o: CC = build/sysroots/musl-aarch64/musl-gcc
+$(ARM_VENDORS) $(MUSL_VENDORS): CPPFLAGS = -isystem build/sysroots/include
+$(ARM_VENDORS) $(MUSL_VENDORS): | dist
 
-test-release: dist $(APPS)/fold_host-null $(DRIVERS)/libsimboard.so $(DRIVERS)/vendor.o $(ARM_VENDORS)
+test-release: dist $(APPS)/fold_host-null $(DRIVERS)/libsimboard.so $(DRIVERS)/vendor.o \
+              $(ARM_VENDORS) $(MUSL_VENDORS)
 	PYTHONPATH=tests/e2e $(PYTHON) -m pytest -n auto tests/release $(PYTEST_FLAGS)
 
 # Only the shim has threads to check, so the tools are the usual ones.

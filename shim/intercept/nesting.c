@@ -18,6 +18,7 @@
 
 #include "ledger/histories.h"
 #include "record/in_flight.h"
+#include "record/retries.h"
 #include "runtime/claims.h"
 #include "runtime/locks.h"
 #include "runtime/modules.h"
@@ -44,6 +45,8 @@ static void on_thread_end(void *unused)
 {
     (void)unused;
     abandon_calls();
+    claims_end_thread();
+    retries_end_thread();
     is_end_watched = false;
 }
 

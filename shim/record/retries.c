@@ -1,7 +1,10 @@
 #include "record/retries.h"
 
 #include "base/hash.h"
+#include "runtime/host.h"
 #include "runtime/trace_writer.h"
+
+#include <stdlib.h>
 
 enum {
     MAX_PENDING = 4,
@@ -9,13 +12,13 @@ enum {
     LONGEST_PROBE = 512,
 };
 
-/* The thread's failures since its last launch. */
+/* The thread's failures since its last launch. The array is made at its first failure. */
 static PER_THREAD struct pending {
     const struct trace_failure *failure;
     uint64_t count;
     uint64_t source; /* which must itself be built in the end; 0 for a probe */
     struct allocation_request request;
-} pending[MAX_PENDING];
+} * pending;
 static PER_THREAD size_t pending_count;
 static PER_THREAD uint64_t last_source;
 static PER_THREAD struct allocation_request last_request;
@@ -52,9 +55,25 @@ static const char *family_of(const struct trace_call *call)
     return NULL;
 }
 
+static bool make_pending(void)
+{
+    SCOPED_UNINTERRUPTED;
+    if (!pending)
+        pending = calloc(MAX_PENDING, sizeof *pending);
+    return pending != NULL;
+}
+
+void retries_end_thread(void)
+{
+    SCOPED_UNINTERRUPTED;
+    free(pending);
+    pending = NULL;
+    pending_count = 0;
+}
+
 void retries_note_failure(const struct trace_failure *failure)
 {
-    if (!family_of(&failure->call))
+    if (!family_of(&failure->call) || (!pending && !make_pending()))
         return;
     size_t at = 0;
     while (at < pending_count && pending[at].failure != failure)

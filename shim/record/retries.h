@@ -24,3 +24,5 @@ void retries_note_success(const struct trace_call *call);
 void retries_note_source(const char *source);
 /* Comes before either, for CUDA's and HIP's allocations. `result` is where it is to be put. */
 void retries_note_request(const void *result, uint64_t bytes);
+/* Frees the calling thread's notes. */
+void retries_end_thread(void);

@@ -3,17 +3,27 @@
 #include "runtime/host.h"
 #include "runtime/thread_shards.h"
 
+#include <stdlib.h>
+
 enum {
     MAX_CLAIMS = 8
 };
 
-/* A slot is free while its id is 0. The id is set last. */
-static PER_THREAD struct claim slots[MAX_CLAIMS];
+/* Made at the thread's first claim. A slot is free while its id is 0. The id is set last. */
+static PER_THREAD struct claim *slots;
 static PER_THREAD uint32_t claims_made;
+
+RARE static void make_slots(void)
+{
+    KEEP_ERRNO;
+    SCOPED_UNINTERRUPTED;
+    if (!slots)
+        slots = calloc(MAX_CLAIMS, sizeof *slots);
+}
 
 static struct claim *slot_with(uint64_t id)
 {
-    for (size_t i = 0; i < MAX_CLAIMS; i++) {
+    for (size_t i = 0; slots && i < MAX_CLAIMS; i++) {
         if (slots[i].id == id)
             return &slots[i];
     }
@@ -23,6 +33,8 @@ static struct claim *slot_with(uint64_t id)
 struct claim claim_begin(enum claim_kind kind, void (*undo)(void *object), void *object)
 {
     struct claim claim = {undo, object, kind, 0};
+    if (!slots)
+        make_slots();
     struct claim *slot = slot_with(0);
     if (slot) {
         *slot = claim;
@@ -51,7 +63,7 @@ void claim_undo(const struct claim *claim)
 
 void claims_abandon(enum claim_kind least)
 {
-    for (size_t i = MAX_CLAIMS; i-- > 0;) {
+    for (size_t i = slots ? MAX_CLAIMS : 0; i-- > 0;) {
         struct claim claim = slots[i];
         if (claim.id && claim.kind >= least) {
             KEEP_ERRNO;
@@ -59,4 +71,11 @@ void claims_abandon(enum claim_kind least)
             claim_undo(&claim);
         }
     }
+}
+
+void claims_end_thread(void)
+{
+    SCOPED_UNINTERRUPTED;
+    free(slots);
+    slots = NULL;
 }

@@ -19,7 +19,7 @@ struct claim {
     void (*undo)(void *object);
     void *object;
     enum claim_kind kind;
-    uint64_t id; /* 0 if the thread has too many, and this one cannot be undone for it */
+    uint64_t id; /* 0 if the thread has no room for it, so that it cannot be undone for it */
 };
 
 struct claim claim_begin(enum claim_kind kind, void (*undo)(void *object), void *object);
@@ -35,3 +35,5 @@ void claim_undo(const struct claim *claim);
 
 /* Undoes the calling thread's claims of that kind or a later one, newest first. */
 void claims_abandon(enum claim_kind least);
+/* Frees what the calling thread kept its claims in. It must have none left. */
+void claims_end_thread(void);

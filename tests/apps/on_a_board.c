@@ -27,14 +27,18 @@ NOT_INLINED static void leak_in_cuda(void)
     CHECK(cuMemAddressFree(memory, 64));
 }
 
-int main(void)
+/* With the argument "dlsym", the launch is by dlsym() too. */
+int main(int count, char **arguments)
 {
     struct gpu gpu = gpu_open();
     size_t size = 1024;
     cl_program program =
         gpu_build(gpu, "__kernel void k(__global int *o) { *o = get_local_id(0); }");
     cl_kernel kernel = clCreateKernel(program, "k", NULL);
-    printf("%d\n", clEnqueueNDRangeKernel(gpu.queue, kernel, 1, NULL, &size, &size, 0, NULL, NULL));
+    __typeof__(&clEnqueueNDRangeKernel) launch = clEnqueueNDRangeKernel;
+    if (count > 1 && strcmp(arguments[1], "dlsym") == 0)
+        launch = dlsym(dlopen("libOpenCL.so", RTLD_NOW), "clEnqueueNDRangeKernel");
+    printf("%d\n", launch(gpu.queue, kernel, 1, NULL, &size, &size, 0, NULL, NULL));
     leak(gpu); /* at: main */
     leak_in_cuda();
     REQUIRE(!dlsym(RTLD_DEFAULT, "clCreatePipe") && dlsym(RTLD_NEXT, "puts"));

@@ -301,4 +301,4 @@ def test_no_rebuild_while_a_setter_can_be_looked_up_unseen(user):
 def test_most_of_the_reserve_of_static_tls_is_left():
     """glibc keeps 1,664 bytes for all opened libraries. libgomp and libGL need some of them."""
     segments = subprocess.check_output(["readelf", "-W", "--segments", SHIM], text=True)
-    assert int(re.search(r"TLS( +\w+){5}", segments)[1], 16) <= 1024
+    assert int(re.search(r"TLS( +\w+){5}", segments)[1], 16) <= 768

@@ -78,7 +78,13 @@ def test_every_release_has_relro_and_no_executable_stack(user, name):
 
 def vendor_object(name):
     """The fake vendor library, compiled but not linked."""
-    return DRIVERS / (TRIPLETS[name] if name in QEMU else "") / "vendor.o"
+    folders = {"x86_64": "", **{arm: TRIPLETS[arm] for arm in QEMU}}
+    return DRIVERS / folders.get(name, name) / "vendor.o"
+
+
+def compiler(name):
+    for_musl = {"x86_64-musl": "musl-gcc", "aarch64-musl": SYSROOTS / "musl-aarch64/musl-gcc"}
+    return for_musl.get(name) or f"{TRIPLETS[name]}-gcc"
 
 
 def against(root):
@@ -92,7 +98,7 @@ def build_for_a_board(user, name, root, *flags):
     drivers = ROOT / "tests/drivers"
     hidden = user.write("board/hidden", f"{{ local: {AFTER_1_2} }};")
     cc = [
-        f"{TRIPLETS[name]}-gcc",
+        compiler(name),
         "-std=gnu11",
         "-D_GNU_SOURCE",
         "-O2",

@@ -59,6 +59,8 @@ static enum c_library c_library_needed(Elf *elf)
 static enum c_library c_library_of(Elf *elf, const char *path)
 {
     GElf_Phdr header;
+    if (!gelf_getphdr(elf, 0, &header))
+        return LIBC_UNKNOWN;
     for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
         if (header.p_type == PT_INTERP)
             return c_library_in_interpreter(elf, &header);
