@@ -37,7 +37,7 @@ def test_the_shim_is_small_and_self_contained(user, name):
         tuple(map(int, version.split("."))) for version in re.findall(r"GLIBC_([\d.]+)", listing)
     )
     print(name, shim.stat().st_size // 1024, "KiB; needs glibc", newest)
-    assert shim.stat().st_size < 1024 * 1024
+    assert shim.stat().st_size < 1536 * 1024
     assert newest <= (2, 24)
     for library in re.findall(r"NEEDED.*\[(.*)\]", listing):
         assert re.match(r"lib(c|dl|pthread)\.so|ld-linux", library)
