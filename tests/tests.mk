@@ -1,6 +1,6 @@
 # The test drivers, the programs that tests run, and the targets that run the tests.
 
-.PHONY: test-programs test test-unit test-e2e test-threads test-extra test-clblast test-drivers test-generated test-release test-gpu test-wheels test-pythons fuzz bench coverage
+.PHONY: test-programs test test-unit test-e2e test-threads test-extra test-clblast test-drivers test-generated test-release test-gpu test-wheels test-pythons fuzz bench bench-folds coverage
 
 PYTHON ?= /usr/bin/python3
 # These stand for other people's code. They are never sanitized, so all builds share them.
@@ -234,6 +234,10 @@ $(BUILD)/bench/%.so: tests/bench/%.c
 # PEER=/path/to/libOpenCL.so also measures Intel's OpenCL Intercept Layer. ONLY picks a table.
 bench: test-programs $(DRIVERS)/libnullicd.so $(addprefix $(BUILD)/bench/,calls builds stopped_clock.so)
 	BUILD=$(abspath $(BUILD)) PEER=$(PEER) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/run.py $(ONLY)
+
+# ONLY=PoCL or ONLY=Intel picks a driver.
+bench-folds: all $(DRIVERS)/libsimboard.so
+	BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/folds.py $(ONLY)
 
 # Each fuzzer starts from the samples, and keeps what it finds in build/fuzz.
 FUZZERS := trace capture rules fatbin source headers fold
