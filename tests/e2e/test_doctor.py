@@ -1,6 +1,9 @@
 """shimreport doctor, on simulated boards and fake drivers."""
 
+import html
+import quopri
 import re
+import textwrap
 
 import pytest
 from harness import APPS, FAKE_CUDA, PYTHON, SOURCES, unwrapped
@@ -90,8 +93,36 @@ def test_a_rehearsed_board_refuses_and_is_repaired(user):
     play(user, "assert_repaired(kernel(IDS))")
     assert [repair["limit"] for repair in user.report()["repairs"]] == [96]
 
-    user.write(saved.name, "".join(saved.read_text().splitlines(True)[:-4]))
-    assert "are not all there" in user.run("clinfo", shim=False, status=None).stderr
+
+def as_mail(text):
+    lines = (textwrap.fill(line, 40, break_long_words=False) for line in text.splitlines())
+    return textwrap.indent("\n".join(lines), "> > ").encode()
+
+
+PASTED = [
+    as_mail,
+    lambda text: as_mail(" ".join(text.split())),
+    lambda text: quopri.encodestring(as_mail(text).replace(b" ", "\u00a0".encode())),
+    lambda text: html.escape(text).replace("\n", "<br>").replace(" ", "&nbsp;").encode(),
+    lambda text: text.replace("_", "\\_").encode(),
+    lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    lambda text: textwrap.indent(text, "Jan 01 00:00:07 board sh[412]: ").encode(),
+]
+
+
+@pytest.mark.engine("oclgrind")
+def test_a_bug_report_loads_however_it_was_pasted_but_not_in_part(user):
+    def clinfo(board):
+        return user.run("clinfo", "--raw", shim=False, status=None, SIMBOARD=board)
+
+    board, saved = "coral,silent=1", user.folder / "saved"
+    report, answers = bug_report(user, SIMBOARD=board), clinfo(board).stdout
+    for pasted in PASTED:
+        saved.write_bytes(pasted(report))
+        assert clinfo(saved).stdout == answers, saved.read_bytes()
+    for line in re.findall(".*simboard:.*", report):
+        saved.write_text(report.replace(line, ""))
+        assert "are not all there" in clinfo(saved).stderr, line
 
 
 def test_cuda_answers_that_make_no_sense(user):

@@ -1,4 +1,8 @@
-/* tests/drivers/simboard/measured.c reads these lines. Names may be added, but never changed. */
+/*
+ * tests/drivers/simboard/measured.c reads these lines. Mail and web forms wrap and join lines, so
+ * each field is one word. device is the first field and too_large the last. Others may be added
+ * between them, but none may be changed.
+ */
 #include "shimreport/doctor/profile.h"
 
 #include "formats/opencl_types.h"
@@ -17,12 +21,18 @@ static unsigned long long image_size(struct probe_result device)
                : 0;
 }
 
+static void add_name(struct checkup *checkup, const char *field, const char *name)
+{
+    g_autofree char *word = g_uri_escape_string(name, "()/:,@", FALSE);
+    checkup_fact(checkup, "  simboard: %s=%s", field, word);
+}
+
 void add_profile(struct checkup *checkup, struct probe_result device, struct group_trials trials)
 {
     const char *extensions = probe_text(device, "extensions");
-    checkup_fact(checkup, "  simboard: device=%s", probe_text(device, "name"));
-    checkup_fact(checkup, "  simboard: vendor=%s", probe_text(device, "vendor"));
-    checkup_fact(checkup, "  simboard: driver=%s", probe_text(device, "driver"));
+    add_name(checkup, "device", probe_text(device, "name"));
+    add_name(checkup, "vendor", probe_text(device, "vendor"));
+    add_name(checkup, "driver", probe_text(device, "driver"));
     checkup_fact(checkup, "  simboard: vendor_id=%llu version=%u units=%llu address_bits=%llu",
                  probe_number(device, "vendor id"), version_in(probe_text(device, "version")),
                  probe_number(device, "compute units"), probe_number(device, "address bits"));
@@ -37,8 +47,8 @@ void add_profile(struct checkup *checkup, struct probe_result device, struct gro
     checkup_fact(checkup, "  simboard: group=%llu items=%s light_limit=%zu heavy_limit=%zu",
                  probe_number(device, "group limit"), probe_text(device, "items"),
                  trials.reported[0], trials.reported[1]);
-    checkup_fact(checkup, "  simboard: real_limit=%zu too_large=%d%s",
+    checkup_fact(checkup, "  simboard: real_limit=%zu %stoo_large=%d",
                  trials.is_overstated ? trials.limit : 0,
-                 trials.rejection ? trials.rejection : CL_INVALID_WORK_GROUP_SIZE,
-                 trials.habit ? pool_printf(checkup->pool, " %s=1", trials.habit) : "");
+                 trials.habit ? pool_printf(checkup->pool, "%s=1 ", trials.habit) : "",
+                 trials.rejection ? trials.rejection : CL_INVALID_WORK_GROUP_SIZE);
 }
