@@ -1,26 +1,7 @@
 /* The architecture and the C library that a program or a library was built for. */
 #pragma once
 
-#include "common/pool.h"
-
-#include <stdbool.h>
-
-enum c_library {
-    LIBC_UNKNOWN, /* the file cannot be read, or is not ELF */
-    LIBC_STATIC,
-    LIBC_GLIBC,
-    LIBC_MUSL,
-    LIBC_OTHER,
-};
-
-struct abi {
-    const char *path;
-    enum c_library c_library;
-    unsigned machine; /* EM_AARCH64, say */
-    unsigned bits;
-};
-
-struct abi abi_of_file(const char *path);
+#include "shimreport/read/elf_file.h"
 
 /* What a command starts. */
 struct command_abi {
