@@ -22,6 +22,11 @@ def problems_in(output):
     return [(unwrapped(words), command or None) for words, command in listed]
 
 
+def says(text, words):
+    """A long path may be broken across lines."""
+    return "".join(words.split()) in "".join(text.split())
+
+
 class Board:
     def __init__(self, user, cc, vendor_object, doctor):
         self.user, self.cc, self.vendor_object = user, cc, vendor_object
@@ -60,13 +65,13 @@ class Board:
         """The command for the one problem that has these words."""
         output = self.examine(*options)
         assert FOUND_LIMIT not in output
-        found = [command for text, command in problems_in(output) if words in text]
+        found = [command for text, command in problems_in(output) if says(text, words)]
         assert len(found) == 1, output
         return found[0]
 
     def assert_cured(self, words, *options):
         output = self.examine(after=self.problem(words, *options))
-        assert FOUND_LIMIT in output and words not in unwrapped(output)
+        assert FOUND_LIMIT in output and not says(output, words)
         assert not list(self.user.home.rglob("ran"))
 
 

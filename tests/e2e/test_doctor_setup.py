@@ -21,6 +21,13 @@ from setups import (
 pytestmark = pytest.mark.engine("oclgrind")
 needs_root = pytest.mark.skipif(os.getuid() != 0, reason="only root can be another user")
 EM_386 = 3
+E_SHOFF, E_SHNUM_AND_SHSTRNDX = slice(40, 48), slice(60, 64)
+# Replaces the fake driver's function. Its one device is also its platform.
+STARTS_BY_CALLING = """void {0}(void);
+int clGetDeviceIDs(void *, unsigned long long, unsigned, void *, unsigned *);
+int clGetPlatformIDs(unsigned room, void *list, unsigned *count)
+{{ {0}(); return clGetDeviceIDs(0, -1, room, list, count); }}
+"""
 
 
 @pytest.fixture
@@ -44,6 +51,11 @@ def stand_in(board, *names):
         board.user.write(f"bin/{name}", f'#!/bin/sh\necho {name} "$@" >>commands\n').chmod(0o755)
     board.user.write("bin/sudo", '#!/bin/sh\nexec "$@"\n').chmod(0o755)
     board.user.env["PATH"] = f"{board.user.folder}/bin:/usr/bin:/bin"
+
+
+def driver_that_calls(board, function, path):
+    start = board.user.write("start.c", STARTS_BY_CALLING.format(function))
+    return board.link(path, "-fPIC", "-Wl,-z,muldefs,-z,lazy", start, board.vendor_object)
 
 
 def commands_of(board, cure):
@@ -118,6 +130,79 @@ def test_a_dependency_that_the_driver_does_not_name(board, has_spaces):
     folder = board.top / "window" if has_spaces else board.user.folder
     owner = board.link(folder / "libwindow.so.0", board.user.write("owner.c", "int acme_table;"))
     board.assert_cured(f"acme_table, which is in {owner}", "--libraries", board.user.folder)
+
+
+def test_a_driver_without_section_headers(board):
+    driver = board.driver(board.searched / "libvendor.so")
+    data = bytearray(driver.read_bytes())
+    data[E_SHOFF], data[E_SHNUM_AND_SHSTRNDX] = bytes(8), bytes(4)
+    driver.write_bytes(data)
+    board.assert_cured(f"{driver} has no ICD file")
+
+
+def test_the_two_usual_names_lead_to_different_libraries(board):
+    """OpenCV opens libOpenCL.so, which the machine's ICD Loader has."""
+    board.driver(board.searched / "libOpenCL.so.1")
+    other = board.searched / "libOpenCL.so"
+    other.symlink_to(subprocess.check_output(["cc", "-print-file-name=libOpenCL.so"]).strip())
+    (cure,) = (cure for words, cure in problems_in(board.examine()) if "leads to no GPU" in words)
+    assert "leads to no GPU" not in unwrapped(board.examine(after=cure))
+    assert other.samefile(board.searched / "libOpenCL.so.1")
+
+
+def test_a_link_that_was_copied_as_text(board):
+    needed = board.dependency(board.searched / "libGAL.so.6.4.2", "libGAL.so.6")
+    board.register(board.driver(board.sdk / "libvendor.so", needs=needed))
+    (board.searched / "libGAL.so.6").write_text(needed.name)
+    board.assert_cured("libGAL.so.6: file too short")
+
+
+def test_a_driver_for_a_newer_system(board):
+    def runtime(version):
+        script = board.user.write("versions", f"{version} {{ *; }};")
+        source = board.user.write("runtime.c", "int acme_table;")
+        options = ("-Wl,-soname,libacme++.so.6", f"-Wl,--version-script={script}")
+        return board.link(board.searched / "libacme++.so.6", source, *options)
+
+    user = board.user.write("user.c", "extern int acme_table; int *used = &acme_table;")
+    board.register(board.link(board.sdk / "libvendor.so", user, runtime("ACME_3.4.32")))
+    runtime("ACME_3.4.30")
+    assert board.problem("was built for a newer system") is None
+
+
+def test_a_driver_for_android(board):
+    bionic = board.dependency(board.user.folder / "libc.so")
+    board.register(board.link(board.sdk / "libGLES_mali.so", "-Wl,--no-as-needed", bionic))
+    assert board.problem("built for Android or for another C library than glibc") is None
+
+
+@pytest.mark.parametrize("name", ["libvendor.so", "libOpenCL.so.1"])
+def test_a_driver_that_calls_a_function_of_a_library_that_it_does_not_name(board, name):
+    board.register(driver_that_calls(board, "acme_connect", board.searched / name))
+    defines = board.user.write("owner.c", "void acme_connect(void) {}")
+    owner = board.link(board.searched / "libwindow.so.0", defines)
+    board.assert_cured(f"acme_connect, which is in {owner}")
+
+
+def test_one_driver_that_crashes_stops_the_others(board):
+    board.register(board.driver(board.sdk / "libvendor.so"))
+    stale = driver_that_calls(board, "abort", board.sdk / "libstale.so")
+    (board.vendors / "stale.icd").write_text(f"{stale}\n")
+    board.assert_cured(f"{stale} crashed (Aborted) as it started")
+
+
+def test_a_driver_that_was_cut_short_is_not_blamed_on_the_icd_loader(board):
+    driver = board.driver(board.sdk / "libvendor.so")
+    board.register(driver)
+    os.truncate(driver, 9000)
+    (cure,) = (cure for _, cure in problems_in(board.examine()) if cure)
+    assert "crashed" not in board.examine(after=cure)
+
+
+def test_an_icd_file_that_names_the_icd_loader(board):
+    board.driver(board.searched / "libvendor.so")
+    board.register(Path("libOpenCL.so.1"))
+    board.assert_cured("is not a driver that an ICD Loader can use")
 
 
 def test_a_damaged_library_is_named(board):
@@ -204,6 +289,29 @@ def test_a_node_that_only_root_may_open(open_folder):
     )
     assert problems() == []
     assert (open_folder / "rule").read_text() == 'KERNEL=="mali0", GROUP="video", MODE="0660"\n'
+
+
+@needs_root
+@pytest.mark.parametrize(
+    "closed", ["vendors", "vendors/a.icd", "sdk", "sdk/libvendor.so", "lib/libGAL.so"]
+)
+def test_a_file_that_only_root_may_read(user, open_folder, closed):
+    """As after an installation with a umask of 077."""
+    board = Board(user, "cc", DRIVERS / "vendor.o", [])
+    needed = board.dependency(open_folder / "lib/libGAL.so")
+    driver = board.driver(open_folder / "sdk/libvendor.so", needs=needed)
+    (open_folder / "vendors").mkdir()
+    (open_folder / "vendors/a.icd").write_text(f"{driver}\n")
+    (open_folder / closed).chmod(0o700)
+
+    def examine():
+        variables = {"OCL_ICD_VENDORS": open_folder / "vendors", "LD_LIBRARY_PATH": needed.parent}
+        command = [open_folder / "shimreport", "doctor"]
+        return subprocess.check_output(command, env=variables, user=NOBODY, cwd="/", text=True)
+
+    (cure,) = (cure for _, cure in problems_in(examine()) if cure)
+    subprocess.run(["sh", "-c", cure.removeprefix("sudo ")], check=True)
+    assert FOUND_LIMIT in examine()
 
 
 def test_without_the_probe_there_is_no_all_clear(user):

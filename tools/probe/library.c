@@ -19,7 +19,12 @@ static void *icd_entry(void *library)
 /* "api" is whether a program could call it, and "icd" whether an ICD Loader could. */
 static void *load(const char *name)
 {
-    void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        /* An ICD Loader binds lazily, so a missing function matters only if it is called. */
+        probe_send("unbound", "%s", dlerror());
+        library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    }
     if (!library) {
         probe_send("unloadable", "%s", dlerror());
         return NULL;

@@ -33,6 +33,7 @@ static const struct {
     {"library", "NAME", 1, probe_library},
     {"driver", "NAME", 1, probe_driver},
     {"platforms", "", 0, list_platforms},
+    {"gpu", "LIBRARY", 1, probe_gpu},
     {"device", "DEVICE", 1, describe_device},
     {"groups", "DEVICE light|heavy LARGEST", 3, probe_group_sizes},
     {"extension", "DEVICE half|double", 2, probe_extension},

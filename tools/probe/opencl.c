@@ -1,4 +1,4 @@
-/* The probes that build and run kernels. */
+/* The probes that use OpenCL as a program would. */
 #include "common/opencl.h"
 #include "base/text.h"
 #include "probe/probes.h"
@@ -9,12 +9,30 @@ enum {
     GROUPS = 2,
 };
 
-static cl_program build(cl_context context, const char *source)
+/* Sends "gpu" if a program that opens this library gets one. */
+void probe_gpu(char **words)
+{
+    opencl_prefer(words[0]);
+    cl_device_id device;
+    for (unsigned number = 0; (device = opencl_device(number)); number++) {
+        cl_device_type type = 0;
+        CL(clGetDeviceInfo)(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+        if (!(type & CL_DEVICE_TYPE_CPU))
+            probe_send("gpu", "1");
+    }
+}
+
+/* On failure it sends the start of the compiler's "log". */
+static cl_program build(cl_context context, cl_device_id device, const char *source)
 {
     cl_program program =
         context ? CL(clCreateProgramWithSource)(context, 1, &source, NULL, NULL) : NULL;
-    return program && CL(clBuildProgram)(program, 0, NULL, "", NULL, NULL) == CL_SUCCESS ? program
-                                                                                         : NULL;
+    if (!program || CL(clBuildProgram)(program, 0, NULL, "", NULL, NULL) == CL_SUCCESS)
+        return program;
+    static char log[65536];
+    CL(clGetProgramBuildInfo)(program, device, CL_PROGRAM_BUILD_LOG, sizeof log - 1, log, NULL);
+    probe_send("log", "%.300s", log);
+    return NULL;
 }
 
 void probe_extension(char **words)
@@ -32,7 +50,8 @@ void probe_extension(char **words)
                 is_half ? 16 : 64, words[1]);
     if (status != CL_SUCCESS || abilities == 0)
         probe_send("trouble", "its query gives %s (%d)", status ? "an error" : "nothing", status);
-    else if (!build(CL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL), text_string(&source)))
+    else if (!build(CL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL), device,
+                    text_string(&source)))
         probe_send("trouble", "a kernel that uses it does not build");
 }
 
@@ -115,7 +134,7 @@ void probe_group_sizes(char **words)
     cl_device_id device = opencl_device(number_in(words[0]));
     size_t most = number_in(words[2]);
     struct bench bench = {.context = CL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL)};
-    cl_program program = build(bench.context, probe_source);
+    cl_program program = build(bench.context, device, probe_source);
     if (!program)
         return;
     bench.queue = CL(clCreateCommandQueue)(bench.context, device, 0, NULL);

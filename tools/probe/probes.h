@@ -10,6 +10,7 @@ void probe_account(char **words);
 void probe_library(char **words);
 void probe_driver(char **words);
 void probe_cuda(char **words);
+void probe_gpu(char **words);
 void probe_extension(char **words);
 void probe_group_sizes(char **words);
 

@@ -2,8 +2,11 @@
 #include "base/base.h"
 #include "formats/cuda_types.h"
 #include "shimreport/doctor/doctor.h"
+#include "shimreport/doctor/libraries.h"
 #include "shimreport/doctor/unloadable.h"
 #include "shimreport/format.h"
+
+#define DRIVER "libcuda.so.1"
 
 enum {
     MAX_DEVICES = 16
@@ -77,15 +80,15 @@ void check_cuda(struct checkup *checkup)
                              ? pool_printf(checkup->pool, "%s, for CUDA %s",
                                            probe_text(device, "library"),
                                            probe_text(device, "version"))
-                             : "none (libcuda.so.1 cannot be loaded)");
+                             : "none (" DRIVER " cannot be loaded)");
         count = (int)probe_number(device, "devices");
         const char *error = probe_text(device, "unloadable");
         if (device.mishap)
             checkup_problem(checkup, "The CUDA driver %s.", device.mishap);
-        else if (dependency_in(checkup, error, "libcuda.so.1"))
-            explain_unloadable(checkup, "libcuda.so.1", error);
+        else if (dependency_in(checkup, error, DRIVER))
+            explain_unloadable(checkup, library_called(checkup, DRIVER) ?: DRIVER, error);
         else if (*error && checkup->device_count == 0)
-            explain_if_installed(checkup, "libcuda.so.1", error);
+            explain_if_installed(checkup, DRIVER, error);
         else if (*probe_text(device, "library") && count == 0)
             checkup_problem(checkup, "CUDA has no device (error %s): %s.",
                             probe_text(device, "status"),

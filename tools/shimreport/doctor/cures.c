@@ -69,7 +69,21 @@ const char *cure_set_aside(struct checkup *checkup, const char *path)
 
 const char *cure_make_readable(struct checkup *checkup, const char *path)
 {
-    return pool_printf(checkup->pool, "%schmod a+r %s", as_root(), path_word(checkup, path));
+    const char *mode = g_file_test(path, G_FILE_TEST_IS_DIR) ? "a+rx" : "a+r";
+    for (; access(path, F_OK) != 0 && errno == EACCES && strchr(path, '/') && path[1]; mode = "a+x")
+        path = pool_keep(checkup->pool, g_path_get_dirname(path), g_free);
+    return pool_printf(checkup->pool, "%schmod %s %s", as_root(), mode, path_word(checkup, path));
+}
+
+const char *cure_join_group(struct checkup *checkup, const char *user, const char *group)
+{
+    /* BusyBox has no usermod. */
+    bool has_usermod =
+        access("/usr/sbin/usermod", F_OK) == 0 || access("/usr/bin/usermod", F_OK) == 0;
+    user = shell_word(checkup->pool, user);
+    group = shell_word(checkup->pool, group);
+    return has_usermod ? pool_printf(checkup->pool, "%susermod -aG %s %s", as_root(), group, user)
+                       : pool_printf(checkup->pool, "%saddgroup %s %s", as_root(), user, group);
 }
 
 static const char *put_first(struct checkup *checkup, const char *variable, const char *word)

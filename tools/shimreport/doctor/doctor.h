@@ -25,6 +25,7 @@ struct checkup {
 
     const char *prober;        /* the path of gpushim-probe */
     const char *architecture;  /* its own, and so that of the libraries that it can load */
+    const char *c_library;     /* its own too, such as "glibc 2.36" */
     const char *system_folder; /* one that its dynamic linker always searches */
     GPtrArray *library_files;  /* libraries.c fills this when it is first asked */
 

@@ -29,27 +29,27 @@ static const char *why_not_started(struct checkup *checkup, struct probe_result 
     return pool_printf(pool, "%s.", g_strerror(error));
 }
 
-/* Returns the name of the system's C library, or NULL if no probe can be made. */
-static const char *start_prober(struct checkup *checkup)
+/* Leaves `prober` NULL if no probe can be made. */
+static void start_prober(struct checkup *checkup)
 {
     struct pool *pool = checkup->pool;
     checkup->prober = pool_keep(pool, installed_tool(PROBE_TOOL), g_free);
     if (!checkup->prober) {
         checkup_problem(checkup, "No driver was checked, since " PROBE_TOOL " is missing. Copy it "
                                  "from the release's libexec folder to the folder of shimreport.");
-        return NULL;
+        return;
     }
     struct probe_result start = PROBE(checkup, "system");
     if (start.mishap || !*probe_text(start, "C library")) {
         checkup_problem(checkup, "No driver was checked, since %s does not start. %s",
                         checkup->prober, why_not_started(checkup, start));
         checkup->prober = NULL;
-        return NULL;
+        return;
     }
     checkup->architecture = elf_file_read(pool, checkup->prober).architecture ?: "this system";
     checkup->system_folder =
         pool_keep(pool, g_path_get_dirname(probe_text(start, "C library file")), g_free);
-    return pool_printf(pool, "%s for %s", probe_text(start, "C library"), checkup->architecture);
+    checkup->c_library = probe_text(start, "C library");
 }
 
 void checkup_examine(struct checkup *checkup)
@@ -57,17 +57,23 @@ void checkup_examine(struct checkup *checkup)
     struct utsname system = {0};
     uname(&system);
     g_autofree char *distribution = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
-    const char *c_library = start_prober(checkup);
+    start_prober(checkup);
     checkup_fact(checkup, "gpushim %s on %s; Linux %s %s; %s", GPUSHIM_VERSION,
                  distribution ? distribution : "Linux", system.release, system.machine,
-                 c_library ? c_library : "no probes");
+                 checkup->prober ? pool_printf(checkup->pool, "%s for %s", checkup->c_library,
+                                               checkup->architecture)
+                                 : "no probes");
     check_device_nodes(checkup);
-    if (!c_library)
+    if (!checkup->prober)
         return;
     if (!checkup->skips_opencl)
         check_opencl(checkup);
     check_cuda(checkup);
+    bool lacks_cause = checkup->problems->len == 0 && !checkup->skips_opencl;
     if (checkup->device_count == 0)
-        checkup_problem(checkup, "No %s device was found.",
-                        checkup->skips_opencl ? "CUDA" : "OpenCL or CUDA");
+        checkup_problem(checkup, "No %s device was found.%s",
+                        checkup->skips_opencl ? "CUDA" : "OpenCL or CUDA",
+                        lacks_cause ? " Install the GPU's driver. If it is in an unusual place, "
+                                      "name its folder with --libraries."
+                                    : "");
 }

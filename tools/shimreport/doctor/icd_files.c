@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/typed.h"
+#include "shimreport/doctor/libraries.h"
 
 #define USUAL_FOLDER "/etc/OpenCL/vendors"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -34,6 +35,8 @@ static void add_file(struct pool *pool, GPtrArray *icds, const char *path)
 static void add_folder(struct pool *pool, GPtrArray *icds, const char *folder)
 {
     glob_t files;
+    if (is_closed(folder))
+        add_file(pool, icds, folder);
     if (!file_find(folder, "*.icd", &files))
         return;
     for (size_t i = 0; i < files.gl_pathc; i++)

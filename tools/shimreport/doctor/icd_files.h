@@ -9,7 +9,7 @@ struct icd {
     const char *file;    /* NULL if the variable names the library itself */
     const char *library; /* a name or a path */
     bool is_untidy;      /* the file has more than that, which a loader takes as part of the name */
-    int error;           /* why the file cannot be read, or 0 */
+    int error;           /* why the file cannot be read, or 0. A closed folder is listed so too */
 };
 
 struct icds {

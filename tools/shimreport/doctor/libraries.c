@@ -3,6 +3,8 @@
 #include "base/files.h"
 #include "shimreport/read/elf_file.h"
 
+#include <unistd.h>
+
 #define SYMBOLS(...)      \
     (const char *const[]) \
     {                     \
@@ -12,6 +14,11 @@
 static char *kept(struct checkup *checkup, char *text)
 {
     return pool_keep(checkup->pool, text, g_free);
+}
+
+bool is_closed(const char *path)
+{
+    return access(path, R_OK) != 0 && errno == EACCES;
 }
 
 bool is_same_file(const char *one, const char *other)
@@ -133,6 +140,13 @@ const char *library_foreign_architecture(struct checkup *checkup, const char *pa
     return g_strcmp0(architecture, checkup->architecture) != 0 ? architecture : NULL;
 }
 
+bool library_needs_other_libc(struct checkup *checkup, const char *path)
+{
+    enum c_library needed = abi_of_file(path).c_library;
+    return needed != LIBC_UNKNOWN && needed != LIBC_STATIC &&
+           needed != abi_of_file(checkup->prober).c_library;
+}
+
 const char *library_called(struct checkup *checkup, const char *name)
 {
     const char *best = NULL;
@@ -141,7 +155,7 @@ const char *library_called(struct checkup *checkup, const char *name)
         const char *rest =
             starts_with(base_name(path), name) ? base_name(path) + strlen(name) : "?";
         if ((*rest && *rest != '.') || rest[strspn(rest, ".0123456789")] ||
-            !elf_file_read(checkup->pool, path).architecture)
+            !(elf_file_read(checkup->pool, path).architecture || is_closed(path)))
             continue;
         int rank = (library_foreign_architecture(checkup, path) ? 1 : 3) + !*rest;
         if (rank > best_rank) {
@@ -155,7 +169,9 @@ const char *library_called(struct checkup *checkup, const char *name)
 const char *library_exporting(struct checkup *checkup, const char *symbol)
 {
     FOR_EACH (char, path, library_files(checkup)) {
-        if (elf_file_exports(path, SYMBOLS(symbol)) && !library_foreign_architecture(checkup, path))
+        if (elf_file_exports(path, SYMBOLS(symbol)) &&
+            !library_foreign_architecture(checkup, path) &&
+            !library_needs_other_libc(checkup, path))
             return path;
     }
     return NULL;

@@ -12,12 +12,16 @@ void library_files_add_near(struct checkup *checkup, const char *library);
 
 /* The library's architecture if it is not the probes' own, or else NULL. */
 const char *library_foreign_architecture(struct checkup *checkup, const char *path);
-/* A file called `name`, or `name` and more version numbers. It is for another architecture only if
- * there is no other. NULL if there is none. */
+/* Whether it needs another C library than the probes do. */
+bool library_needs_other_libc(struct checkup *checkup, const char *path);
+/* A library or a closed file called `name`, or `name` and more version numbers. It is for another
+ * architecture only if there is no other. NULL if there is none. */
 const char *library_called(struct checkup *checkup, const char *name);
-/* One for this architecture that exports the symbol, or NULL. */
+/* One for this system that exports the symbol, or NULL. */
 const char *library_exporting(struct checkup *checkup, const char *symbol);
 
+/* Whether this user is not allowed to read it. */
+bool is_closed(const char *path);
 bool is_same_file(const char *one, const char *other);
 /* Adds a file to a set. False if it was there already, under any name, or does not exist. */
 bool is_new_file(struct pool *pool, GHashTable *seen, const char *path);

@@ -49,9 +49,7 @@ static void advise_group(struct checkup *checkup, const char *path, gid_t owner)
                         "began before that. Log in again, or start a shell that has the group.",
                         path, user, group);
     else
-        checkup_curable(checkup,
-                        pool_printf(pool, "%susermod -aG %s %s", as_root(), shell_word(pool, group),
-                                    shell_word(pool, user)),
+        checkup_curable(checkup, cure_join_group(checkup, user, group),
                         "This user may not open %s, since %s is not in the group %s. Join the "
                         "group, and then log in again.",
                         path, user, group);
@@ -77,8 +75,9 @@ static void check_node(struct checkup *checkup, const char *path)
 
 void check_device_nodes(struct checkup *checkup)
 {
-    static const char *const patterns[] = {"galcore",      "mali*",         "kgsl-3d*",   "vcio",
-                                           "dri/renderD*", "nvidia[0-9c]*", "nvhost-gpu", "kfd"};
+    static const char *const patterns[] = {"galcore",    "mali*",        "kgsl-3d*",
+                                           "vcio",       "dri/renderD*", "nvidia[0-9c]*",
+                                           "nvhost-gpu", "nvmap",        "kfd"};
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
         glob_t nodes;
         if (!file_find(checkup->device_folder, patterns[i], &nodes))

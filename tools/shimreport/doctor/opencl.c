@@ -63,6 +63,8 @@ static void try_sizes(struct checkup *checkup, const struct listed_device *devic
         checkup_problem(checkup, "%s cannot %s the %s test kernel%s.", device->name,
                         *trying ? "run" : "build", kernel,
                         largest ? ": it accepts the launches, but their results are wrong" : "");
+    if (*probe_text(trial, "log"))
+        checkup_fact(checkup, "  %s kernel: its build says: %s", kernel, probe_text(trial, "log"));
     if (largest == 0)
         return;
     checkup_fact(checkup, "  %s kernel: groups of up to %zu %s (it reports %zu%s)", kernel, largest,

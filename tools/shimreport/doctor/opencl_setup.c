@@ -19,10 +19,11 @@ static const char *const usual_names[] = {"libOpenCL.so.1", "libOpenCL.so"};
 
 struct driver {
     const char *path;
-    const char *error; /* why it cannot be loaded, or NULL */
-    bool has_api;      /* a program could call it directly */
-    bool is_icd;       /* an ICD Loader could */
-    bool has_device;   /* known only of a stray */
+    const char *error;  /* why it cannot be loaded, or NULL */
+    const char *mishap; /* how its probe ended badly, or NULL. It then has an error too */
+    bool has_api;       /* a program could call it directly */
+    bool is_icd;        /* an ICD Loader could */
+    bool has_device;    /* known only of a stray */
 };
 
 struct setup {
@@ -30,6 +31,7 @@ struct setup {
     const char *library; /* what programs get, or NULL */
     bool has_loader;
     bool has_gpu;
+    bool has_mishap; /* a driver crashed or hung when the devices were listed */
     struct icds icds;
     GPtrArray *strays; /* struct driver */
 };
@@ -37,24 +39,23 @@ struct setup {
 static struct driver driver_from(struct checkup *checkup, const char *name,
                                  struct probe_result load)
 {
-    const char *error = load.mishap ? pool_printf(checkup->pool, "it %s", load.mishap)
-                                    : probe_text(load, "unloadable");
+    const char *error = probe_text(load, load.mishap ? "unbound" : "unloadable");
+    if (load.mishap && !*error)
+        error = pool_printf(checkup->pool, "it %s", load.mishap);
     const char *path = probe_text(load, "library");
-    return (struct driver){strchr(name, '/') || !*path ? name : path, *error ? error : NULL,
-                           probe_number(load, "api"), probe_number(load, "icd"),
+    return (struct driver){strchr(name, '/') || !*path ? name : path,
+                           *error ? error : NULL,
+                           load.mishap,
+                           probe_number(load, "api"),
+                           probe_number(load, "icd"),
                            probe_number(load, "devices") > 0};
-}
-
-static struct driver load(struct checkup *checkup, const char *name)
-{
-    return driver_from(checkup, name, PROBE(checkup, "library", name));
 }
 
 /* The file that is meant by a name, which the dynamic linker may not find. NULL if there is none.
  */
 static const char *file_meant(struct checkup *checkup, const char *name)
 {
-    if (strchr(name, '/') && g_file_test(name, G_FILE_TEST_EXISTS))
+    if (strchr(name, '/') && (g_file_test(name, G_FILE_TEST_EXISTS) || is_closed(name)))
         return name;
     return *base_name(name) ? library_called(checkup, base_name(name)) : NULL;
 }
@@ -93,6 +94,11 @@ static void find_strays(struct setup *setup)
         is_new_file(checkup->pool, seen, setup->library);
     add_files_meant(checkup, seen, setup->icds.chosen);
     add_files_meant(checkup, seen, setup->icds.hidden);
+    /* A file that cannot be read may name any driver. */
+    FOR_EACH (struct icd, icd, setup->icds.chosen) {
+        if (icd->error == EACCES)
+            return;
+    }
     FOR_EACH (char, path, library_files(checkup)) {
         if (!is_new_file(checkup->pool, seen, path) || !is_opencl_driver(path) ||
             has_native_twin(checkup, path))
@@ -166,6 +172,11 @@ static const char *cure_icd(struct checkup *checkup, const struct icd *icd, cons
                                    shell_word(checkup->pool, library));
 }
 
+static const char *cure_unname(struct checkup *checkup, const struct icd *icd)
+{
+    return icd->file ? cure_set_aside(checkup, icd->file) : "unset " ICD_VARIABLE;
+}
+
 /* libmali.so.1 gets mali.icd, unless that is taken. */
 static const char *new_icd_file(const struct setup *setup, const char *library)
 {
@@ -225,7 +236,7 @@ static void explain_icd(struct setup *setup, const struct icd *icd, const char *
     const char *foreign = file ? library_foreign_architecture(checkup, file) : NULL;
     bool is_missing =
         missing_library_in(checkup, error) && !dependency_in(checkup, error, icd->library);
-    if (!foreign && !is_missing && *icd->library) {
+    if ((file && is_closed(file)) || (!foreign && !is_missing && *icd->library)) {
         explain_unloadable(checkup, file ? file : icd->library, error);
         return;
     }
@@ -243,9 +254,26 @@ static void explain_icd(struct setup *setup, const struct icd *icd, const char *
     else if (foreign)
         explain_unloadable(checkup, file, error);
     else
-        checkup_curable(checkup,
-                        icd->file ? cure_set_aside(checkup, icd->file) : "unset " ICD_VARIABLE,
+        checkup_curable(checkup, cure_unname(checkup, icd),
                         "%s Install that driver, or stop naming it.", fault);
+}
+
+/* One driver that crashes or hangs takes all the others with it. */
+static void explain_crash(struct checkup *checkup, const struct icd *icd, struct driver driver)
+{
+    checkup_curable(checkup, cure_unname(checkup, icd),
+                    "The driver %s %s as it started, which stops every OpenCL program. Its file "
+                    "may be cut short, or it may not match its kernel module. Install it again, "
+                    "or stop naming it.",
+                    driver.path, driver.mishap);
+}
+
+static void explain_non_driver(struct setup *setup, const struct icd *icd, const char *path)
+{
+    struct checkup *checkup = setup->checkup;
+    const char *stray = take_replacement(setup, "");
+    checkup_curable(checkup, stray ? cure_icd(checkup, icd, stray) : cure_unname(checkup, icd),
+                    "%s is not a driver that an ICD Loader can use.", path);
 }
 
 static void check_icd(struct setup *setup, const struct icd *icd)
@@ -253,14 +281,19 @@ static void check_icd(struct setup *setup, const struct icd *icd)
     struct checkup *checkup = setup->checkup;
     if (icd->error) {
         checkup_curable(checkup,
-                        icd->error == EACCES ? cure_make_readable(checkup, icd->file) : NULL,
+                        icd->error == EACCES ? cure_make_readable(checkup, icd->file)
+                                             : cure_set_aside(checkup, icd->file),
                         "%s cannot be read: %s.", icd->file, g_strerror(icd->error));
         return;
     }
     checkup_fact(checkup, "ICD %s: %s", icd->file ? icd->file : ICD_VARIABLE, icd->library);
-    struct driver driver =
-        *icd->library ? load(checkup, icd->library) : (struct driver){.error = "the file is empty"};
-    if (driver.error)
+    const char *probe = setup->has_mishap ? "driver" : "library";
+    struct driver driver = {.error = "the file is empty"};
+    if (*icd->library)
+        driver = driver_from(checkup, icd->library, PROBE(checkup, probe, icd->library));
+    if (driver.mishap && !missing_symbol_in(checkup, driver.error))
+        explain_crash(checkup, icd, driver);
+    else if (driver.error)
         explain_icd(setup, icd, driver.error);
     else if (icd->is_untidy)
         checkup_curable(checkup, cure_icd(checkup, icd, icd->library),
@@ -273,15 +306,32 @@ static void check_icd(struct setup *setup, const struct icd *icd)
              (!setup->library || (setup->has_loader && !driver.is_icd)))
         advise_names(setup, driver.path);
     else if (!driver.is_icd && setup->has_loader)
-        checkup_problem(checkup, "%s is not a driver that an ICD Loader can use.", driver.path);
+        explain_non_driver(setup, icd, driver.path);
+}
+
+/* A distribution's ICD Loader often takes one of the names from the vendor's library. */
+static void check_second_library(const struct setup *setup, const char *name, const char *path)
+{
+    struct checkup *checkup = setup->checkup;
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!probe_number(PROBE(checkup, "gpu", name), "gpu"))
+        checkup_curable(checkup, cure_link(checkup, setup->library, folder, name),
+                        "A program that opens %s gets %s, which leads to no GPU.", name, path);
 }
 
 /* Programs open the library under either name, and a machine often has only one. */
 static void check_usual_name(const struct setup *setup, const char *name, bool is_explained)
 {
     struct checkup *checkup = setup->checkup;
-    const char *error = load(checkup, name).error;
-    if (error && dependency_in(checkup, error, name)) {
+    struct driver driver = driver_from(checkup, name, PROBE(checkup, "library", name));
+    const char *error = driver.error;
+    if (driver.mishap) {
+        /* An ICD Loader starts its drivers at once, so this need not be its own fault. */
+        if (!setup->has_mishap || !setup->library)
+            checkup_problem(checkup, "%s %s as it was opened.", name, driver.mishap);
+    } else if (!error && setup->has_gpu && !is_same_file(driver.path, setup->library)) {
+        check_second_library(setup, name, driver.path);
+    } else if (error && dependency_in(checkup, error, name)) {
         explain_unloadable(checkup, file_meant(checkup, name) ?: name, error);
     } else if (error && setup->library) {
         bool is_blocked = !missing_library_in(checkup, error);
@@ -293,13 +343,25 @@ static void check_usual_name(const struct setup *setup, const char *name, bool i
     }
 }
 
+static void explain_mishap(const struct setup *setup, const char *mishap)
+{
+    struct checkup *checkup = setup->checkup;
+    checkup_problem(checkup, "OpenCL %s while listing its devices.", mishap);
+    const char *unbound =
+        setup->library ? probe_text(PROBE(checkup, "library", setup->library), "unbound") : "";
+    if (*unbound)
+        explain_unloadable(checkup, setup->library, unbound);
+}
+
 static void explain_no_device(const struct setup *setup, struct probe_result listing)
 {
     const struct icds *icds = &setup->icds;
     if (!setup->has_loader || icds->chosen->len > 0 || probe_number(listing, "platforms"))
-        checkup_problem(setup->checkup,
-                        "OpenCL's driver finds no device. Its kernel module may not be loaded, or "
-                        "the user may not open its device node.");
+        checkup_problem(
+            setup->checkup,
+            "OpenCL's driver finds no device. Its kernel module may not be loaded, or "
+            "the user may not open its device node. Mesa's Rusticl needs the name of the "
+            "GPU's driver, as in RUSTICL_ENABLE=panfrost.");
     else if (icds->hidden->len > 0)
         checkup_curable(setup->checkup, "unset " ICD_VARIABLE " OPENCL_VENDOR_PATH",
                         "OpenCL has no driver: there is no .icd file in %s, which the environment "
@@ -316,8 +378,13 @@ static void explain_no_device(const struct setup *setup, struct probe_result lis
 void check_opencl_setup(struct checkup *checkup, struct probe_result listing, bool has_gpu)
 {
     const char *library = probe_text(listing, "library");
-    struct setup setup = {checkup, *library ? library : NULL, is_icd_loader(library),
-                          has_gpu, icds_read(checkup->pool),  pool_list(checkup->pool)};
+    struct setup setup = {.checkup = checkup,
+                          .library = *library ? library : NULL,
+                          .has_loader = is_icd_loader(library),
+                          .has_gpu = has_gpu,
+                          .has_mishap = listing.mishap != NULL,
+                          .icds = icds_read(checkup->pool),
+                          .strays = pool_list(checkup->pool)};
     guint earlier = checkup->problems->len;
     checkup_fact(checkup, "OpenCL library: %s",
                  *library ? library : probe_text(listing, "unloadable"));
@@ -332,7 +399,7 @@ void check_opencl_setup(struct checkup *checkup, struct probe_result listing, bo
         check_usual_name(&setup, usual_names[i], is_explained);
 
     if (listing.mishap)
-        checkup_problem(checkup, "OpenCL %s while listing its devices.", listing.mishap);
+        explain_mishap(&setup, listing.mishap);
     else if (!is_explained && *library && probe_number(listing, "devices") == 0)
         explain_no_device(&setup, listing);
     else if (!is_explained && !*library && checkup->runs_no_kernel)

@@ -4,8 +4,6 @@
 #include "shimreport/doctor/libraries.h"
 #include "shimreport/shell.h"
 
-#include <unistd.h>
-
 /* Each pattern has glibc's words and musl's. They are in English, as the probe sets no locale. */
 static const char *name_in(struct checkup *checkup, const char *error, const char *pattern)
 {
@@ -23,7 +21,7 @@ const char *missing_library_in(struct checkup *checkup, const char *error)
                    "Error loading shared library (.*): (?:No such file|Exec format))");
 }
 
-static const char *missing_symbol_in(struct checkup *checkup, const char *error)
+const char *missing_symbol_in(struct checkup *checkup, const char *error)
 {
     return name_in(checkup, error, ": (?|undefined symbol: (\\w+)|(\\w+): symbol not found)$");
 }
@@ -53,13 +51,7 @@ static void explain_absent(struct checkup *checkup, const char *lack, const char
 {
     const char *package = usual_package_of(checkup, name);
     const char *install = package ? cure_install(checkup, package) : NULL;
-    if (g_regex_match_simple("^(ld-linux|ld-musl|libc\\.(so|musl)|lib(log|cutils)\\.so$)", name, 0,
-                             0))
-        checkup_problem(checkup,
-                        "%s, so it was built for Android or for another C library. Install the "
-                        "vendor's driver for this system.",
-                        lack);
-    else if (install)
+    if (install)
         checkup_curable(checkup, install,
                         "%s, which is not installed. Its package usually has this name.", lack);
     else
@@ -71,6 +63,11 @@ static void explain_absent(struct checkup *checkup, const char *lack, const char
             "%s, which is in none of the usual folders. It should come with the vendor's driver. "
             "Look for it, and name its folder with --libraries.",
             lack);
+}
+
+static void explain_closed(struct checkup *checkup, const char *path)
+{
+    checkup_curable(checkup, cure_make_readable(checkup, path), "This user may not read %s.", path);
 }
 
 static void explain_dependency(struct checkup *checkup, const char *library, const char *name)
@@ -87,6 +84,10 @@ static void explain_dependency(struct checkup *checkup, const char *library, con
                                            checkup->architecture, found, foreign)
                              : lack,
                        name);
+        return;
+    }
+    if (is_closed(found)) {
+        explain_closed(checkup, found);
         return;
     }
     g_autofree char *folder = g_path_get_dirname(found);
@@ -137,6 +138,20 @@ static const char *cure_architecture(struct checkup *checkup, const char *foreig
                        as_root(), foreign, as_root(), loader);
 }
 
+/* An archive or a FAT disk turns a link into an empty file, or one that holds the target's name. */
+static const char *cure_lost_link(struct checkup *checkup, const char *error)
+{
+    const char *stub = name_in(checkup, error, "^(/.*): (?:file too short|invalid ELF header)");
+    if (!stub)
+        return NULL;
+    library_files_add_near(checkup, stub);
+    const char *target = library_called(checkup, base_name(stub));
+    g_autofree char *folder = g_path_get_dirname(stub);
+    return target && !is_same_file(target, stub) && !library_foreign_architecture(checkup, target)
+               ? cure_link(checkup, target, folder, base_name(stub))
+               : NULL;
+}
+
 void explain_unloadable(struct checkup *checkup, const char *library, const char *error)
 {
     const char *foreign = library_foreign_architecture(checkup, library);
@@ -151,14 +166,25 @@ void explain_unloadable(struct checkup *checkup, const char *library, const char
                         command ? " If there is none, use 32-bit programs and the 32-bit gpushim, "
                                   "after adding that architecture."
                                 : "");
+    } else if (is_closed(library)) {
+        explain_closed(checkup, library);
+    } else if (library_needs_other_libc(checkup, library)) {
+        checkup_problem(checkup,
+                        "%s cannot be loaded: it was built for Android or for another C library "
+                        "than %s. Install the vendor's driver for this system.",
+                        library, checkup->c_library);
+    } else if (name_in(checkup, error, "version `(\\S+)' not found")) {
+        checkup_problem(checkup,
+                        "%s was built for a newer system: %s. Install an older build of the "
+                        "driver, or update the system.",
+                        library, error);
     } else if (dependency) {
         explain_dependency(checkup, library, dependency);
     } else if (symbol) {
         explain_symbol(checkup, library, symbol);
     } else {
-        bool is_closed = access(library, R_OK) != 0 && errno == EACCES;
-        checkup_curable(checkup, is_closed ? cure_make_readable(checkup, library) : NULL,
-                        "%s cannot be loaded: %s.", library, error);
+        checkup_curable(checkup, cure_lost_link(checkup, error), "%s cannot be loaded: %s.",
+                        library, error);
     }
 }
 
@@ -166,8 +192,7 @@ void explain_if_installed(struct checkup *checkup, const char *name, const char 
 {
     const char *file = library_called(checkup, name);
     bool is_foreign = file && library_foreign_architecture(checkup, file);
-    /* The dynamic linker passes over a file for another architecture, and says that it found none.
-     */
-    if (is_foreign || !missing_library_in(checkup, error))
+    /* The dynamic linker passes over a closed or foreign file, and says that it found none. */
+    if (is_foreign || (file && is_closed(file)) || !missing_library_in(checkup, error))
         explain_unloadable(checkup, file ? file : name, error);
 }

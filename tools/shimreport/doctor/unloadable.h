@@ -7,6 +7,8 @@
 const char *missing_library_in(struct checkup *checkup, const char *error);
 /* The same, unless that is `library` itself. */
 const char *dependency_in(struct checkup *checkup, const char *error, const char *library);
+/* The symbol that it says no library has, or NULL. */
+const char *missing_symbol_in(struct checkup *checkup, const char *error);
 
 /* Adds a problem. `error` is what the dynamic linker said of `library`. */
 void explain_unloadable(struct checkup *checkup, const char *library, const char *error);
