@@ -8,8 +8,7 @@ struct origin {
     const struct trace_call *call;
     uintptr_t caller; /* the return address into the program */
     trace_ref stack;  /* 0 until it is needed */
-    uint64_t
-        capture; /* the number of the capture that has its frames, if the thread still has it */
+    uint64_t capture; /* the number of the capture with its frames, if the thread still has it */
 };
 
 /* The calling thread's stack, captured at most once for each origin. */

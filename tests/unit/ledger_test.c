@@ -12,7 +12,7 @@
 
 #define HANDLE(number) ((const void *)(uintptr_t)(16 * (number)))
 /* A call from `line` of a function that was itself called from line `outer`. */
-#define AT(outer, line) (&(struct origin){&call, 0, stack_at(outer, line)})
+#define AT(outer, line) (&(struct origin){.call = &call, .stack = stack_at(outer, line)})
 
 static const struct trace_call call = {"test", "call"};
 
