@@ -1,20 +1,25 @@
 /*
- * A small table of the latest launches. A launch is pending until a wait that covers it succeeds.
+ * Small tables of the latest launches. A launch is pending until a wait that covers it succeeds.
  * It then stays for as long as there is room, since a driver may fail its event and not the wait.
  *
  * A stack costs more than a launch. So after LONG_RUN launches with no wait, a launch joins a
  * pending one of the same kernel, queue and caller. The table then still has every place in the
  * run.
  *
+ * Each shard of threads has its own table, so that a launch waits for no other thread. Only a new
+ * entry writes to something shared: it starts a new era, and eras order the tables' launches.
+ *
  * Invariants:
  * - No driver is called and no handle is followed. Handles are only compared.
- * - A wait that the shim does not follow leaves too many suspects, never too few.
+ * - A wait that the shim does not follow leaves too many suspects, never too few. So do two
+ *   threads' launches in one era, whose order is unknown.
  * - An entry refers only to the trace, so one that is half written is harmless. In a forked child
  *   its kernel's record reads as type 0, and it counts as empty.
  */
 #include "record/pending_launches.h"
 
 #include "runtime/locks.h"
+#include "runtime/thread_shards.h"
 #include "runtime/trace_writer.h"
 
 #include <inttypes.h>
@@ -24,8 +29,15 @@ enum {
     LONG_RUN = 32,
 };
 
+/* When a launch was made. */
+struct moment {
+    uint64_t era;
+    uint64_t number; /* among the launches of its table */
+    const struct table *table;
+};
+
 struct entry {
-    uint64_t number; /* of its latest launch, among all launches */
+    struct moment latest;
     uint64_t count;
     uintptr_t caller;
     trace_ref stack;
@@ -34,33 +46,64 @@ struct entry {
     struct pending_launch launch;
 };
 
-static struct entry entries[ENTRIES];
-static size_t used;
-static size_t newest;
-static uint64_t launches;
-static uint64_t launches_at_last_wait;
+static struct table {
+    _Alignas(CACHE_LINE) size_t used; /* it may be read without the lock */
+    size_t newest;
+    uint64_t launches;
+    uint64_t launches_at_last_wait;
+    struct entry entries[ENTRIES];
+} tables[THREAD_SHARDS];
+
+static _Alignas(CACHE_LINE) uint64_t era;
+
+static enum lock lock_of(const struct table *table)
+{
+    return (enum lock)(LOCK_PENDING + (table - tables));
+}
+
+/* The next that is in use, or NULL. The thread's own comes first, after NULL. */
+static struct table *table_after(const struct table *table)
+{
+    size_t own = thread_shard();
+    if (!table)
+        return &tables[own];
+    for (size_t at = (size_t)(table - tables); (at = (at + 1) % THREAD_SHARDS) != own;) {
+        if (LOAD(tables[at].used) > 0)
+            return &tables[at];
+    }
+    return NULL;
+}
+
+#define FOR_EACH_TABLE(each) for (struct table *each = NULL; (each = table_after(each));)
+#define FOR_EACH_ENTRY(each, table) \
+    for (struct entry *each = (table)->entries; each < (table)->entries + (table)->used; each++)
+
+static bool is_certainly_no_later(struct moment a, struct moment b)
+{
+    return a.table == b.table ? a.number <= b.number : a.era < b.era;
+}
 
 static bool is_current(const struct entry *entry)
 {
     return entry->launch.kernel && entry->launch.kernel->head.type == TRACE_KERNEL;
 }
 
-static struct entry *counting_back(size_t steps)
+static struct entry *counting_back(struct table *table, size_t steps)
 {
-    return &entries[(newest + ENTRIES - steps) % ENTRIES];
+    return &table->entries[(table->newest + ENTRIES - steps) % ENTRIES];
 }
 
-static bool join_run(uintptr_t caller, const struct pending_launch *launch)
+static bool join_run(struct table *table, uintptr_t caller, const struct pending_launch *launch)
 {
-    SCOPED_QUICK_LOCK(LOCK_PENDING);
-    for (size_t steps = 0; launches - launches_at_last_wait >= LONG_RUN && steps < ENTRIES;
-         steps++) {
-        struct entry *entry = counting_back(steps);
+    SCOPED_QUICK_LOCK(lock_of(table));
+    bool is_long = table->launches - table->launches_at_last_wait >= LONG_RUN;
+    for (size_t steps = 0; is_long && steps < ENTRIES; steps++) {
+        struct entry *entry = counting_back(table, steps);
         if (entry->is_pending && !entry->is_blamed && entry->caller == caller &&
             entry->launch.kernel == launch->kernel && entry->launch.queue == launch->queue &&
             entry->launch.oversize == launch->oversize) {
             entry->launch = *launch;
-            entry->number = ++launches;
+            entry->latest = (struct moment){LOAD(era), ++table->launches, table};
             entry->count++;
             return true;
         }
@@ -69,32 +112,48 @@ static bool join_run(uintptr_t caller, const struct pending_launch *launch)
 }
 
 /* The next one that is not pending, or else simply the next. */
-static struct entry *take_entry(void)
+static struct entry *take_entry(struct table *table)
 {
-    size_t steps = used == 0 ? 0 : 1;
-    while (steps <= ENTRIES && entries[(newest + steps) % ENTRIES].is_pending)
+    size_t steps = table->used == 0 ? 0 : 1;
+    while (steps <= ENTRIES && table->entries[(table->newest + steps) % ENTRIES].is_pending)
         steps++;
-    newest = (newest + steps) % ENTRIES;
-    used = MAX(used, newest + 1);
-    return &entries[newest];
+    table->newest = (table->newest + steps) % ENTRIES;
+    STORE(table->used, MAX(table->used, table->newest + 1));
+    return &table->entries[table->newest];
 }
 
 void pending_add(struct origin *origin, const struct pending_launch *launch)
 {
-    if (join_run(origin->caller, launch))
+    struct table *table = &tables[thread_shard()];
+    if (join_run(table, origin->caller, launch))
         return;
     trace_ref stack = origin_stack(origin);
-    SCOPED_QUICK_LOCK(LOCK_PENDING);
-    *take_entry() = (struct entry){++launches, 1, origin->caller, stack, true, .launch = *launch};
+    SCOPED_QUICK_LOCK(lock_of(table));
+    struct moment now = {ADD(era, 1), ++table->launches, table};
+    *take_entry(table) = (struct entry){now, 1, origin->caller, stack, true, .launch = *launch};
 }
 
-static struct entry *entry_of_event(const void *event)
+static struct entry *entry_of_event(struct table *table, const void *event)
 {
-    for (size_t steps = 0; event && steps < used; steps++) {
-        if (counting_back(steps)->launch.event == event)
-            return counting_back(steps);
+    for (size_t steps = 0; event && steps < table->used; steps++) {
+        if (counting_back(table, steps)->launch.event == event)
+            return counting_back(table, steps);
     }
     return NULL;
+}
+
+static bool find_event(const void *event, struct moment *launched, const void **queue)
+{
+    FOR_EACH_TABLE (table) {
+        SCOPED_QUICK_LOCK(lock_of(table));
+        const struct entry *entry = entry_of_event(table, event);
+        if (entry) {
+            *launched = entry->latest;
+            *queue = entry->launch.queue;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_in_scope(const struct entry *entry, struct launch_scope scope)
@@ -107,34 +166,39 @@ static bool is_in_scope(const struct entry *entry, struct launch_scope scope)
 
 void pending_complete(struct launch_scope scope)
 {
-    SCOPED_QUICK_LOCK(LOCK_PENDING);
-    uint64_t last = launches;
+    struct moment last = {.era = UINT64_MAX};
     if (scope.extent == SCOPE_EVENT) {
-        const struct entry *waited = entry_of_event(scope.handle);
-        if (!waited)
+        if (!find_event(scope.handle, &last, &scope.handle))
             return;
-        last = waited->number;
-        scope = (struct launch_scope){scope.api, SCOPE_QUEUE, waited->launch.queue};
+        scope.extent = SCOPE_QUEUE;
     }
-    launches_at_last_wait = launches;
-    for (struct entry *entry = entries; entry < entries + used; entry++) {
-        if (is_in_scope(entry, scope) && entry->number <= last)
-            entry->is_pending = false;
+    FOR_EACH_TABLE (table) {
+        SCOPED_QUICK_LOCK(lock_of(table));
+        table->launches_at_last_wait = table->launches;
+        FOR_EACH_ENTRY (entry, table) {
+            if (is_in_scope(entry, scope) && is_certainly_no_later(entry->latest, last))
+                entry->is_pending = false;
+        }
     }
 }
 
 bool pending_has_event(const void *event)
 {
-    SCOPED_QUICK_LOCK(LOCK_PENDING);
-    return entry_of_event(event) != NULL;
+    struct moment launched;
+    const void *queue;
+    return find_event(event, &launched, &queue);
 }
 
 void pending_forget_event(const void *event)
 {
-    SCOPED_QUICK_LOCK(LOCK_PENDING);
-    struct entry *entry = entry_of_event(event);
-    if (entry)
-        entry->launch.event = NULL;
+    FOR_EACH_TABLE (table) {
+        SCOPED_QUICK_LOCK(lock_of(table));
+        struct entry *entry = entry_of_event(table, event);
+        if (entry) {
+            entry->launch.event = NULL;
+            return;
+        }
+    }
 }
 
 /* One that is over a limit, or else the older: a queue stops at its first failure. */
@@ -142,31 +206,42 @@ static bool is_likelier(const struct entry *a, const struct entry *b)
 {
     if (!a->launch.oversize != !b->launch.oversize)
         return a->launch.oversize != 0;
-    return a->number < b->number;
+    return is_certainly_no_later(a->latest, b->latest);
+}
+
+static bool find_likeliest(struct launch_scope scope, struct entry *likeliest, bool *has_blamed)
+{
+    bool is_found = false;
+    FOR_EACH_TABLE (table) {
+        SCOPED_QUICK_LOCK(lock_of(table));
+        FOR_EACH_ENTRY (entry, table) {
+            if (!is_current(entry) || !is_in_scope(entry, scope))
+                continue;
+            *has_blamed |= entry->is_blamed;
+            if (!entry->is_blamed && (!is_found || is_likelier(entry, likeliest))) {
+                *likeliest = *entry;
+                is_found = true;
+            }
+        }
+    }
+    return is_found;
 }
 
 /* Takes the likeliest suspect that is left, with all the launches of its kernel from its line. */
 static bool take_suspect(struct launch_scope scope, struct entry *suspect, bool *has_blamed)
 {
-    SCOPED_QUICK_LOCK(LOCK_PENDING);
-    const struct entry *likeliest = NULL;
-    for (const struct entry *entry = entries; entry < entries + used; entry++) {
-        if (!is_current(entry) || !is_in_scope(entry, scope))
-            continue;
-        *has_blamed |= entry->is_blamed;
-        if (!entry->is_blamed && (!likeliest || is_likelier(entry, likeliest)))
-            likeliest = entry;
-    }
-    if (!likeliest)
+    if (!find_likeliest(scope, suspect, has_blamed))
         return false;
-    *suspect = *likeliest;
     suspect->count = 0;
-    for (struct entry *entry = entries; entry < entries + used; entry++) {
-        if (is_current(entry) && is_in_scope(entry, scope) && !entry->is_blamed &&
-            entry->stack == suspect->stack &&
-            entry->launch.kernel->name == suspect->launch.kernel->name) {
-            entry->is_blamed = true;
-            suspect->count += entry->count;
+    FOR_EACH_TABLE (table) {
+        SCOPED_QUICK_LOCK(lock_of(table));
+        FOR_EACH_ENTRY (entry, table) {
+            if (is_current(entry) && is_in_scope(entry, scope) && !entry->is_blamed &&
+                entry->stack == suspect->stack &&
+                entry->launch.kernel->name == suspect->launch.kernel->name) {
+                entry->is_blamed = true;
+                suspect->count += entry->count;
+            }
         }
     }
     return true;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "runtime/host.h"
+#include "runtime/thread_shards.h"
 
 enum {
     KERNEL_SHARDS = 16,
@@ -38,8 +39,8 @@ enum lock {
     LOCK_USED_QUEUES,     /* the queues that those records refer to */
     LOCK_SWAP,            /* the free room in the files of contained buffers */
     LOCK_KERNEL_TABLE,    /* the kernels of every API, by handle: the first of KERNEL_SHARDS */
-    LOCK_PENDING = LOCK_KERNEL_TABLE + KERNEL_SHARDS, /* the launches that no wait has covered */
-    LOCK_BUDGET,                                      /* the accounts and their charges */
+    LOCK_PENDING = LOCK_KERNEL_TABLE + KERNEL_SHARDS, /* pending launches: one for each shard */
+    LOCK_BUDGET = LOCK_PENDING + THREAD_SHARDS,       /* the accounts and their charges */
     LOCK_OBJECTS,                                     /* the first of OBJECT_SHARDS */
     LOCK_PEAK = LOCK_OBJECTS + OBJECT_SHARDS,         /* raising the peak */
     LOCK_TIMELINE,                                    /* adding a sample */

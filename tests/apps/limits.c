@@ -4,6 +4,8 @@
  */
 #include "apps/support.h"
 
+#include <pthread.h>
+
 enum {
     ITEMS = 4096,
     MIB = 1 << 20,
@@ -207,6 +209,44 @@ DEFINE(among_others)
     job_close(job);
 }
 
+struct errand {
+    struct job job;
+    bool is_long;
+    cl_event *event;
+};
+
+static void *run_errand(void *context)
+{
+    const struct errand *errand = context;
+    struct job job = errand->job;
+    if (errand->is_long)
+        LAUNCH(fill, 0, ITEMS, 64, NULL); /* at: errand */
+    else
+        LAUNCH(quick, 0, 1, 1, errand->event);
+    return NULL;
+}
+
+static void on_new_thread(struct errand errand)
+{
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, run_errand, &errand) == 0);
+    pthread_join(thread, NULL);
+}
+
+/* Four threads launch on one queue, and the main one waits for the second launch. */
+DEFINE(threads)
+{
+    struct job job = job_open(gpu);
+    cl_event done;
+    on_new_thread((struct errand){job, false, NULL});
+    on_new_thread((struct errand){job, false, &done});
+    CHECK(clWaitForEvents(1, &done));
+    clReleaseEvent(done);
+    on_new_thread((struct errand){job, true, NULL});
+    LAUNCH(quick, 0, 1, 1, NULL); /* at: after_errands */
+    job_close(job);
+}
+
 /* The program waits for the launch's event, or asks for its status, or only releases it. */
 DEFINE(event)
 {
@@ -239,6 +279,7 @@ int main(int count, char **arguments)
         SCENARIO(pieces),        SCENARIO(among_others), SCENARIO(event),
         SCENARIO(uneven),        SCENARIO(svm_flags),    SCENARIO(svm_size),
         SCENARIO(svm_alignment), SCENARIO(usm_size),     SCENARIO(usm_alignment),
+        SCENARIO(threads),
     };
     const struct scenario *scenario = find_scenario(scenarios, COUNT_OF(scenarios), arguments[1]);
     struct gpu gpu = gpu_open();

@@ -310,6 +310,15 @@ def test_a_watchdog_among_many_launches(user):
     assert len(narrowed.findings) == 1
 
 
+def test_a_watchdog_among_the_launches_of_several_threads(user):
+    failed = Outcome(user, LIMITS, "threads", SIMBOARD="coral,watchdog=2048")
+    failed.assert_fault("These kernels were in flight: fill, quick.", "finish")
+    assert {text: place for text, place in failed.evidence.items() if "launched" in text} == {
+        LAUNCHED: at("limits.c", "errand"),
+        "quick was launched with 1 work-items in groups of 1": at("limits.c", "after_errands"),
+    }
+
+
 def on_fake_cuda(user, options, *arguments):
     command = (APPS / "cuda_faults", *arguments)
     return Outcome(user, *command, LD_LIBRARY_PATH=FAKE_CUDA, FAKECUDA=options)

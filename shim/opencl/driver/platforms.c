@@ -135,24 +135,30 @@ RARE static bool find_if_loader(const struct library *library)
 }
 
 /* Calls take turns between libraries wherever another preload defines some of the functions. */
-static bool is_loader(const struct library *library)
+static PER_THREAD struct answer {
+    const struct library *library;
+    unsigned epoch;
+    bool is_loader;
+} answers[REMEMBERED_LIBRARIES];
+
+RARE static bool add_answer(const struct library *library)
 {
-    static PER_THREAD struct answer {
-        const struct library *library;
-        unsigned epoch;
-        bool is_loader;
-    } answers[REMEMBERED_LIBRARIES];
     static PER_THREAD size_t found;
-    for (const struct answer *known = answers; known < answers + COUNT_OF(answers); known++) {
-        if (known->library == library && known->epoch == modules_epoch)
-            return known->is_loader;
-    }
     struct answer *answer = &answers[found++ % COUNT_OF(answers)];
     answer->library = NULL;
     answer->epoch = modules_epoch;
     answer->is_loader = find_if_loader(library);
     answer->library = library;
     return answer->is_loader;
+}
+
+static bool is_loader(const struct library *library)
+{
+    for (const struct answer *known = answers; known < answers + COUNT_OF(answers); known++) {
+        if (known->library == library && known->epoch == modules_epoch)
+            return known->is_loader;
+    }
+    return add_answer(library);
 }
 
 /* Past the end of a short table lies whatever the driver's linker put there. */
@@ -163,17 +169,24 @@ RARE static bool holds_code(void *const *slot)
            module_at((uintptr_t)*slot, &module) && module_has_code_at(&module, (uintptr_t)*slot);
 }
 
-bool platform_slot_is_empty(const struct library *library, const void *handle, int id)
+static void *const *_Atomic last_filled[OPENCL_FUNCTION_COUNT];
+
+RARE static bool later_slot_is_empty(const struct library *library, const void *handle, int id)
 {
-    static void *const *_Atomic last_filled[OPENCL_FUNCTION_COUNT];
-    if (!handle || !slots[id].version || !is_loader(library))
-        return false;
     void *const *slot = dispatch_of(handle) + slots[id].slot;
-    if (slots[id].version == OPENCL_1_0 || slot == last_filled[id])
-        return !*slot;
     bool is_stated = slots[id].version <= platform_of(library, handle).version;
     if (is_stated ? !*slot : !holds_code(slot))
         return true;
     last_filled[id] = slot;
     return false;
+}
+
+bool platform_slot_is_empty(const struct library *library, const void *handle, int id)
+{
+    if (!handle || !slots[id].version || !is_loader(library))
+        return false;
+    void *const *slot = dispatch_of(handle) + slots[id].slot;
+    if (slots[id].version == OPENCL_1_0 || slot == last_filled[id])
+        return !*slot;
+    return later_slot_is_empty(library, handle, id);
 }
