@@ -221,7 +221,8 @@ test-generated: all
 # make reads the date before it runs either line.
 test-gpu:
 	$(if $(RELEASE),,+scripts/build-what-can-be $(BUILD))
-	python3 tests/gpu/run.py "$(or $(RELEASE),$(BUILD))" --only "$(ONLY)" --since $(shell date +%s)
+	python3 tests/gpu/run.py "$(or $(RELEASE),$(BUILD))" --only "$(ONLY)" \
+	    --evidence $(BUILD)/gpu-failures.zip --since $(shell date +%s)
 
 $(BUILD)/bench/%: tests/bench/%.c
 	@mkdir -p $(@D)

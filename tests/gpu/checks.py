@@ -269,11 +269,16 @@ def rules_file(machine, text):
 
 
 def expect_repaired(machine, names, rules, strategy=None):
-    command, variables = (sys.executable, OPENCL, "kernels", *names), machine.opencl()
-    reference = json.loads(machine.run(*command, **variables).stdout)
-    output, trace = machine.traced(*command, GPUSHIM_RULES=rules, **variables)
+    command, variables = (sys.executable, OPENCL, "kernels"), machine.opencl()
+    reference = json.loads(machine.run(*command, *names, **variables).stdout)
+    refused = {name for name in names if not reference[name]}
+    machine.left_out |= {f"{name}, which fails with no shim" for name in refused}
+    names = [name for name in names if name not in refused]
+    assert names, "the driver runs none of the kernels"
+    output, trace = machine.traced(*command, *names, GPUSHIM_RULES=rules, **variables)
     expect([name for name, digest in json.loads(output).items() if digest != reference[name]], [])
-    expect(trace.strategies(), {name: strategy or KERNELS[name][0] for name in names})
+    wanted = {name: strategy or KERNELS[name][0] for name in names}
+    expect(sorted(trace.strategies().items() ^ wanted.items()), [])
 
 
 SMALL_GROUPS = "max-work-group = 20\ncheck-before-launch = yes"

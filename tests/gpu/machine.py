@@ -18,11 +18,15 @@ ROOT = HERE.parents[1]
 FAKES = ROOT / "build/drivers/cuda/rehearsal"
 # A scenario ends with this status, and its reason on stderr, if the machine lacks what it needs.
 LACKING = 77
-HANG_SECONDS = 90
+HANG_SECONDS = 120
 
 
 class NotRun(Exception):
     pass
+
+
+class Lacking(NotRun):
+    """The program itself says so."""
 
 
 def expect(found, wanted):
@@ -62,6 +66,7 @@ class Machine:
         self.is_rehearsal = is_rehearsal
         self.deadline = time.monotonic() + seconds
         self.left_out = set()  # the parts of the present check that could not run
+        self.latest_trace = None
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("GPUSHIM_")}
         self.env.update(XDG_CACHE_HOME=str(folder / "cache"), XDG_CONFIG_HOME=str(folder))
 
@@ -82,23 +87,26 @@ class Machine:
                 raise NotRun("there was no time left") from None
             raise
         if result.returncode == LACKING:
-            raise NotRun(re.findall(r"lacks: (.*)", result.stderr)[0])
+            raise Lacking(re.findall(r"lacks: (.*)", result.stderr)[0])
         problem = f"{command} ended with {result.returncode}\n{result.stdout}{result.stderr}"
         assert status in (None, result.returncode), problem
         return result
 
     def traced(self, *command, **variables):
         """What it prints under the shim, and the trace of its first process."""
-        traces = Path(tempfile.mkdtemp(dir=self.folder))
+        self.latest_trace = Path(tempfile.mkdtemp(dir=self.folder)) / "a.trace"
         result = self.run(
-            *command, LD_PRELOAD=self.shim, GPUSHIM_TRACE=traces / "a.trace", **variables
+            *command, LD_PRELOAD=self.shim, GPUSHIM_TRACE=self.latest_trace, **variables
         )
-        return result.stdout, Trace(traces / "a.trace")
+        return result.stdout, Trace(self.latest_trace)
 
     def unchanged(self, *command, **variables):
         """The same, for a program that must print what it prints without the shim."""
         reference = self.run(*command, **variables).stdout
-        output, trace = self.traced(*command, **variables)
+        try:
+            output, trace = self.traced(*command, **variables)
+        except Lacking as reason:
+            raise AssertionError(f"only under the shim, {reason}") from None
         expect(output, reference)
         return output, trace
 

@@ -103,9 +103,13 @@ def conclude(kernel, buffer):
 
 
 def digest_of(name):
-    kernel, buffer = prepare(name)
-    launch(kernel, 2 * GROUP, GROUP)
-    return conclude(kernel, buffer)
+    """None if the driver refuses the kernel, so that the others still run."""
+    try:
+        kernel, buffer = prepare(name)
+        launch(kernel, 2 * GROUP, GROUP)
+        return conclude(kernel, buffer)
+    except AssertionError:
+        return None
 
 
 def forget_events():

@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 import traceback
+import zipfile
 from pathlib import Path
 
 from checks import CHECKS
@@ -21,15 +22,26 @@ from machine import ROOT, Machine, NotRun, describe_card
 SECONDS = 465
 
 
-def outcome_of(check, machine):
+def keep_evidence(check, machine, evidence):
+    """The card may be gone by the time that anyone looks into a failure."""
+    evidence.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(evidence, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(f"{check.__name__}.txt", traceback.format_exc())
+        if machine.latest_trace and machine.latest_trace.exists():
+            archive.write(machine.latest_trace, f"{check.__name__}.trace")
+
+
+def outcome_of(check, machine, evidence):
     machine.left_out.clear()
+    machine.latest_trace = None
     try:
         check(machine)
     except NotRun as reason:
         return f"Not run: {reason}"
-    except Exception:
-        traceback.print_exc()
-        return "FAILED"
+    except Exception as error:
+        keep_evidence(check, machine, evidence)
+        reason = " ".join(f"{type(error).__name__}: {error}".replace("|", "/").split())
+        return f"FAILED: {reason[:200]}"
     return "; without ".join(["Passed", *sorted(machine.left_out)])
 
 
@@ -60,24 +72,28 @@ def main():
     parser.add_argument("--only", default="", help="only the features with this in their names")
     parser.add_argument("--rehearse", action="store_true", help="the libraries are the fakes")
     parser.add_argument("--since", type=float, default=time.time(), help="when the build began")
+    parser.add_argument("--evidence", type=Path, required=True, help="a zip file for failures")
     options = parser.parse_args()
     card = describe_card()
     if not card:
         print("There is no NVIDIA card, or no driver for it, so nothing was run.")
         return 0
     left = options.since + SECONDS - time.time()
-    outcomes = {}
+    outcomes, evidence = {}, options.evidence
+    evidence.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         machine = Machine(options.product.resolve(), Path(folder), card[1], options.rehearse, left)
         if not machine.shim:
             parser.error(f"{options.product} has no libgpushim.so")
         for feature, check in CHECKS.items():
             if options.only.lower() in feature.lower():
-                outcomes[feature] = outcome_of(check, machine)
+                outcomes[feature] = outcome_of(check, machine, evidence)
                 print(f"{feature}: {outcomes[feature]}", file=sys.stderr)
+    if evidence.exists():
+        print(f"Each failure's details and last trace are in {evidence}.", file=sys.stderr)
     print_block(machine, card, outcomes, time.time() - options.since)
     has_passed = any(outcome.startswith("Passed") for outcome in outcomes.values())
-    return 0 if has_passed and "FAILED" not in outcomes.values() else 1
+    return 0 if has_passed and not evidence.exists() else 1
 
 
 if __name__ == "__main__":

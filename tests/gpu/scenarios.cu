@@ -128,6 +128,7 @@ static void registers()
 {
     float *values;
     cudaMalloc(&values, 8192);
+    cudaMemset(values, 0, 8192); // the first is its number of rounds
     greedy<<<1, number>>>(values);
     cudaFree(values);
 }
