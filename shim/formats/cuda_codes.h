@@ -8,5 +8,7 @@
  * code that its library calls `name`, which may be NULL.
  */
 int cuda_modern_code(int code, const char *name);
-/* Whether cuda.h says that no call can work after it. It takes today's number. */
-bool cuda_code_ends_process(int code);
+/* The name of one of those old numbers, or NULL if the number has not changed. */
+const char *cuda_old_name(int code);
+/* Whether cuda.h says that no call can work after `call` gives this. It takes today's number. */
+bool cuda_code_ends_process(const char *call, int code);

@@ -47,7 +47,7 @@ enum {
     COPY_BY_ADDRESS = 4,
     LOCATION_DEVICE = 1,
     ALLOCATION_MANAGED = 2,
-    NODE_KERNEL = 0, /* older HIP numbers its nodes from 1 */
+    NODE_KERNEL = 0,
     NODE_COPY = 1,
     NODE_GRAPH = 4,
     NODE_ALLOCATION = 10,
@@ -56,6 +56,8 @@ enum {
     CHILD_IS_MOVED = 1,
     /* The newest release whose variants functions.def lists. */
     NEWEST_KNOWN_CUDA = 13000,
+    LAST_CUDA_WITH_OLD_CODES = 10000,
+    FIRST_HIP_WITH_CUDAS_NODES = 50300000,
 };
 
 /* An array's flags. */
@@ -131,11 +133,13 @@ struct egl_frame {
     unsigned descriptions[45];
 };
 
+/* The runtime's, and the driver's before CUDA 12, end before `kernel`. */
 struct kernel_node {
     void *function;
     struct dim3 grid, block;
     unsigned shared_bytes;
     void **arguments, **extra;
+    void *kernel, *context; /* for a node that has no function */
 };
 
 /* The start of CUgraphNodeParams, as it is when its type is NODE_GRAPH. */

@@ -652,7 +652,7 @@ struct trace_influence {
 struct trace_retry {
     struct trace_record head;
     trace_ref failure;
-    uint32_t unused;
+    uint32_t is_substitute; /* an allocation got less, another sort, or was put elsewhere */
 
     uint64_t count;
 };

@@ -1,6 +1,7 @@
 #include "formats/work.h"
 
 #include "base/base.h"
+#include "formats/cuda_codes.h"
 #include "formats/opencl_types.h"
 
 const enum trace_type work_record_types[] = {
@@ -26,8 +27,10 @@ static unsigned signs_of_site(const struct trace_site *site)
 
 static unsigned signs_of_failure(const struct trace_failure *failure)
 {
+    char call[sizeof failure->call.name + 1] = {0};
+    memcpy(call, failure->call.name, sizeof failure->call.name);
     if (strncmp(failure->call.api, "opencl", sizeof failure->call.api) != 0)
-        return 0;
+        return cuda_code_ends_process(call, failure->code) ? SIGN_FOUND_DEVICE : 0;
     if (failure->code == CL_PLATFORM_NOT_FOUND_KHR)
         return SIGN_MISSED_PLATFORM;
     return failure->code == CL_DEVICE_NOT_FOUND ? SIGN_MISSED_DEVICE : 0;

@@ -170,6 +170,27 @@ enum trace_kind ledger_kind_of(const void *handle)
     return ledger_kind_in(handle, FAMILY_COUNTED);
 }
 
+struct search {
+    uintptr_t address;
+    enum trace_kind *found;
+};
+
+static void note_if_around(enum family family, struct object_key key, const void *context)
+{
+    const struct search *search = context;
+    const struct object *object = find(family, key);
+    bool is_linear = object && (object->kind == KIND_DEVICE || object->kind == KIND_MANAGED);
+    if (is_linear && search->address - (uintptr_t)key.handle < object->bytes)
+        *search->found = object->kind;
+}
+
+enum trace_kind ledger_kind_around(const void *address)
+{
+    enum trace_kind found = KIND_COUNT;
+    objects_visit(note_if_around, &(struct search){(uintptr_t)address, &found});
+    return found;
+}
+
 static bool retain_at(const void *handle, struct trace_site *site)
 {
     SCOPED_QUICK_LOCK(objects_lock(handle));

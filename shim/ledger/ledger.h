@@ -35,6 +35,9 @@ bool ledger_holds(const void *handle, enum family family);
 /* KIND_COUNT if it is not held. The second is for an object with a reference count. */
 enum trace_kind ledger_kind_in(const void *handle, enum family family);
 enum trace_kind ledger_kind_of(const void *handle);
+/* That of the device's or managed memory which holds an address. It looks at every object, and so
+ * is slow. */
+enum trace_kind ledger_kind_around(const void *address);
 
 /* Adds a reference to an object that is held. Returns false if it is not. */
 bool ledger_retain(struct origin *origin, const void *handle);

@@ -38,21 +38,40 @@ static bool is_build(const struct trace_call *call)
     return starts_with(call->name, "clBuild") || starts_with(call->name, "clCompile");
 }
 
-/* Calls whose names start alike can stand in for each other. NULL for one that is not retried. */
+/* Calls whose names start alike can stand in for each other. */
+static const char *const plain_families[] = {
+    "clCreateContext",
+    "clCreateCommandQueue",
+    "clCreateBuffer",
+    "clCreateImage",
+    "clCreateProgram",
+    "clBuildProgram",
+    "clCompileProgram",
+    "clSVMAlloc",
+    "cuEGLStreamConsumerAcquire",
+    "cuEGLStreamProducerReturn",
+    "cudaEGLStreamConsumerAcquire",
+    "cudaEGLStreamProducerReturn",
+    NULL,
+};
+/* These note what they ask for. */
+static const char *const allocation_families[] = {
+    "cuMemAlloc",    "cuMemCreate",   "cudaMalloc",   "hipMalloc",
+    "hipMemAlloc",   "hipMemCreate",  "hipExtMalloc", "cuMemHostAlloc",
+    "cudaHostAlloc", "hipHostMalloc", "cuArray",      NULL,
+};
+
+static const char *family_among(const char *const *families, const struct trace_call *call)
+{
+    while (*families && !starts_with(call->name, *families))
+        families++;
+    return *families;
+}
+
+/* NULL for a call that is not retried. */
 static const char *family_of(const struct trace_call *call)
 {
-    static const char *const families[] = {
-        "clCreateContext", "clCreateCommandQueue", "clCreateBuffer",   "clCreateImage",
-        "clCreateProgram", "clBuildProgram",       "clCompileProgram", "clSVMAlloc",
-        "cuMemAlloc",      "cuMemCreate",          "cudaMalloc",       "hipMalloc",
-        "hipMemAlloc",     "hipMemCreate",         "hipExtMalloc",     "cuMemHostAlloc",
-        "cudaHostAlloc",   "hipHostMalloc",        "cuArray",
-    };
-    for (size_t i = 0; i < COUNT_OF(families); i++) {
-        if (starts_with(call->name, families[i]))
-            return families[i];
-    }
-    return NULL;
+    return family_among(plain_families, call) ?: family_among(allocation_families, call);
 }
 
 static bool make_pending(void)
@@ -83,15 +102,38 @@ void retries_note_failure(const struct trace_failure *failure)
             (struct pending){failure, .source = is_build(&failure->call) ? last_source : 0};
     if (at < MAX_PENDING) {
         pending[at].count++;
-        pending[at].request =
-            starts_with(failure->call.name, "cl") ? (struct allocation_request){0} : last_request;
+        pending[at].request = last_request;
     }
 }
 
-static void record_retry(struct pending retried)
+enum likeness {
+    UNRELATED,
+    SUBSTITUTE,
+    SAME_AGAIN,
+};
+
+/* What a call that succeeded is to one that failed. */
+static enum likeness likeness_of(const struct trace_call *call, const struct pending *failed)
+{
+    const char *family = family_of(call);
+    if (!family || !starts_with(failed->failure->call.name, family) ||
+        (failed->source && failed->source != last_source))
+        return UNRELATED;
+    if (!family_among(allocation_families, call))
+        return SAME_AGAIN;
+    /* A program often makes a device's buffer and then a pinned one of the same size. */
+    bool is_as_much = strcmp(call->name, failed->failure->call.name) == 0 &&
+                      last_request.bytes >= failed->request.bytes;
+    if (last_request.result == failed->request.result)
+        return is_as_much ? SAME_AGAIN : SUBSTITUTE;
+    return is_as_much ? SUBSTITUTE : UNRELATED;
+}
+
+static void record_retry(struct pending retried, enum likeness likeness)
 {
     struct trace_retry model = {TRACE_HEAD(TRACE_RETRY, trace_retry),
-                                .failure = retried.failure->head.ref};
+                                .failure = retried.failure->head.ref,
+                                .is_substitute = likeness == SUBSTITUTE};
     struct trace_retry *record =
         trace_intern(&model.head, offsetof(struct trace_retry, count), NULL);
     ADD(record->count, retried.count);
@@ -100,15 +142,13 @@ static void record_retry(struct pending retried)
 RARE static void settle_pending(const struct trace_call *call)
 {
     bool is_launch = strstr(call->name, "Launch") || strstr(call->name, "NDRange");
-    const char *family = family_of(call);
     for (size_t at = pending_count; at-- > 0;) {
         const struct trace_call *failed = &pending[at].failure->call;
         bool is_probe = is_build(failed) && !pending[at].source;
-        bool is_retry = family && starts_with(failed->name, family) &&
-                        request_is_retry(last_request, pending[at].request) &&
-                        (!pending[at].source || pending[at].source == last_source);
+        enum likeness likeness = likeness_of(call, &pending[at]);
+        bool is_retry = likeness != UNRELATED;
         if (is_retry || (is_launch && is_probe))
-            record_retry(pending[at]);
+            record_retry(pending[at], likeness);
         /* A program that launches has gone on without the thing, so a later success is no retry. */
         if (is_retry || is_launch)
             pending[at] = pending[--pending_count];

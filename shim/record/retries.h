@@ -10,13 +10,6 @@ struct allocation_request {
     uint64_t bytes;
 };
 
-/* A smaller allocation that is put elsewhere is the program's next one, and not a retry. */
-static inline bool request_is_retry(struct allocation_request next,
-                                    struct allocation_request refused)
-{
-    return next.result == refused.result || next.bytes >= refused.bytes;
-}
-
 void retries_note_failure(const struct trace_failure *failure);
 /* For every call that succeeds. It costs one test unless the thread has a failure to get over. */
 void retries_note_success(const struct trace_call *call);

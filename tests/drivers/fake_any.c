@@ -85,6 +85,7 @@ int hipGetLastError(void) { return take(&fake_last_error); }
 int hipExtGetLastError(void) { return take(fake_keeps_success ? &fake_last_error : &fake_last_status); }
 int hipPeekAtLastError(void) { return remember(fake_last_error); }
 int hipGetDevice(int *device) { *device = fake_device; return remember(0); }
+int hipRuntimeGetVersion(int *version) { *version = 60200000; return remember(0); }
 int hipDeviceGetName(char *name, int size, int device) { snprintf(name, (size_t)size, "Fake AMD GPU"); return remember(fake_questions); }
 int hipDeviceTotalMem(size_t *bytes, int device) { *bytes = 1 << 30; return remember(fake_questions); }
 int hipStreamIsCapturing(void *stream, int *state) { *state = stream == fake_capturing; return remember(fake_questions); }
@@ -104,7 +105,7 @@ int cuPointerGetAttribute(int *type, int attribute, uintptr_t address) { return 
 int cuArray3DGetDescriptor_v2(struct array3d_descriptor *shape, void *array) { *shape = (struct array3d_descriptor){.format = 0x20, .channels = 2}; return 0; }
 int cuGraphGetNodes(void *graph, void **nodes, size_t *count) { return get_nodes(graph, nodes, count); }
 int cuGraphNodeGetType(struct node *node, int *type) { *type = (int)node->type; return 0; }
-int cuGraphKernelNodeGetParams(struct node *node, struct kernel_node *kernel) { kernel->function = node->content; return 0; }
+int cuGraphKernelNodeGetParams_v2(struct node *node, struct kernel_node *kernel) { kernel->function = node->content; return 0; }
 int cuGraphMemcpyNodeGetParams(struct node *node, struct copy3d *copy) { *copy = *(struct copy3d *)node->content; return 0; }
 int cuGraphChildGraphNodeGetGraph(struct node *node, void **graph) { *graph = node->content; return 0; }
 /* clang-format on */

@@ -67,7 +67,9 @@ def test_the_tables_have_only_the_real_headers_codes():
     real = {name: int(code) for name, code in re.findall(r"cudaError(\w+)\s*=\s*(\d+)", header)}
     assert rows_for("CUDA") <= set(real.values())
     source = (ROOT / "shim/formats/cuda_codes.c").read_text()
-    renumbered = {(name, int(code)) for name, code in re.findall(r'{"(\w+)", (\d+)}', source)}
+    renumbered = {
+        (name, int(code)) for name, code in re.findall(r'{"cudaError(\w+)", \d+, (\d+)}', source)
+    }
     assert len(renumbered) == 50 and renumbered <= real.items()
 
 

@@ -439,15 +439,33 @@ def test_an_unknown_error_of_graphics_is_no_failure_to_start(user):
     assert "could not share the graphics object" in failure["title"] and leak["type"] == "leak"
 
 
-@pytest.mark.parametrize("size, verdict", [(9, "recovered-call"), (8, "failed-call")])
-def test_a_smaller_allocation_elsewhere_is_no_retry(user, size, verdict):
-    run(
-        user,
-        f"""first, second = c_void_p(), c_void_p(64)
+@pytest.mark.parametrize(
+    "sequel, is_retry, is_blamed",
+    [
+        ("cudaMalloc(made=first, size=9)", True, False),
+        ("cudaMalloc(made=first, size=8)", True, True),
+        ("cudaMalloc(made=second, size=9)", True, True),
+        ("cudaMalloc(made=second, size=8)", False, True),
+        ("cudaMallocHost(made=second, size=9)", False, True),
+    ],
+)
+def test_what_makes_a_refused_allocation_good(user, sequel, is_retry, is_blamed):
+    script = f"""first, second = c_void_p(64), c_void_p(64)
 gpu.set(status=2); gpu.cudaMalloc(made=first, size=9); gpu.cudaGetLastError()
-gpu.cudaMalloc(made=second, size={size}); gpu.cudaFree(handle=64)""",
-    )
-    assert [finding["type"] for finding in user.report()["findings"]] == [verdict]
+gpu.{sequel}; gpu.cudaFree(handle=64)\n"""
+    run(user, script)
+    (finding,) = user.report()["findings"]
+    assert finding["type"] == ("recovered-call" if is_retry else "failed-call")
+    script += "gpu.set(status=1); gpu.cudaMemcpy(); gpu.set(status=700); gpu.cudaEventSynchronize()"
+    run(user, script)
+    causes = [error["follows"] for error in user.report()["errors"] if error["code"] != 2]
+    assert causes == ["cudaMalloc" if is_blamed else None] * 2
+
+
+@pytest.mark.parametrize("prefix, is_fault", [("cuda", True), ("hip", False)])
+def test_only_cudas_911_is_blamed_on_a_kernel(user, prefix, is_fault):
+    run(user, f"gpu.{prefix}LaunchKernel(); gpu.set(status=911); gpu.{prefix}MallocArray()")
+    assert ("in flight" in json.dumps(user.report())) == is_fault
 
 
 def test_cupys_pinned_pool_is_a_known_cache(user):

@@ -233,7 +233,8 @@ struct error {
     const char *code_file;         /* for a missing kernel image, with the code that it holds */
     GArray *codes;
     const struct diagnosed *diagnosis; /* NULL if the shim made none */
-    uint64_t retried; /* of `count`, those that the same sort of call followed with success */
+    uint64_t retried;    /* of `count`, those that the same sort of call followed with success */
+    bool has_substitute; /* one of those did not get just what was refused */
 
     const struct error *follows; /* the failure that this one is only a result of */
     bool is_recovered; /* the program retried it with success, and nothing follows from it */

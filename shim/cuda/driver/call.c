@@ -78,6 +78,21 @@ int cuda_end_question(const struct cuda_call *call, int answer)
     return answer;
 }
 
+/* Runtimes before 6.5 cannot name their codes. */
+static const char *name_by_version(const struct cuda_call *call, int library_status)
+{
+    int version = 0;
+    const char *name = cuda_old_name(library_status);
+    if (!name)
+        return NULL;
+    /* It fails only if the runtime cannot start, and then with the error that is already there. */
+    bool had_no_error = cuda_may_ask_runtime(call);
+    int status = LIBRARY(call, cudaRuntimeGetVersion, &version);
+    if (had_no_error)
+        cuda_forget_error(call, status);
+    return version > 0 && version <= LAST_CUDA_WITH_OLD_CODES ? name : NULL;
+}
+
 const char *cuda_error_name(const struct cuda_call *call, int library_status)
 {
     const char *name = NULL;
@@ -87,7 +102,9 @@ const char *cuda_error_name(const struct cuda_call *call, int library_status)
     }
     const char *(*name_of)(int) =
         find_peer(call, call->api == API_NVRTC ? "GetErrorString" : "GetErrorName", "");
-    return name_of ? name_of(library_status) : NULL;
+    if (name_of)
+        return name_of(library_status);
+    return call->api == API_CUDA_RUNTIME ? name_by_version(call, library_status) : NULL;
 }
 
 /* Not written into the outer call, whose frame may have been abandoned. */
@@ -170,7 +187,6 @@ bool cuda_is_capturing(const struct cuda_call *call, void *stream)
     /* The legacy stream cannot be captured, and asking about it during a capture is an error. */
     if ((uintptr_t)asked < STREAM_PER_THREAD)
         return false;
-    if (DRIVER(call, cuStreamIsCapturing, asked, &state) == GPU_NOT_SUPPORTED)
-        (void)ASK_RUNTIME(call, StreamIsCapturing, asked, &state);
+    (void)ASK(call, StreamIsCapturing, asked, &state);
     return state != 0;
 }

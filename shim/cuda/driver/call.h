@@ -64,7 +64,8 @@ void cuda_pass_facts_outward(const struct cuda_call *inner);
  *   DRIVER()       calls the CUDA driver, which is always safe.
  *   ASK_RUNTIME()  calls the runtime that the program is calling, but only while that holds no
  *                  error. It clears any error of its own. The name has no "cuda" or "hip".
- *   PEER()         is the same call with no such care, and LIBRARY() takes a whole name. Use them
+ *   ASK()          asks the driver, whose objects are the CUDA runtime's too, or else the runtime.
+ *   PEER()         is ASK_RUNTIME() with no care, and LIBRARY() takes a whole name. Use them
  *                  for work that stands in for the program's, or say why they are safe.
  */
 #define DRIVER(call, name, ...) \
@@ -77,6 +78,9 @@ void cuda_pass_facts_outward(const struct cuda_call *inner);
     cuda_end_question(call, cuda_may_ask_runtime(call)                                   \
                                 ? cuda_forget_error(call, PEER(call, name, __VA_ARGS__)) \
                                 : GPU_NOT_SUPPORTED)
+#define ASK(call, name, ...)                                                      \
+    (cuda_driver_function(call, "cu" #name) ? DRIVER(call, cu##name, __VA_ARGS__) \
+                                            : ASK_RUNTIME(call, name, __VA_ARGS__))
 #define CALL_IF_FOUND(type, address, ...)                 \
     ({                                                    \
         __typeof__(type) *found_ = address;               \

@@ -28,9 +28,9 @@ struct place cuda_place(const struct cuda_call *call)
     int device = 0;
     void *context = NULL;
     int status = DRIVER(call, cuCtxGetDevice, &device);
-    if (status == GPU_SUCCESS)
+    if (status == GPU_SUCCESS || status == GPU_NOT_SUPPORTED)
         DRIVER(call, cuCtxGetCurrent, &context);
-    else if (status == GPU_NOT_SUPPORTED)
+    if (status == GPU_NOT_SUPPORTED)
         ask_runtime_for_device(call, &device);
     bool is_programs_own = context && ledger_holds(context, FAMILY_COUNTED);
     return (struct place){device, is_programs_own ? context : cuda_primary_owner(call, device)};

@@ -10,13 +10,15 @@ static bool is_on_host(const struct cuda_call *call, const void *pointer)
         return false;
     int status = DRIVER(call, cuPointerGetAttribute, &type, POINTER_MEMORY_TYPE, pointer);
     if (status != GPU_NOT_SUPPORTED)
-        return status != GPU_SUCCESS || type == MEMORY_HOST;
+        return status != GPU_SUCCESS || type <= MEMORY_HOST;
     /* HIP's releases number the types of memory differently, so the ledger is asked. */
     void *start = NULL;
     size_t size;
     if (call->api == API_HIP)
-        (void)ASK_RUNTIME(call, MemGetAddressRange, &start, &size, pointer);
+        status = ASK_RUNTIME(call, MemGetAddressRange, &start, &size, pointer);
     enum trace_kind kind = ledger_kind_in(start ? start : pointer, FAMILY_ALLOCATION);
+    if (kind == KIND_COUNT && status == GPU_NOT_SUPPORTED)
+        kind = ledger_kind_around(pointer);
     return kind == KIND_HOST || kind == KIND_REGISTERED || (kind == KIND_COUNT && !start);
 }
 

@@ -70,11 +70,10 @@ static void add_facts(struct cuda_call *call, int status)
 }
 
 /* A kernel's fault ends its whole context, and is reported by whichever call comes next. */
-static struct diagnosis *diagnose_kernel_fault(int status)
+static struct diagnosis *diagnose_kernel_fault(const struct cuda_call *call, int status)
 {
-    bool is_fault = cuda_code_ends_process(status);
     struct diagnosis *diagnosis = NULL;
-    if (is_fault) {
+    if (cuda_code_ends_process(call->base.binding->call.name, status)) {
         struct blame blame = pending_blame(
             (struct launch_scope){LAUNCH_BY_CUDA, .extent = SCOPE_DEVICE}, &diagnosis);
         blame_add_names(&blame, &diagnosis);
@@ -91,7 +90,7 @@ void cuda_record_failure(struct cuda_call *call, int status)
     if (!is_nvrtc && call->api != API_HIP)
         add_facts(call, status);
     const char *name = name_of(call, status);
-    struct diagnosis *diagnosis = diagnose_kernel_fault(status);
+    struct diagnosis *diagnosis = diagnose_kernel_fault(call, status);
     struct failure failure = {
         .code = cuda_library_status(call, status),
         .code_name = name,

@@ -40,7 +40,9 @@ int spill_if_refused(struct cuda_call *call, int status, struct place place, voi
     /* Only at the driver's layer: a runtime above it then never hears of the failure. */
     if (call->api != API_CUDA_DRIVER || !budget_may_spill())
         return status;
-    bool is_retry = refused.bytes > 0 && request_is_retry(request, refused);
+    /* A smaller allocation that is put elsewhere is the program's next one. */
+    bool is_retry =
+        refused.bytes > 0 && (request.result == refused.result || size >= refused.bytes);
     refused = (struct allocation_request){0};
     if (status != GPU_OUT_OF_MEMORY)
         return status;

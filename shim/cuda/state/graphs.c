@@ -40,20 +40,31 @@ bool graph_is_capturing(const struct cuda_call *call, void *stream)
     return may_be_capturing && cuda_is_capturing(call, stream);
 }
 
-/* The CUDA runtime's graphs are the driver's own. */
-#define ASK(call, name, ...)                                       \
-    ((call)->api == API_HIP ? ASK_RUNTIME(call, name, __VA_ARGS__) \
-                            : DRIVER(call, cu##name, __VA_ARGS__))
-
 static const void *function_of(struct cuda_call *call, void *node)
 {
     struct kernel_node cudas = {0};
     struct hip_kernel_node hips = {0};
-    if (call->api == API_HIP)
+    if (call->api == API_HIP) {
         (void)ASK_RUNTIME(call, GraphKernelNodeGetParams, node, &hips);
-    else
-        DRIVER(call, cuGraphKernelNodeGetParams, node, &cudas);
-    return call->api == API_HIP ? hips.function : cudas.function;
+        return hips.function;
+    }
+    if (DRIVER(call, cuGraphKernelNodeGetParams_v2, node, &cudas) == GPU_NOT_SUPPORTED)
+        (void)ASK(call, GraphKernelNodeGetParams, node, &cudas);
+    return cudas.function ? cudas.function : cudas.kernel;
+}
+
+/* In CUDA's numbers, or -1. */
+static int type_of(struct cuda_call *call, void *node)
+{
+    int type = -1;
+    int version = FIRST_HIP_WITH_CUDAS_NODES;
+    if (ASK(call, GraphNodeGetType, node, &type) != GPU_SUCCESS || call->api != API_HIP)
+        return type;
+    (void)ASK_RUNTIME(call, RuntimeGetVersion, &version);
+    /* Older releases count from 1, and agree no further than this. */
+    if (version < FIRST_HIP_WITH_CUDAS_NODES)
+        return type - 1 <= NODE_GRAPH ? type - 1 : -1;
+    return type == NODE_CONDITIONAL ? -1 : type;
 }
 
 static void add_kernel(struct cuda_call *call, struct graph_kernel **kernels, const void *function)
@@ -76,7 +87,8 @@ static void add_copy(struct cuda_call *call, struct graph_work *work, void *node
     struct copy3d copy;
     if (DRIVER(call, cuGraphMemcpyNodeGetParams, node, &copy) != GPU_SUCCESS)
         return;
-    uint64_t bytes = (uint64_t)copy.extent.width * copy.extent.height * copy.extent.depth;
+    uint64_t bytes =
+        (uint64_t)copy.extent.width * MAX(copy.extent.height, 1) * MAX(copy.extent.depth, 1);
     int direction = copy_direction_3d(call, &copy);
     work->bytes_to_device += direction == COPY_TO_DEVICE ? bytes : 0;
     work->bytes_to_host += direction == COPY_TO_HOST ? bytes : 0;
@@ -94,9 +106,8 @@ static void add_nodes(struct cuda_call *call, struct executable *read, void *gra
     if (!nodes || ASK(call, GraphGetNodes, graph, nodes, &count) != GPU_SUCCESS)
         count = 0;
     for (size_t i = 0; i < count; i++) {
-        int type = -1;
+        int type = type_of(call, nodes[i]);
         void *child = NULL;
-        (void)ASK(call, GraphNodeGetType, nodes[i], &type);
         if (type == NODE_KERNEL)
             add_kernel(call, &read->kernels, function_of(call, nodes[i]));
         else if (type == NODE_COPY)
@@ -106,7 +117,7 @@ static void add_nodes(struct cuda_call *call, struct executable *read, void *gra
             add_nodes(call, read, child, depth + 1);
         else if (type == NODE_ALLOCATION || type == NODE_FREE)
             read->kept_allocations += type == NODE_ALLOCATION ? 1 : -1;
-        else if (type == NODE_CONDITIONAL && call->api != API_HIP)
+        else if (type == NODE_CONDITIONAL)
             read->has_hidden_nodes = true;
     }
     free(nodes);

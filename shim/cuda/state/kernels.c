@@ -114,7 +114,10 @@ void cuda_kernel_borrow_name(const void *handle, const char *name)
 void cuda_kernel_ask_name(const struct cuda_call *call, const void *function)
 {
     const char *name = NULL;
-    if (DRIVER(call, cuFuncGetName, &name, function) == GPU_SUCCESS && name)
+    /* A launch takes either sort of handle. */
+    if ((DRIVER(call, cuFuncGetName, &name, function) == GPU_SUCCESS ||
+         DRIVER(call, cuKernelGetName, &name, function) == GPU_SUCCESS) &&
+        name)
         cuda_kernel_copy_name(function, name);
 }
 

@@ -47,20 +47,33 @@ static bool went_on(const struct process *process)
            process_ended_well(process);
 }
 
-/* A CUDA kernel can crash of its own accord, so an allocation that was made good is not blamed. */
-static bool is_crash_on_null_pointer(const struct error *later, const struct error *earlier)
+/*
+ * One that was made good is not blamed, and nor is a reading of its error. What looked like a
+ * substitute may have been the program's next allocation, through the same helper.
+ */
+static bool may_have_left_null(const struct error *error)
 {
-    int code = error_gpu_code(later);
-    return later->process == earlier->process && later->api == earlier->api &&
-           error_gpu_code(earlier) == GPU_OUT_OF_MEMORY && !was_retried(earlier) &&
-           (code == GPU_ILLEGAL_ADDRESS || code == MISALIGNED_ADDRESS ||
-            code == WRONG_ADDRESS_SPACE || code == GPU_LAUNCH_FAILED);
+    return error_gpu_code(error) == GPU_OUT_OF_MEMORY && !error->follows &&
+           (!was_retried(error) || error->has_substitute);
+}
+
+/* A kernel that is given a null pointer crashes, and a call is refused. */
+static bool may_have_met_null(const struct error *error)
+{
+    int code = error_gpu_code(error);
+    if (code == GPU_INVALID_VALUE)
+        return strstr(error->call, "Memcpy") || strstr(error->call, "Memset") ||
+               strstr(error->call, "Free");
+    return code == GPU_ILLEGAL_ADDRESS || code == MISALIGNED_ADDRESS ||
+           code == WRONG_ADDRESS_SPACE || code == GPU_LAUNCH_FAILED;
 }
 
 static bool is_result(const struct error *later, const struct error *earlier)
 {
-    if (error_follows_from(later, earlier) || is_crash_on_null_pointer(later, earlier))
+    if (error_follows_from(later, earlier))
         return true;
+    if (may_have_left_null(earlier) && may_have_met_null(later))
+        return later->process == earlier->process && later->api == earlier->api;
     for (size_t i = 0; later->process == earlier->process && i < COUNT_OF(results); i++) {
         if (g_strcmp0(later->name, results[i].result) == 0 &&
             starts_with(earlier->call, results[i].cause))
@@ -86,7 +99,8 @@ static void add_candidate(GPtrArray *earlier, struct error *error)
 {
     FOR_EACH (const struct error, other, earlier) {
         if (other->code == error->code && other->call == error->call &&
-            other->process == error->process && was_retried(other) == was_retried(error))
+            other->process == error->process && was_retried(other) == was_retried(error) &&
+            other->has_substitute == error->has_substitute)
             return;
     }
     g_ptr_array_add(earlier, error);

@@ -66,13 +66,8 @@ bool error_follows_from(const struct error *later, const struct error *earlier)
         return false;
     if (strstr(earlier->call, "HostRegister") && strstr(later->call, "HostUnregister"))
         return true;
-    if (error_gpu_code(earlier) && error_gpu_code(later) == error_gpu_code(earlier))
-        return strstr(later->call, "LastError") || (cause && cause->reach == STICKY);
-    /* A failed allocation leaves a null pointer, and the calls that are given it fail next. */
-    return error_gpu_code(earlier) == GPU_OUT_OF_MEMORY &&
-           error_gpu_code(later) == GPU_INVALID_VALUE &&
-           (strstr(later->call, "Memcpy") || strstr(later->call, "Memset") ||
-            strstr(later->call, "Free"));
+    return error_gpu_code(earlier) && error_gpu_code(later) == error_gpu_code(earlier) &&
+           (strstr(later->call, "LastError") || (cause && cause->reach == STICKY));
 }
 
 static const char *format_version(struct pool *pool, long long version)

@@ -213,8 +213,10 @@ static void read_retry(struct reader *reader, const void *raw)
 {
     const struct trace_retry *record = raw;
     struct error *error = g_hash_table_lookup(reader->errors, GUINT_TO_POINTER(record->failure));
-    if (error)
-        error->retried += record->count;
+    if (!error)
+        return;
+    error->retried += record->count;
+    error->has_substitute |= record->is_substitute != 0;
 }
 
 /* A text of the shim's wording, with kernels' names demangled. NULL if it was merged away. */
