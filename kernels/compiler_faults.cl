@@ -28,9 +28,14 @@
 /* On the turns' copies of a packed struct. Mesa 22.3 gets such arrays wrong and no way round is
  * known, so this stops the build. */
 #define GPUSHIM_PACKED gpushim_this_compiler_misplaces_packed_structs
+/* Whether to skip a turn in a region that every item runs. llvmpipe runs its unused lanes too, and
+ * they read 0 from private arrays. A loop whose counter is there would not end in them, and that
+ * cuts the other lanes' loops short. Their state is 0 too, which keeps them out. */
+#define GPUSHIM_IS_SPARE (gpushim_state[gpushim_turn] == 0)
 #else
 #define GPUSHIM_TURNS GPUSHIM_FOLD
 #define GPUSHIM_PACKED
+#define GPUSHIM_IS_SPARE gpushim_is_spare(gpushim_turn)
 #endif
 
 /* clang-format on */

@@ -272,6 +272,14 @@ MINE = one + none + own + table[l % two];"""),
         SYNC; if (l > 80) return;
         MINE = a + 10 * b + 100 * c + 1000 * d + 10000 * e + 100000 * f;""",
     ),
+    "counter_outlives_loop": ("fold", "", """
+        uint i, sum = 0;
+        for (i = 0; i < l % 5 + 1; i++) sum += i * l;
+        SYNC; MINE = 100 * sum + i + t[MIRROR];"""),
+    "step_from_a_struct": ("fold", "typedef struct { uint step, b[2]; } steps;", """
+        const steps s = {2, {1, 3}}; uint sum = s.b[l & 1];
+        for (uint i = 0; i < 5; i += s.step) { SYNC; sum += i * t[MIRROR]; }
+        MINE = sum;"""),
     "reserved_names": (
         "resize",
         "#define OWN(x) __##x\ntypedef struct __s { uint __m; } __t; enum { __A = 1, __B };\n"

@@ -24,8 +24,12 @@ def strategies(user):
 
 # Unrepaired, Rusticl 22.3 misaligns the first, unlike the other drivers, and crashes on the rest.
 BEYOND_RUSTICL = {"alignment", "declarators", "hidden_types"}
-# Unrepaired, these drivers disagree with the three others. Repaired, they must agree.
-WRONG_UNREPAIRED = {"pocl": "rounds_that_differ", "intel": "struct_copied_last"}
+# Unrepaired, these drivers disagree with the others. Repaired, they must agree.
+WRONG_UNREPAIRED = {
+    "pocl": "rounds_that_differ",
+    "intel": "struct_copied_last",
+    "rusticl": "unmarked_reads",
+}
 PACKED = "types_with_variables"
 
 

@@ -65,7 +65,7 @@ void region_end(struct folding *folding)
         print(&folding->once,
               "for (gpushim_turn = 0; gpushim_turn < GPUSHIM_TURNS; gpushim_turn++) { "
               "if %s continue; %s }",
-              folding->all_items_run ? "(gpushim_is_spare(gpushim_turn))" : IS_SET_ASIDE,
+              folding->all_items_run ? "(GPUSHIM_IS_SPARE)" : IS_SET_ASIDE,
               arena_string(&each->text));
     *each = (struct printer){folding->program, .region = each->region + 1,
                              .has_strayed = each->has_strayed};

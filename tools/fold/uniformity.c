@@ -42,8 +42,8 @@ static bool has_uniform_value(const struct program *program, const struct node *
         if (node->target || !word_is_among(name_of(program, node), UNIFORM_FUNCTIONS))
             return false;
         break;
-    case MEMBER:
-        if (has_arrow(program, node))
+    case MEMBER: /* a struct is in memory, where llvmpipe's unused lanes read 0 */
+        if (type_kind(child(node, 0)->type) != CXType_ExtVector)
             return false;
         break;
     case CONSTANT:

@@ -47,6 +47,7 @@ def spoil(context: Context, name: str) -> str:
         f"me() & 1 && ({step});",
         f"me() & 2 ? {name}++ : 0;",
         f"for (uint round = 0; round < me() % 3; round++) {step};",
+        f"for ({name} = 0; {name} <= me() % 3; {name}++) ticks++;",
         f"switch (me() % 2) {{ case 1: {step}; }}",
         f"{name} += me();",
         f"{name} += mine[0];",
