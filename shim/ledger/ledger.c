@@ -30,6 +30,8 @@ enum fate {
     FATE_FREED
 };
 
+static _Atomic int unfreed_objects;
+
 enum family ledger_family(enum trace_kind kind)
 {
     if (kind == KIND_MAPPING)
@@ -291,6 +293,12 @@ static void count_unfreed(const struct object *object, int sign)
 {
     ADD(object->unfreed->count, (uint64_t)sign);
     ADD(object->unfreed->bytes, (uint64_t)sign * object->bytes);
+    unfreed_objects += sign;
+}
+
+bool ledger_awaits_a_free(void)
+{
+    return unfreed_objects > 0;
 }
 
 void ledger_await_free(struct release release)
@@ -341,18 +349,18 @@ bool ledger_holders(const void *handle, struct holders *holders)
     return object != NULL;
 }
 
-bool ledger_detach(const void *handle, struct holders *holders)
+struct release ledger_detach(const void *handle, struct holders *holders)
 {
     SCOPED_LOCK(objects_lock(handle));
     struct object *object = find_counted(handle);
     if (!object)
-        return false;
+        return (struct release){0};
     *holders = (struct holders){.made_at = object->made_at};
     while (object->references.count > 0)
         holders_take_over(holders,
                           references_remove(&object->references, 0, objects_spare_sites(object)));
-    forget(object);
-    return true;
+    objects_remove(object);
+    return (struct release){object, .handle = handle, .was_made_here = object->made_at != 0};
 }
 
 void ledger_attach(struct new_object attached, const struct holders *holders)

@@ -67,13 +67,17 @@ void ledger_undo(struct release release);
 /* The driver took a last release. It calls ledger_freed(), now or later, on freeing the memory. */
 void ledger_await_free(struct release release);
 void ledger_freed(struct object *object);
+bool ledger_awaits_a_free(void);
 
 /* Releases every object that has this owner. */
 void ledger_release_owned(const void *owner);
 
 /* The references to a counted object. False if it is not held. */
 bool ledger_holders(const void *handle, struct holders *holders);
-/* Drops an object's record, but leaves it in its sites' totals, which the caller now keeps. */
-bool ledger_detach(const void *handle, struct holders *holders);
+/*
+ * Takes an object out, but leaves it in its sites' totals, which the caller now keeps. Otherwise it
+ * is like a last release that the driver cannot refuse.
+ */
+struct release ledger_detach(const void *handle, struct holders *holders);
 /* Undoes that. The object may have another handle by then. */
 void ledger_attach(struct new_object object, const struct holders *holders);

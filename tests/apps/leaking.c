@@ -65,6 +65,13 @@ static void give_up(long frames)
     exit(1);
 }
 
+static void print_and_stay(uint64_t digest)
+{
+    printf("%016llx\n", (unsigned long long)digest);
+    if (getenv("STAY") && fflush(stdout) == 0)
+        getchar();
+}
+
 /* It leaks a buffer a frame, and now and then reads an old one. With FIXED it makes that again. */
 DEFINE(service)
 {
@@ -86,14 +93,19 @@ DEFINE(service)
         if (getenv("FIXED"))
             CHECK(clReleaseMemObject(frames[old]));
     }
-    printf("%016llx\n", (unsigned long long)digest);
-    if (getenv("STAY") && fflush(stdout) == 0)
-        getchar();
+    print_and_stay(digest);
 }
 
-/* It releases each buffer, but not the event that may keep it alive. */
+static cl_command_queue new_profiling_queue(struct gpu gpu)
+{
+    return clCreateCommandQueue(gpu.context, gpu.device, CL_QUEUE_PROFILING_ENABLE, NULL);
+}
+
+/* It leaks the event that may keep each buffer alive, and with KEEP the buffer too. */
 DEFINE(forgets_events)
 {
+    if (getenv("PROFILE"))
+        gpu.queue = new_profiling_queue(gpu);
     uint64_t digest = 0;
     for (long i = 0; i < number; i++) {
         cl_event event;
@@ -101,9 +113,26 @@ DEFINE(forgets_events)
         if (!frame)
             give_up(i);
         digest = hash_mix(digest, digest_of(gpu, frame));
-        CHECK(clReleaseMemObject(frame));
+        if (!getenv("KEEP"))
+            CHECK(clReleaseMemObject(frame));
     }
-    printf("%016llx\n", (unsigned long long)digest);
+    print_and_stay(digest);
+}
+
+DEFINE(hides_its_frames)
+{
+    cl_mem window = NEW_BUFFER(gpu, sizeof(cl_uint));
+    cl_mem frames[MANY];
+    for (cl_uint i = 0; i < MANY; i++) {
+        cl_uint words[SMALL / sizeof i] = {[SMALL / sizeof i - 1] = i};
+        REQUIRE(frames[i] = clCreateBuffer(
+                    gpu.context, CL_MEM_COPY_HOST_PTR | CL_MEM_HOST_NO_ACCESS, SMALL, words, NULL));
+    }
+    for (cl_uint i = 0; i < MANY; i++) {
+        CHECK(clEnqueueCopyBuffer(gpu.queue, frames[i], window, SMALL - sizeof i, 0, sizeof i, 0,
+                                  NULL, NULL));
+        REQUIRE(first_word(gpu, window) == i);
+    }
 }
 
 NOT_INLINED static cl_event new_marker(cl_command_queue queue, cl_uint waits, const cl_event *list)
@@ -173,8 +202,7 @@ DEFINE(leaks_by_retaining)
 /* Prints how many of the events in a ring had lost their times when their turn came. */
 DEFINE(profiled_ring)
 {
-    cl_command_queue queue =
-        clCreateCommandQueue(gpu.context, gpu.device, CL_QUEUE_PROFILING_ENABLE, NULL);
+    cl_command_queue queue = new_profiling_queue(gpu);
     cl_event *ring = calloc((size_t)number, sizeof(cl_event));
     int lost = 0;
     for (long i = 0; i < 4 * number; i++) {
@@ -191,6 +219,18 @@ DEFINE(profiled_ring)
         CHECK(clFinish(queue));
     }
     printf("%d\n", lost);
+}
+
+/* It has no leak, and expects the refusal. */
+DEFINE(profiles_and_asks_too_much)
+{
+    cl_command_queue queue = new_profiling_queue(gpu);
+    cl_event events[20];
+    for (volatile size_t i = 0; i < COUNT_OF(events); i++)
+        events[i] = new_marker(queue, 0, NULL);
+    REQUIRE(!NEW_BUFFER(gpu, 2 * SMALL));
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        CHECK(clGetEventProfilingInfo(events[i], CL_PROFILING_COMMAND_END, 0, NULL, NULL));
 }
 
 /*
@@ -477,14 +517,23 @@ DEFINE(releases_twice)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(service),          SCENARIO(forgets_events),
-        SCENARIO(cost_of_events),   SCENARIO(leaks_by_retaining),
-        SCENARIO(profiled_ring),    SCENARIO(unfinished_events),
-        SCENARIO(unmovable),        SCENARIO(unknown_function),
-        SCENARIO(closes_and_forks), SCENARIO(releases_twice),
-        SCENARIO(bad_disk),         SCENARIO(used_while_leaving),
-        SCENARIO(threads),          SCENARIO(holds_up_the_driver),
+        SCENARIO(service),
+        SCENARIO(forgets_events),
+        SCENARIO(cost_of_events),
+        SCENARIO(leaks_by_retaining),
+        SCENARIO(profiled_ring),
+        SCENARIO(unfinished_events),
+        SCENARIO(unmovable),
+        SCENARIO(unknown_function),
+        SCENARIO(closes_and_forks),
+        SCENARIO(releases_twice),
+        SCENARIO(bad_disk),
+        SCENARIO(used_while_leaving),
+        SCENARIO(threads),
+        SCENARIO(holds_up_the_driver),
         SCENARIO(has_a_plugin),
+        SCENARIO(hides_its_frames),
+        SCENARIO(profiles_and_asks_too_much),
     };
     REQUIRE(count > 1);
     return run_scenario(scenarios, COUNT_OF(scenarios), arguments);

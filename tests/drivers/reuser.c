@@ -4,9 +4,10 @@
  * aborts on a handle that is not a live object of the right kind.
  *
  * Every kernel is add(__global uint *data, ulong amount). REUSER_MEMORY=N limits the bytes of
- * buffers. With REUSER_LAZY=1 they are taken at the first command, and with REUSER_PIN=1 an event
- * keeps its buffer alive. A program may set `reuser_meanwhile`, to act in the middle of the next
- * read, or query of an event. null_table.c gives the other functions a plain body.
+ * buffers, and REUSER_SIZE=N only states a size. With REUSER_LAZY=1 they are taken at the first
+ * command, and with REUSER_PIN=1 an event keeps its buffer alive. A program may set
+ * `reuser_meanwhile`, to act in the middle of the next read, or query of an event. null_table.c
+ * gives the other functions a plain body.
  */
 #include "drivers/null.h"
 
@@ -186,6 +187,8 @@ cl_int clGetDeviceInfo(UNUSED cl_device_id device, cl_device_info name, size_t s
 {
     if (name == CL_DEVICE_NAME)
         return answer("Reuser", sizeof "Reuser", size, value, needed);
+    if (name == CL_DEVICE_GLOBAL_MEM_SIZE && getenv("REUSER_SIZE"))
+        return ANSWER(cl_ulong, strtoul(getenv("REUSER_SIZE"), NULL, 10));
     return CL_INVALID_VALUE;
 }
 
@@ -202,9 +205,11 @@ cl_int clGetContextInfo(UNUSED cl_context context, cl_context_info name, size_t 
 }
 
 cl_command_queue clCreateCommandQueue(cl_context context, UNUSED cl_device_id device,
-                                      UNUSED cl_command_queue_properties properties, cl_int *status)
+                                      cl_command_queue_properties properties, cl_int *status)
 {
-    return make(QUEUE, context, status);
+    struct object *queue = make(QUEUE, context, status);
+    queue->number = properties;
+    return (cl_command_queue)queue;
 }
 
 cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t size,
@@ -212,6 +217,8 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
 {
     if (name == CL_QUEUE_CONTEXT)
         return ANSWER(void *, as(QUEUE, queue)->parent);
+    if (name == CL_QUEUE_PROPERTIES)
+        return ANSWER(cl_command_queue_properties, as(QUEUE, queue)->number);
     return name == CL_QUEUE_DEVICE ? ANSWER(void *, &the_device) : CL_INVALID_VALUE;
 }
 

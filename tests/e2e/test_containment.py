@@ -103,15 +103,39 @@ def test_room_is_made_before_an_allocation_fails(user, device):
     assert user.report()["errors"] == []
 
 
-@pytest.mark.parametrize("frames_that_fit", [30, 100])
-def test_events_that_keep_buffers_alive(user, frames_that_fit):
+@pytest.mark.parametrize(("frames_that_fit", "age"), [(4, 2), (20, 5), (1000, 16)])
+def test_large_buffers_go_before_the_device_is_full(user, frames_that_fit, age):
+    user.run(ON_REUSER, "forgets_events", 50, KEEP=1, REUSER_SIZE=frames_that_fit * 4096, **BOTH)
+    assert total(user.report(), "buffer", "count") == 50 - 1 - age
+
+
+def test_a_buffer_that_the_host_may_not_read_leaves_a_nearly_full_device(user):
+    user.run(ON_REUSER, "hides_its_frames", REUSER_MEMORY=3 * 4096 + 1500, **BOTH)
+
+
+def test_a_refusal_takes_no_profiling_times_for_nothing(user):
+    user.run(ON_REUSER, "profiles_and_asks_too_much", REUSER_MEMORY=4096, **BOTH)
+
+
+@pytest.mark.parametrize(("kinds", "status"), [("buffers", 1), ("events,buffers", 0)])
+def test_a_contained_buffer_that_an_event_keeps_alive_still_counts(user, kinds, status):
+    variables = {"KEEP": 1, "STAY": 1, "REUSER_PIN": 1, "GPUSHIM_CONTAIN": kinds}
+    with user.start(ON_REUSER, "forgets_events", 400, **variables) as service:
+        service.stdout.readline()
+        user.shimreport("watch", "--count", 1, "--until", "1M", status=status)
+    if status:
+        assert "the driver has not freed 383 buffers" in summary(user)
+
+
+@pytest.mark.parametrize(("frames_that_fit", "queue"), [(30, {}), (100, {}), (30, {"PROFILE": 1})])
+def test_events_that_keep_buffers_alive(user, frames_that_fit, queue):
     command = [ON_REUSER, "forgets_events", 1000]
-    device = {"REUSER_PIN": 1, "REUSER_MEMORY": frames_that_fit * 4096}
+    device = {"REUSER_PIN": 1, "REUSER_MEMORY": frames_that_fit * 4096, **queue}
     reference = user.run(*command, shim=False).stdout
     rules = assert_cured(user, *command, reference=reference, **device)
     assert "contain = events" in rules
     assert "contain = buffers" not in rules
-    assert [leak["count"] for leak in user.report()["leaks"]] == [1000]
+    assert [leak["count"] for leak in user.report()["leaks"] if leak["kind"] == "event"] == [1000]
 
 
 @pytest.mark.unsanitized  # it measures the C library's heap

@@ -86,14 +86,23 @@ uint64_t process_held_bytes(const struct process *process)
     return process->bytes - MIN(process->contained_bytes, process->bytes) + process->unfreed_bytes;
 }
 
-double site_growth_on_device(const struct site *site)
+static bool containment_keeps_up(const struct report *report, const struct site *site)
 {
-    const struct contained *contained = &site->contained;
-    uint64_t left_alone = 0;
+    uint64_t staying = 0;
     for (size_t i = 0; i < EXEMPTION_COUNT; i++)
-        left_alone += contained->left_alone[i];
-    bool keeps_up = contained->times > 0 && left_alone < GROWTH_LEAST;
-    return kind_is_on_device(site->kind) && !keeps_up ? site->bytes_per_second : 0;
+        staying += site->contained.left_alone[i];
+    /* Where events are contained too, those that keep a buffer alive soon go. */
+    FOR_EACH (const struct unfreed, unfreed, report->unfreed)
+        staying +=
+            unfreed->site == site && !(report->containment & CONTAIN_EVENTS) ? unfreed->count : 0;
+    return site->contained.times > 0 && staying < GROWTH_LEAST && !report->containment_obstacle;
+}
+
+double site_growth_on_device(const struct report *report, const struct site *site)
+{
+    return kind_is_on_device(site->kind) && !containment_keeps_up(report, site)
+               ? site->bytes_per_second
+               : 0;
 }
 
 uint64_t report_device_bytes(const struct report *report)

@@ -434,7 +434,7 @@ const struct site *report_site_of(const struct report *report, const char *call)
 /* The memory that the driver has to keep for a process, as far as the shim knows. */
 uint64_t process_held_bytes(const struct process *process);
 /* The bytes a second that a site adds to its device. 0 while containment keeps up with it. */
-double site_growth_on_device(const struct site *site);
+double site_growth_on_device(const struct report *report, const struct site *site);
 /* The memory of the smallest device. 0 if that is not known. */
 uint64_t report_device_bytes(const struct report *report);
 /* How long the smallest device has left at this rate of growth. 0 if that is not known. */

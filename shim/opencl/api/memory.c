@@ -1,13 +1,11 @@
 #include "opencl/api/memory.h"
 
 #include "opencl/api/handlers.h"
-#include "opencl/driver/destructors.h"
 #include "opencl/driver/devices.h"
 #include "policy/active_rules.h"
 #include "policy/budget.h"
 #include "record/checksums.h"
 #include "record/counters.h"
-#include "runtime/locks.h"
 #include "runtime/log.h"
 #include "runtime/settings.h"
 #include "runtime/trace_writer.h"
@@ -59,23 +57,6 @@ cl_mem memory_admit(struct cl_call *call, cl_mem memory, cl_int *status)
     if (memory)
         memory_made(call, memory);
     return memory;
-}
-
-static void on_freed(cl_mem memory, void *object)
-{
-    KEEP_ERRNO;
-    (void)memory;
-    /* A signal handler may have freed it while this thread was in the ledger. */
-    if (!locks_are_held())
-        ledger_freed(object);
-}
-
-bool memory_watch_free(struct cl_call *call, struct release release)
-{
-    cl_mem memory = (cl_mem)release.handle;
-    return release.was_made_here && driver_runs_destructors(call, memory) &&
-           DRIVER_OF(call, memory, clSetMemObjectDestructorCallback)(memory, on_freed,
-                                                                     release.last) == CL_SUCCESS;
 }
 
 static cl_int write_zeros(struct cl_call *call, cl_command_queue queue, cl_mem buffer, size_t size)

@@ -8,5 +8,3 @@ struct new_object memory_describe(struct cl_call *call, cl_mem memory, cl_mem *p
 struct object_link memory_made(struct cl_call *call, cl_mem memory);
 /* Tracks a new image or pipe. If it is over the budget, releases it and fails instead. */
 cl_mem memory_admit(struct cl_call *call, cl_mem memory, cl_int *status);
-/* Before a last release: asks to be told when the memory is freed. False if we will not be. */
-bool memory_watch_free(struct cl_call *call, struct release release);

@@ -2,6 +2,7 @@
 
 #include "opencl/api/memory.h"
 #include "opencl/diagnose/diagnose.h"
+#include "opencl/driver/destructors.h"
 #include "opencl/driver/devices.h"
 #include "opencl/state/command_buffers.h"
 #include "opencl/state/disguises.h"
@@ -70,7 +71,7 @@ cl_int object_release(struct cl_call *call, void *handle, enum trace_kind kind)
         disguise_forget(handle);
     if (is_last && kind == KIND_QUEUE)
         queue_forget_spoiling(handle);
-    bool is_watched = is_last && kind == KIND_BUFFER && memory_watch_free(call, release);
+    bool is_watched = is_last && kind == KIND_BUFFER && destructor_watch_free(call, release);
     if (is_last && kind == KIND_BUFFER)
         budget_refund(handle);
 

@@ -8,6 +8,7 @@
 #include "opencl/contain/buffers.h"
 
 #include "opencl/contain/readout.h"
+#include "opencl/driver/destructors.h"
 #include "policy/budget.h"
 #include "policy/swap.h"
 #include "runtime/locks.h"
@@ -42,7 +43,7 @@ static void count_on_disk(const struct proxy *proxy, int sign)
 
 /* Returns how many references the driver is to be given back, or 0 if it has to stay. */
 static uint32_t take_from_ledger(struct cl_call *call, struct proxy *proxy,
-                                 struct swap_extent *extent)
+                                 struct swap_extent *extent, struct release *release)
 {
     if (!proxy_begin_leaving(proxy))
         return 0;
@@ -54,7 +55,7 @@ static uint32_t take_from_ledger(struct cl_call *call, struct proxy *proxy,
         return 0;
     }
     DRIVER(call, clRetainContext)(proxy->context);
-    ledger_detach(proxy->real, &proxy->holders);
+    *release = ledger_detach(proxy->real, &proxy->holders);
     budget_refund(proxy->real);
     proxy->real = NULL;
     proxy->extent = extent;
@@ -69,13 +70,20 @@ bool buffer_contain(struct cl_call *call, struct proxy *proxy, uint64_t last_com
     if (!proxy_begin_inspection(call, proxy, last_command))
         return false;
     cl_mem buffer = proxy->real;
+    struct release release = {0};
     struct swap_extent *extent = save(call, proxy);
-    uint32_t references = extent ? take_from_ledger(call, proxy, extent) : 0;
+    uint32_t references = extent ? take_from_ledger(call, proxy, extent, &release) : 0;
     if (extent && references == 0)
         swap_free(extent);
     proxy_end_inspection(proxy);
+    /* A leaked event may keep it on the device even so, and then it must still count there. */
+    bool is_watched = destructor_watch_free(call, release);
     for (uint32_t i = 0; i < references + 1; i++)
         DRIVER(call, clReleaseMemObject)(buffer);
+    if (is_watched)
+        ledger_await_free(release);
+    else
+        ledger_confirm(release);
     return references > 0;
 }
 

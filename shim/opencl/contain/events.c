@@ -81,7 +81,9 @@ static uint32_t take_from_ledger(struct proxy *proxy, cl_command_type type)
     if (!proxy_begin_leaving(proxy))
         return 0;
     struct traits traits = {.command_type = type};
-    bool is_detached = ledger_detach(proxy->real, &traits.holders);
+    struct release release = ledger_detach(proxy->real, &traits.holders);
+    bool is_detached = release.last != NULL;
+    ledger_confirm(release);
     /* The counts differ after a call that the shim could not record. */
     if (is_detached && traits.holders.references == proxy->references &&
         replace_by_slot(proxy, traits))

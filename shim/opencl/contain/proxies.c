@@ -13,6 +13,7 @@
 
 #include "opencl/contain/used_queues.h"
 #include "opencl/driver/devices.h"
+#include "policy/budget.h"
 #include "policy/containment.h"
 #include "runtime/locks.h"
 
@@ -41,6 +42,10 @@ struct suspect *suspect_of(struct cl_call *call, const struct trace_site *site, 
         return known;
     struct device device = {0};
     device_of_context(call, context, RULE_CONTAIN, &device);
+    cl_ulong bytes = 0;
+    if (device.id)
+        DRIVER(call, clGetDeviceInfo)
+    (device.id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof bytes, &bytes, NULL);
     *fresh = (struct suspect){
         .site = site,
         .record = containment_record(site->head.ref),
@@ -48,6 +53,7 @@ struct suspect *suspect_of(struct cl_call *call, const struct trace_site *site, 
         .kind = site->kind,
         .is_covered = containment_covers(
             site->kind == KIND_EVENT ? CONTAIN_EVENTS : CONTAIN_BUFFERS, &device.identity),
+        .device_bytes = budget_lower(bytes),
     };
     SCOPED_LOCK(LOCK_PROXIES);
     known = TABLE_FIND(suspects, site, site);

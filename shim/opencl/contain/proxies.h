@@ -59,7 +59,9 @@ struct suspect {
     struct trace_contained *record;
     const struct library *library;
     enum trace_kind kind;
-    bool is_covered; /* by the setting or by a rule */
+    bool is_covered;          /* by the setting or by a rule */
+    uint64_t device_bytes;    /* 0 if that is not known */
+    _Atomic bool is_profiled; /* some of its events have times to lose */
 
     /* These are under LOCK_PROXIES. */
     uint64_t made;

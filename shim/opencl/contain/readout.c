@@ -15,6 +15,7 @@ enum {
     PLAIN_FLAGS = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR |
                   CL_MEM_HOST_READ_ONLY | HOST_CANNOT_READ,
     STAGING_SIZE = 256 * 1024,
+    LEAST_STAGING_SIZE = 1024,
     NAP_NS = 50 * 1000,
     PATIENCE_S = 10,
 };
@@ -67,13 +68,23 @@ static enum readout read_and_wait(struct cl_call *call, cl_command_queue queue, 
                                   : READOUT_UNFINISHED;
 }
 
+/* The device may be nearly full, so this lowers `*size` until there is room. */
+static cl_mem new_staging(struct cl_call *call, cl_context context, size_t *size)
+{
+    for (;; *size /= 2) {
+        cl_mem staging =
+            DRIVER(call, clCreateBuffer)(context, CL_MEM_READ_WRITE, *size, NULL, NULL);
+        if (staging || *size <= LEAST_STAGING_SIZE)
+            return staging;
+    }
+}
+
 /* The device can copy from a buffer that the host may not read. */
 static enum readout read_by_copying(struct cl_call *call, cl_command_queue queue,
                                     const struct proxy *proxy, char *to)
 {
     size_t step = MIN(proxy->size, STAGING_SIZE);
-    cl_mem staging =
-        DRIVER(call, clCreateBuffer)(proxy->context, CL_MEM_READ_WRITE, step, NULL, NULL);
+    cl_mem staging = new_staging(call, proxy->context, &step);
     if (!staging)
         return READOUT_FAILED;
     enum readout result = READOUT_WHOLE;

@@ -23,6 +23,8 @@ enum {
     AGE_OF_EVENTS = 64,
     AGE_OF_PROFILED_EVENTS = 256,
     AGE_OF_BUFFERS = 16,
+    LEAST_AGE_OF_BUFFERS = 2,
+    SHARES_OF_A_DEVICE = 4,
 };
 
 enum {
@@ -138,11 +140,22 @@ cl_event suspects_adopt_event(struct cl_call *call, cl_event event, cl_command_q
     used_queue_return(number);
     struct proxy model = {
         .real = event, .suspect = suspect_of(call, site, facts.context), .queues = {number}};
+    if (model.suspect && facts.is_profiling)
+        model.suspect->is_profiled = true;
     uint64_t age = facts.is_profiling ? AGE_OF_PROFILED_EVENTS : AGE_OF_EVENTS;
     void *handle = model.suspect ? adopt(call, &model, age) : NULL;
     if (!handle)
         used_queue_unref(number);
     return handle ? handle : event;
+}
+
+/* Large ones must go before the device is full: it may then kill the process, and refuse nothing.
+ */
+static uint64_t age_of_buffers(const struct proxy *model)
+{
+    uint64_t share = model->suspect->device_bytes / SHARES_OF_A_DEVICE;
+    return share ? MAX(MIN(share / model->size, AGE_OF_BUFFERS), LEAST_AGE_OF_BUFFERS)
+                 : AGE_OF_BUFFERS;
 }
 
 cl_mem suspects_adopt_buffer(struct cl_call *call, cl_mem buffer, bool has_properties)
@@ -156,8 +169,14 @@ cl_mem suspects_adopt_buffer(struct cl_call *call, cl_mem buffer, bool has_prope
     model.suspect = suspect_of(call, site, model.context);
     if (model.suspect && model.suspect->is_covered && why)
         ADD(model.suspect->record->left_alone[why], 1);
-    void *handle = model.suspect && !why ? adopt(call, &model, AGE_OF_BUFFERS) : NULL;
+    void *handle = model.suspect && !why ? adopt(call, &model, age_of_buffers(&model)) : NULL;
     return handle ? handle : buffer;
+}
+
+/* A young event's times may yet be read. It is worth losing them only to free a buffer. */
+static uint64_t age_in_need(const struct suspect *suspect)
+{
+    return suspect->is_profiled && !ledger_awaits_a_free() ? AGE_OF_PROFILED_EVENTS : 0;
 }
 
 /*
@@ -172,7 +191,8 @@ bool suspects_make_room(struct cl_call *call, struct relief *relief)
         *relief = (struct relief){UINT64_MAX, .until_ns = clock_ns() + patience * MILLISECOND_NS};
     }
     for (struct suspect *suspect; (suspect = suspect_before(&relief->next));) {
-        if (sweep(call, suspect, 0, suspect_candidates(suspect), relief->until_ns) > 0)
+        if (sweep(call, suspect, age_in_need(suspect), suspect_candidates(suspect),
+                  relief->until_ns) > 0)
             return true;
     }
     if ((!has_contained && buffers_leaving == 0) || ++relief->passes == MOST_PASSES)

@@ -1,10 +1,12 @@
 /*
- * The program's own buffers cannot settle the question: a callback that does not come is also how a
+ * Some drivers accept a destructor callback, and never run it.
+ * The program's own buffers cannot show which: a callback that does not come is also how a
  * leak looks. So each driver is given one buffer that nothing uses, which is released at once. The
  * driver is trusted from the moment that this buffer's callback runs, on whichever thread.
  */
 #include "opencl/driver/destructors.h"
 
+#include "runtime/locks.h"
 #include "runtime/log.h"
 
 #include <stdatomic.h>
@@ -51,10 +53,27 @@ static void make_trial(struct cl_call *call, cl_mem memory, struct trial *trial)
                    "that it keeps after a release is not looked for.");
 }
 
-bool driver_runs_destructors(struct cl_call *call, cl_mem memory)
+static bool driver_runs_destructors(struct cl_call *call, cl_mem memory)
 {
     struct trial *trial = trial_of(platform_identity(call->base.binding->library, memory));
     if (trial && !trial->is_made)
         make_trial(call, memory, trial);
     return trial && trial->has_passed;
+}
+
+static void on_freed(cl_mem memory, void *object)
+{
+    KEEP_ERRNO;
+    (void)memory;
+    /* A signal handler may have freed it while this thread was in the ledger. */
+    if (!locks_are_held())
+        ledger_freed(object);
+}
+
+bool destructor_watch_free(struct cl_call *call, struct release release)
+{
+    cl_mem memory = (cl_mem)release.handle;
+    return release.was_made_here && driver_runs_destructors(call, memory) &&
+           DRIVER_OF(call, memory, clSetMemObjectDestructorCallback)(memory, on_freed,
+                                                                     release.last) == CL_SUCCESS;
 }

@@ -1,7 +1,7 @@
-/* Whether a driver runs the destructor callbacks of memory objects. Some accept them and do not. */
+/* Learns from a destructor callback when the driver really frees a memory object. */
 #pragma once
 
 #include "opencl/driver/call.h"
 
-/* Whether the driver of `memory` has been seen to run one. */
-bool driver_runs_destructors(struct cl_call *call, cl_mem memory);
+/* Call this before the last release. If it returns true, the ledger is to await the free. */
+bool destructor_watch_free(struct cl_call *call, struct release release);

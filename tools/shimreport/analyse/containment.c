@@ -62,7 +62,12 @@ static void cite_site(struct report *report, struct finding *finding, const stru
 {
     struct pool *pool = report->pool;
     const struct contained *contained = &site->contained;
-    if (contained->times > 0)
+    if (contained->times > 0 && contained->objects == 0)
+        finding_cite(report, finding, site->stack,
+                     pool_printf(pool, "%s from %s %s contained, and none is now",
+                                 format_objects(pool, site->kind, contained->times, 0), site->call,
+                                 contained->times == 1 ? "was" : "were"));
+    if (contained->objects > 0)
         finding_cite(
             report, finding, site->stack,
             pool_printf(pool, "%s from %s %s %s now",

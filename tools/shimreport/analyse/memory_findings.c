@@ -77,7 +77,7 @@ static double growth_on_device(const struct report *report, const struct site *f
     double sum = 0;
     FOR_EACH (struct site, leak, report->leaks)
         sum += leak->kind == first->kind && sort_of(leak) == sort_of(first)
-                   ? site_growth_on_device(leak)
+                   ? site_growth_on_device(report, leak)
                    : 0;
     return sum;
 }

@@ -63,7 +63,7 @@ static GPtrArray *gauges_of(const struct report *now)
     FOR_EACH (const struct site, leak, now->leaks) {
         if (kind_is_on_device(leak->kind))
             gauge_numbered(pool, gauges, leak->device)->bytes_per_second +=
-                site_growth_on_device(leak);
+                site_growth_on_device(now, leak);
     }
     FOR_EACH (const struct process, process, now->processes) {
         if (process->kernel.source)

@@ -86,7 +86,7 @@ static json_t *of_leak(const struct report *report, const void *entry)
         "retain", site->is_retain, "growth", growths[site->growth], "per_second",
         real_or_null(site->per_second), "bytes_per_second", real_or_null(site->bytes_per_second),
         "seconds_until_full",
-        real_or_null(report_seconds_until_full(report, site_growth_on_device(site))),
+        real_or_null(report_seconds_until_full(report, site_growth_on_device(report, site))),
         "suppressed_by", site->suppressed_by, "place", format_place(report->pool, site->stack),
         "stack", of_stack(site->stack), "made_at", of_stack(site->origin));
 }
