@@ -110,6 +110,8 @@ static bool guess(struct cursor *cursor)
                         {[REGISTER_SP] = sum_of(REGISTER_FP, 16),
                          [REGISTER_PC] = stored_at(REGISTER_FP, 8),
                          [REGISTER_FP] = stored_at(REGISTER_FP, 0)}};
+    struct stack_read *frame = &cursor->registers[REGISTER_FP];
+    *frame = (struct stack_read){frame->address | READ_BY_GUESS, guessed_frame(frame->value)};
     /* A program may have carved coroutines, with guard pages, out of this stack. */
     if (cursor->readable.end == own.end)
         cursor->readable = (struct extent){0, 0};

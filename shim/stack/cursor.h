@@ -15,6 +15,19 @@ struct stack_read {
     uintptr_t value;
 };
 
+/*
+ * Set in the address of a word that was guessed to be a frame pointer. Generated code may keep a
+ * counter there instead, so its value is as guessed_frame() gives it. It is 0 where nothing is
+ * guessed.
+ */
+#define READ_BY_GUESS ((uintptr_t)(UINT64_C(1) << 63))
+
+/* Every value that is off the thread's stack ends the walk alike. */
+static inline uintptr_t guessed_frame(uintptr_t value)
+{
+    return extent_holds(extent_of_own_stack(), value) ? value : 0;
+}
+
 struct cursor {
     struct stack_read registers[REGISTER_COUNT]; /* each with where it came from */
     struct extent readable;

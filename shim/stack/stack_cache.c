@@ -135,15 +135,17 @@ static struct node **link_to(struct node **link, uintptr_t wanted)
     return link;
 }
 
-/* A register, or a word that may not be readable. It is 0 if it is not. */
-static uintptr_t word_elsewhere(uintptr_t address, const struct registers *now,
+/* A register, a guessed frame pointer, or a word that may not be readable. It is 0 if it is not. */
+static uintptr_t word_elsewhere(uintptr_t marked, const struct registers *now, struct extent in_use,
                                 struct extent *readable)
 {
+    uintptr_t address = marked & ~READ_BY_GUESS;
     uintptr_t value = 0;
     if (address < REGISTER_COUNT)
-        return now->of[address];
-    stack_word(readable, address, &value);
-    return value;
+        value = now->of[address];
+    else
+        stack_word(extent_holds(in_use, address) ? &in_use : readable, address, &value);
+    return marked & READ_BY_GUESS ? guessed_frame(value) : value;
 }
 
 UNSANITIZED static struct search search_from(const struct registers *now)
@@ -160,7 +162,7 @@ UNSANITIZED static struct search search_from(const struct registers *now)
         for (; word < end; word++) {
             uintptr_t address = word->read.address;
             value = extent_holds(in_use, address) ? *(const uintptr_t *)address
-                                                  : word_elsewhere(address, now, &other);
+                                                  : word_elsewhere(address, now, in_use, &other);
             if (value != word->read.value)
                 break;
         }

@@ -2,6 +2,7 @@
 #include "apps/support.h"
 
 #include <alloca.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -224,6 +225,22 @@ DEFINE(generated)
     KEEP_FRAME(0);
 }
 
+static void make_and_release(void)
+{
+    CHECK(clReleaseMemObject(NEW_BUFFER(the_gpu, 100)));
+}
+
+/* As Mono's code does. That is one stack, and must cost the memory of one. */
+DEFINE(counter_for_a_frame_pointer)
+{
+    size_t before = 0;
+    for (volatile uintptr_t i = 1; i < 2000; i++) {
+        before = i == 10 ? mallinfo2().uordblks : before;
+        bare_call(make_and_release, i);
+    }
+    REQUIRE(mallinfo2().uordblks < before + 16 * 1024);
+}
+
 static void work_and_exit(int number)
 {
     work();
@@ -250,10 +267,17 @@ DEFINE(in_a_handler)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(context),      SCENARIO(dummies),   SCENARIO(freed_neighbour),
-        SCENARIO(carved),       SCENARIO(realigned), SCENARIO(wild_frame_pointer),
-        SCENARIO(on_the_heap),  SCENARIO(no_tables), SCENARIO(generated),
+        SCENARIO(context),
+        SCENARIO(dummies),
+        SCENARIO(freed_neighbour),
+        SCENARIO(carved),
+        SCENARIO(realigned),
+        SCENARIO(wild_frame_pointer),
+        SCENARIO(on_the_heap),
+        SCENARIO(no_tables),
+        SCENARIO(generated),
         SCENARIO(in_a_handler),
+        SCENARIO(counter_for_a_frame_pointer),
     };
     the_gpu = gpu_open();
     find_scenario(scenarios, COUNT_OF(scenarios), arguments[1])

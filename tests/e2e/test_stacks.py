@@ -37,6 +37,11 @@ def test_the_line_is_named_and_nothing_unmapped_is_read(user, case):
     assert_stacks(user.report(), *CASES[case])
 
 
+@pytest.mark.unsanitized  # it measures the C library's heap
+def test_a_counter_in_the_frame_pointers_register_costs_no_memory(user):
+    user.run(APPS / "odd_stacks-null", "counter_for_a_frame_pointer")
+
+
 def run_c(user, source, library):
     user.run("cc", "-g", user.write("p.c", source), library, "-o", "p", shim=False)
     user.run("./p", LD_LIBRARY_PATH=library.parent)
