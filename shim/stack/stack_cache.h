@@ -19,7 +19,8 @@ struct native_stack {
 struct last_capture {
     uint64_t number; /* 0 if there is none */
     size_t count;
-    struct trace_record head; /* these two are laid out as a trace_stack */
+    _Alignas(
+        struct trace_stack) struct trace_record head; /* these two are laid out as a trace_stack */
     struct trace_frame frames[TRACE_MAX_FRAMES];
 };
 
