@@ -83,6 +83,7 @@ $(BUILD)/libgpushim.so: $(call objects,$(SHIM_SOURCES))
 
 # The parts of the shim that call no driver, for the tools and the unit tests.
 PURE_FOLDERS := base formats clc rules plan plan/strategies
+SHARED = $(BUILD)/libshared.a
 $(BUILD)/libshared.a: $(call objects,$(wildcard $(patsubst %,shim/%/*.c,$(PURE_FOLDERS))))
 	rm -f $@ && $(AR) rcs $@ $^
 
@@ -107,7 +108,7 @@ $(call objects,tools/shimreport/render/html.c): $(wildcard tools/shimreport/rend
 $(call objects,tools/shimreport/replay/export.c): $(wildcard tools/shimreport/replay/reproducer.*)
 
 $(BUILD)/shimreport-static: private STATIC = --static
-$(BUILD)/shimreport $(BUILD)/shimreport-static: $(call objects,$(REPORT_SOURCES)) $(BUILD)/libshared.a
+$(BUILD)/shimreport $(BUILD)/shimreport-static: $(call objects,$(REPORT_SOURCES)) $(SHARED)
 	$(LINK) $^ -o $@ $(REPORT_LIBRARIES) $(if $(STATIC),-static -lzstd -Xlinker --wrap=dlopen -Xlinker --no-warnings)
 
 # gpushim-fold, which is left out where there is no libclang. A cross build has it only if
@@ -125,7 +126,7 @@ $(call objects,tools/fold/fold.c): kernels/folded_ids.cl kernels/folded_copies.c
 $(call objects,tools/fold/parse.c): tools/fold/vendor.cl
 
 tools: $(FOLD)
-$(BUILD)/gpushim-fold: $(call objects,$(FOLD_SOURCES)) $(BUILD)/libshared.a
+$(BUILD)/gpushim-fold: $(call objects,$(FOLD_SOURCES)) $(SHARED)
 	$(LINK) $^ -o $@ $(LIBCLANG)
 
 include scripts/packaging/install.mk

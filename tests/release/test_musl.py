@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from harness import ROOT, SOURCES, at, places, unwrapped
-from test_release import QEMU, SYSROOTS, build_for_a_board, compiler, output, unpack
+from test_release import LARGEST_SHIM, QEMU, SYSROOTS, build_for_a_board, compiler, output, unpack
 
 ON_EACH = pytest.mark.parametrize("architecture", ["x86_64", "aarch64"])
 NATIVE = "x86_64-musl"
@@ -34,7 +34,7 @@ def on_a_board(user, source):
 def test_it_needs_only_musl(user, architecture):
     release = unpack(user, f"{architecture}-musl")
     shim = release / "lib/libgpushim.so"
-    assert shim.stat().st_size < 1024 * 1024
+    assert shim.stat().st_size < LARGEST_SHIM
     for binary in (shim, release / "libexec/gpushim-probe"):
         listing = output("readelf", "-W", "--dynamic", "--segments", binary)
         assert re.findall(r"NEEDED.*\[(.*)\]", listing) == ["libc.so"]

@@ -16,6 +16,7 @@ TRIPLETS = {
 }
 DEBIAN = {"x86_64": "amd64", "aarch64": "arm64", "armhf": "armhf"}
 QEMU = {"aarch64": "qemu-aarch64", "armhf": "qemu-arm"}
+LARGEST_SHIM = 1536 * 1024
 AFTER_1_2 = "*SVM*; *Pipe*; *WithProperties*; *WithIL*; clCloneKernel; *SubGroup*; *Timer;"
 
 
@@ -37,7 +38,7 @@ def test_the_shim_is_small_and_self_contained(user, name):
         tuple(map(int, version.split("."))) for version in re.findall(r"GLIBC_([\d.]+)", listing)
     )
     print(name, shim.stat().st_size // 1024, "KiB; needs glibc", newest)
-    assert shim.stat().st_size < 1536 * 1024
+    assert shim.stat().st_size < LARGEST_SHIM
     assert newest <= (2, 24)
     for library in re.findall(r"NEEDED.*\[(.*)\]", listing):
         assert re.match(r"lib(c|dl|pthread)\.so|ld-linux", library)
