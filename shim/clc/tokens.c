@@ -256,25 +256,28 @@ bool word_is_among(const char *word, const char *list)
     return false;
 }
 
+struct tokens tokens_without_random_ending(struct tokens tokens)
+{
+    size_t start = tokens.count - MIN(tokens.count, 6);
+    if (tokens_have(tokens, start, "__constant") &&
+        starts_with(tokens_text(tokens, start + 2), "pyopencl_defeat_cache_"))
+        tokens.count = start;
+    return tokens;
+}
+
 struct fingerprinting {
     struct arena arena;
     const char *source;
     uint64_t hash;
 };
 
-/* pyopencl ends each source with a declaration whose name is random. */
-static bool is_random_ending(struct tokens tokens, size_t position)
-{
-    return tokens.count - position == 6 && tokens_have(tokens, position, "__constant") &&
-           starts_with(tokens_text(tokens, position + 2), "pyopencl_defeat_cache_");
-}
-
 static void hash_tokens(void *context)
 {
     struct fingerprinting *work = context;
     source_check_size(&work->arena, work->source);
-    struct tokens tokens = tokens_of_source(&work->arena, work->source);
-    for (size_t i = 0; i < tokens.count && !is_random_ending(tokens, i); i++) {
+    struct tokens tokens =
+        tokens_without_random_ending(tokens_of_source(&work->arena, work->source));
+    for (size_t i = 0; i < tokens.count; i++) {
         const struct token *token = &tokens.items[i];
         work->hash = hash_string(hash_mix(work->hash, token->kind), token->text);
         /* The one place where a space has a meaning. */

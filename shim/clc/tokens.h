@@ -70,3 +70,5 @@ bool word_is_among(const char *word, const char *list);
 
 /* A hash that comments and layout do not affect. 0 if the source cannot be read. */
 uint64_t source_fingerprint(const char *source);
+/* pyopencl ends each source with an unused constant whose name is random. */
+struct tokens tokens_without_random_ending(struct tokens tokens);

@@ -132,8 +132,8 @@ def time_of_a_fold(user: User) -> str:
     source = WORKER.partition("for operation")[0] + "\n".join(calls)
     user.python(source, SIMBOARD="coral,limit=128", GPUSHIM_FOLD="off")
     start = time.perf_counter()
-    lines = user.shimreport("fold").stdout.splitlines()
-    count = sum(line.startswith("folded ") for line in lines)
+    user.shimreport("fold")
+    count = len(list(user.folder.glob("folded/*.cl")))
     return f"One fold takes {(time.perf_counter() - start) / count:.2f} s, the mean of {count}."
 
 

@@ -59,7 +59,7 @@ def sources(user):
 
 def folded(result):
     lines = result.stdout.splitlines()
-    return sorted({line.split()[1] for line in lines if line.startswith("folded ")})
+    return sorted(line.split()[1] for line in lines if line.startswith("folded "))
 
 
 def assert_runs(user, **options):
@@ -120,6 +120,22 @@ def test_a_program_that_comes_from_a_cache_of_binaries(user):
     assert "the source of a program is not kept: it came as a binary" in result.stderr
 
 
+def test_pyopencls_random_ending_does_not_spoil_the_fit(user):
+    """It adds another to the source whenever its own cache lacks the program."""
+    script = f"""
+        mirror = cl.Program(context, open("mirror.cl").read()).build({OPTIONS!r}).mirror
+        code, out = run(mirror, [1024], [1024])
+        assert code == 0 and (out == 3 * np.arange(1024)[::-1]).all()
+    """
+    play(user, script, status=1)
+    user.shimreport("fold", "-o", "refused")
+    play(user, script, status=1, GPUSHIM_KEEP_SOURCES="on")
+    user.shimreport("fold", "-o", "kept")
+    user.shimreport("fold", "mirror.cl", "--options", OPTIONS, "-o", "file")
+    for folder in ("refused", "kept", "file"):
+        play(user, script, GPUSHIM_RULES=folder, XDG_CACHE_HOME=user.home / folder)
+
+
 def test_files_with_their_options(user):
     """The copies on the workstation have other comments, line ends and neighbours."""
     copy = "\ufeff// A copy\n\n" + MIRROR + "__kernel void more(__global int *o) { *o = 1; }"
@@ -141,7 +157,9 @@ def test_files_with_their_options(user):
                         "identifier 'SCALE'), on line 3"),
         (["my kernels/sum.cl"], "step.h"),
         (["mirror.cl", "--options", "-include x"], "its build option -include is not known"),
-        (["--options", "-DN"], "--options is for .cl files"),
+        (["--options", "-DN"], "--options is for files that end in .cl"),
+        (["mirror.cl", "-o", ""], "--output needs the name of a folder"),
+        (["include/step.h"], "It must end in .cl, .clc, .ocl or .opencl"),
     ],
 )  # fmt: skip
 def test_a_file_that_cannot_be_read(user, arguments, message):
@@ -159,9 +177,7 @@ def test_a_kernel_that_is_declined_does_not_stop_the_others(user):
     assert "all.cl: jumps: declined: it uses goto, on line 1" in result.stderr
     assert "all.cl: unknown: declined: it uses vendor_magic" in result.stderr
     user.write("none.cl", "__kernel void k(__global int *o) { *o = 1; }")
-    assert (
-        user.shimreport("fold", "none.cl").stdout == "No kernel in these sources needs folding.\n"
-    )
+    assert "no kernel in these sources needs folding" in user.shimreport("fold", "none.cl").stdout
 
 
 @pytest.mark.unsanitized  # for time

@@ -8,7 +8,7 @@ import pytest
 from drivers import Driver
 from hard_kernels import GROUP, KERNELS
 from harness import BUILD, PYTHON, ROOT, SOURCES
-from test_fold import fold
+from test_fold import fold, stand_in_tool
 from test_repair import reason, repairs
 
 SAMPLES = ROOT / "tests/samples"
@@ -299,3 +299,12 @@ def test_format_1_is_not_trusted_with_what_it_got_wrong(user, without_the_tool):
     user.shimreport("fold", "-o", rules)
     options = {"SIMBOARD": "coral,limit=20", "GPUSHIM_FOLD": "off", "GPUSHIM_RULES": rules}
     assert results(user, *faults, **options) == reference
+
+
+@pytest.mark.engine("oclgrind")
+def test_an_earlier_releases_tool_is_trusted_no_more_than_its_files(user):
+    earlier = stand_in_tool(user, f"cat > /dev/null; tail -n +2 {SAMPLES}/folded-1/$1-*.cl")
+    names = ["read_before_a_call", "reduction_in_a_helper"]
+    folded = results(user, *names, SIMBOARD="coral,limit=20", GPUSHIM_FOLD=earlier)
+    assert [folded[name][0] for name in names] == [-54, 0]
+    assert "an earlier release folded it" in reason(user)

@@ -37,7 +37,8 @@ static void keep(void *context)
     source_check_size(arena, source.text);
     struct preprocessed code = preprocess(arena, source.text, source.options,
                                           (struct compiler){target_probe, &work->target});
-    fold_defer(NULL, source.fingerprint, layout_of(arena, code.tokens, LAYOUT_NUMBERED),
+    fold_defer(NULL, source.fingerprint,
+               layout_of(arena, tokens_without_random_ending(code.tokens), LAYOUT_NUMBERED),
                options_standard(options_split(arena, source.options)));
 }
 

@@ -25,27 +25,34 @@ static bool serves_launch(const struct plan_context *context, const char *folded
     return context->ndrange.is_even || strstr(folded, FOLD_EVEN_BY_DEFAULT);
 }
 
-static char *kept_layout(struct arena *scratch, struct arena *kept, const void *context,
+/* It is the same in every run, so that a folded file still fits. */
+static struct tokens lasting_code(struct arena *arena, const void *context)
+{
+    return tokens_without_random_ending(strategy_preprocess(arena, context).tokens);
+}
+
+static char *kept_layout(struct arena *scratch, struct arena *kept, struct tokens tokens,
                          enum layout layout)
 {
-    const char *code = layout_of(scratch, strategy_preprocess(scratch, context).tokens, layout);
+    const char *code = layout_of(scratch, tokens, layout);
     return arena_copy(kept, code, strlen(code));
 }
 
 static void *find_layout(struct arena *scratch, struct arena *kept, const void *context)
 {
-    return kept_layout(scratch, kept, context, LAYOUT_NUMBERED);
+    return kept_layout(scratch, kept, lasting_code(scratch, context), LAYOUT_NUMBERED);
 }
 
 /* An earlier release's trace has the code in this layout, whichever tool folds it. */
 static void *find_first_layout(struct arena *scratch, struct arena *kept, const void *context)
 {
-    return kept_layout(scratch, kept, context, LAYOUT_FORMAT_1);
+    return kept_layout(scratch, kept, strategy_preprocess(scratch, context).tokens,
+                       LAYOUT_FORMAT_1);
 }
 
 static void *find_excerpts(struct arena *scratch, struct arena *kept, const void *context)
 {
-    return excerpts_of(scratch, kept, strategy_preprocess(scratch, context).tokens);
+    return excerpts_of(scratch, kept, lasting_code(scratch, context));
 }
 
 /* A file that was folded from this code, in the current format or in the first; or NULL. */
@@ -106,9 +113,10 @@ static const char *find_folded(const struct plan_context *context, const char *s
     struct fold_answer answer = context->fold(arena, kernel, excerpt, standard);
     if (context->fold_ns)
         *context->fold_ns += clock_ns() - start_ns;
-    if (answer.text)
+    if (answer.text && (!is_whole(answer.text) || starts_with(answer.text, FOLD_FORMAT)))
         return answer.text;
-    if (has_files)
+    folded = answer.text; /* from the tool of an earlier release */
+    if (!folded && has_files)
         folded = from_rules(context, strategy_recall(context, find_first_layout), false, plan);
     const char *fault =
         folded ? format_1_fault(arena, strategy_preprocess(arena, context).tokens, kernel, folded)

@@ -17,6 +17,8 @@ static char *find_tool(void)
     return NULL;
 }
 
+#define SOURCE_ENDINGS ".cl, .clc, .ocl or .opencl"
+
 static bool is_source_file(const char *path)
 {
     return g_regex_match_simple("\\.(cl|clc|ocl|opencl)\\z", path, G_REGEX_CASELESS | G_REGEX_RAW,
@@ -79,7 +81,7 @@ static void conclude(const struct fold_job *job, const struct report *report, bo
     if (job->written > 0)
         terminal_paragraph(&(struct terminal){stdout, .width = 80}, STYLE_PLAIN, "", advice);
     else if (job->found == 0 && !job->has_failed)
-        puts(has_programs ? "No kernel in these sources needs folding."
+        puts(has_programs ? "With these options, no kernel in these sources needs folding."
                           : "No kernel in the trace is waiting to be folded.");
 }
 
@@ -125,15 +127,23 @@ int command_fold(int count, char **arguments)
     for (char **path = arguments + 1; *path; path++)
         g_ptr_array_add(is_source_file(*path) ? files : traces, *path);
     if (option_lists && files->len == 0) {
-        print_error("--options is for .cl files. A trace has its programs' own options");
+        print_error("--options is for files that end in " SOURCE_ENDINGS
+                    ". A trace has its programs' own options");
+        return STATUS_TROUBLE;
+    }
+    if (reporting.output && !*reporting.output) {
+        print_error("--output needs the name of a folder");
         return STATUS_TROUBLE;
     }
     bool reads_traces = traces->len > 0 || files->len == 0;
     g_ptr_array_add(traces, NULL);
     struct report *report =
         reads_traces ? reporting_read(&reporting, (char **)traces->pdata) : NULL;
-    if (reads_traces && !report)
+    if (reads_traces && !report) {
+        if (traces->pdata[0] && !g_str_has_suffix(traces->pdata[0], ".trace"))
+            print_error("to fold source code, name each file. It must end in " SOURCE_ENDINGS);
         return STATUS_TROUBLE;
+    }
     g_autofree char *options = option_lists ? g_strjoinv(" ", option_lists) : g_strdup("");
     int status = fold_all(report, files, options, reporting.output ? reporting.output : "folded");
     if (report)

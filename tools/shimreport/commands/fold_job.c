@@ -53,7 +53,9 @@ static void save_with_rule(struct fold_job *job, const struct request *request, 
     g_autofree char *rule = g_strdup_printf("[folded %s]\nkernel = %s\n%sfolded = %s.cl\n", kernel,
                                             kernel, request->condition, stem);
     if (save(job->folder, stem, ".cl", contents) && save(job->folder, stem, ".rules", rule)) {
-        printf("folded %s\n", kernel);
+        g_autofree char *line = g_strdup_printf("folded %s", kernel);
+        if (is_new(job, line))
+            puts(line);
         job->written++;
     } else {
         job->has_failed = true;
