@@ -24,7 +24,7 @@ static int visit_loaded(struct dl_phdr_info *info, size_t size, void *data)
         .headers = info->dlpi_phdr,
         .header_count = info->dlpi_phnum,
         .position = search->position,
-        .loads = info->dlpi_adds,
+        .loads = info->dlpi_adds + 1, /* musl starts at 0, which must mean "never searched" */
         .unloads = info->dlpi_subs,
     };
     search->position++;
