@@ -99,6 +99,27 @@ bool file_write(int descriptor, const void *data, size_t size)
     return error == 0;
 }
 
+static int write_zeros(int descriptor, off_t offset, size_t size)
+{
+    static const char zeros[4096];
+    if (lseek(descriptor, offset, SEEK_SET) < 0)
+        return errno;
+    int error = 0;
+    for (size_t done = 0; !error && done < size; done += sizeof zeros)
+        error = write_all(descriptor, zeros, MIN(sizeof zeros, size - done));
+    return error;
+}
+
+int file_reserve(int descriptor, off_t offset, size_t size)
+{
+    int error;
+    do
+        error = posix_fallocate(descriptor, offset, (off_t)size);
+    while (error == EINTR);
+    /* On a file system that cannot reserve, such as UBIFS, glibc writes instead. musl does not. */
+    return error == EOPNOTSUPP ? write_zeros(descriptor, offset, size) : error;
+}
+
 bool file_find(const char *folder, const char *pattern, glob_t *found)
 {
     SCOPED_TEXT(path);

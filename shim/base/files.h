@@ -18,6 +18,10 @@ const char *file_read_into(struct arena *arena, const char *path, struct stat *s
 /* Writes everything, without raising SIGPIPE or SIGXFSZ. */
 bool file_write(int descriptor, const void *data, size_t size);
 
+/* Adds `size` bytes that have their place on the disk to a file that ends at `offset`. Returns 0 or
+ * an error number. */
+int file_reserve(int descriptor, off_t offset, size_t size);
+
 /* Lists, sorted, what matches `pattern` under `folder`, whose own name is taken literally. */
 bool file_find(const char *folder, const char *pattern, glob_t *found);
 

@@ -13,6 +13,7 @@
  */
 #include "policy/swap.h"
 
+#include "base/files.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "runtime/fork.h"
@@ -134,7 +135,7 @@ static int reserve_blocks(int descriptor, size_t size)
         log_line("contained buffers go to %s, which is itself in memory. Set "
                  "GPUSHIM_CONTAIN_FOLDER to a folder on a disk.",
                  folder());
-    return posix_fallocate(descriptor, 0, (off_t)size);
+    return file_reserve(descriptor, 0, size);
 }
 
 /* Sets errno on failure. */

@@ -84,9 +84,7 @@ static void *map_chunk(int descriptor, size_t offset)
         errno = EFBIG;
         return NULL;
     }
-    do
-        errno = posix_fallocate(descriptor, (off_t)offset, TRACE_CHUNK_SIZE);
-    while (errno == EINTR);
+    errno = file_reserve(descriptor, (off_t)offset, TRACE_CHUNK_SIZE);
     if (errno != 0)
         return NULL;
     void *chunk =

@@ -5,6 +5,8 @@
  */
 #include "stack/tables.h"
 
+#include "stack/unindexed.h"
+
 #if !defined(__arm__)
 
 #if defined(__x86_64__)
@@ -339,6 +341,9 @@ struct step tables_step_at(const struct module *module, uintptr_t address)
     const uint8_t *index = module_segment(module, PT_GNU_EH_FRAME);
     bool is_usual = index && memcmp(index, usual_index, sizeof usual_index) == 0;
     const uint8_t *entry = is_usual ? find_entry(index, address) : NULL;
+    /* Under glibc, a module with no index has no tables either, and may be very large. */
+    if (!index && !IS_GLIBC)
+        entry = unindexed_entry(module, address);
     if (!entry)
         return unknown;
 
