@@ -15,8 +15,7 @@ struct entry_head {
 };
 
 /* Stops at the first thing that is not an entry, as it may have begun in other data. */
-static const uint8_t *search_entries(const uint8_t *first, const uint8_t *end,
-                                                 uintptr_t address)
+static const uint8_t *search_entries(const uint8_t *first, const uint8_t *end, uintptr_t address)
 {
     struct entry_head head;
     for (const uint8_t *at = first; (size_t)(end - at) >= sizeof head;
@@ -26,7 +25,8 @@ static const uint8_t *search_entries(const uint8_t *first, const uint8_t *end,
             head.length > (size_t)(end - at) - sizeof head.length ||
             head.distance > (size_t)(at - first) + sizeof head.length)
             return NULL;
-        uintptr_t start = (uintptr_t)at + offsetof(struct entry_head, start) + (uintptr_t)head.start;
+        uintptr_t start =
+            (uintptr_t)at + offsetof(struct entry_head, start) + (uintptr_t)head.start;
         if (head.distance && address - start < head.size)
             return at;
     }

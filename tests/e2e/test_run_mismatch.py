@@ -39,11 +39,45 @@ def test_another_c_library(user, linker, words, advice, way):
     assert f"but {SHIM} is for glibc on " in message and advice in message
 
 
-def test_another_architecture(user):
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["timeout", "60", "bin/p"],
+        ["env", "-u", "A", "bin/p"],
+        ["sh", "-c", "cd . && bin/p; true"],
+        ["./start"],
+        ["sh", "beside.sh"],
+    ],
+    ids=" ".join,
+)
+def test_a_program_behind_a_wrapper_gets_a_warning(user, command):
+    """The wrapper may only read the file, so it is run."""
+    path = program(user, "-Wl,--dynamic-linker=/lib/ld-musl-none.so.1")
+    path.rename(user.write("bin/p", ""))
+    user.write("start", '#!/bin/sh\nexec "$(dirname "$0")"/bin/p "$@"\n').chmod(0o755)
+    user.write("beside.sh", "HERE=.\n$HERE/bin/p\n")
+    _, message = complaint(user, *command, status=None)
+    assert message.count("bin/p is built for musl on ") == 1
+    assert "If the command runs it, it will not start" in message
+
+
+def for_risc_v(user):
     path = program(user)
     contents = bytearray(path.read_bytes())
     struct.pack_into("<H", contents, MACHINE_OFFSET, RISC_V)
     path.write_bytes(contents)
+    return path
+
+
+def test_the_gate_does_not_pass_a_program_that_cannot_be_seen(user):
+    gated = ("run", "--fail-on", "leaks", "--", "true")
+    result = user.shimreport(*gated, for_risc_v(user), status=2)
+    assert "--fail-on cannot judge" in result.stderr
+    user.shimreport(*gated, program(user), status=0)
+
+
+def test_another_architecture(user):
+    path = for_risc_v(user)
     _, message = complaint(user, path, status=None)
     assert f"{path} is built for glibc on RISC-V, but {SHIM} is for glibc on " in message
     assert "Its calls will not be seen" in message

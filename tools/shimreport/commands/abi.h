@@ -7,6 +7,8 @@
 struct command_abi {
     struct abi first;   /* the program, or a script's interpreter */
     struct abi program; /* the same, unless that is env, which goes on to start this one */
+    GPtrArray
+        *named; /* struct abi: the programs in its arguments and scripts, which it may start */
 };
 
 struct command_abi abi_of_command(struct pool *pool, char *const *command);

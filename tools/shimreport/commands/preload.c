@@ -33,14 +33,23 @@ static bool is_dynamic(struct abi abi)
     return abi.c_library != LIBC_UNKNOWN && abi.c_library != LIBC_STATIC;
 }
 
-static const char *shim_for(const GArray *shims, struct abi program)
+static bool is_same_system(struct abi a, struct abi b)
+{
+    return a.c_library == b.c_library && abi_same_architecture(a, b);
+}
+
+/* Adds the shim for `program` to those that are chosen. False if there is none. */
+static bool choose(GPtrArray *chosen, const GArray *shims, struct abi program)
 {
     for (size_t i = 0; i < shims->len; i++) {
-        struct abi shim = g_array_index(shims, struct abi, i);
-        if (shim.c_library == program.c_library && abi_same_architecture(shim, program))
-            return shim.path;
+        struct abi *shim = &g_array_index(shims, struct abi, i);
+        if (!is_same_system(*shim, program))
+            continue;
+        if (!g_ptr_array_find(chosen, shim, NULL))
+            g_ptr_array_add(chosen, shim);
+        return true;
     }
-    return NULL;
+    return false;
 }
 
 static void append_to_variable(const char *variable, const char *value)
@@ -50,73 +59,82 @@ static void append_to_variable(const char *variable, const char *value)
     g_setenv(variable, joined, TRUE);
 }
 
-static void preload(const char *shim)
+/*
+ * Each C library's programs die of the other's build, so several shims are found through the search
+ * path. glibc skips those of other architectures. musl takes the first that it finds, but does not
+ * split the path at semicolons, which so hide glibc's folders from it.
+ */
+static void add_folders(const GPtrArray *chosen, bool for_glibc)
 {
-    g_autofree char *folder = g_path_get_dirname(shim);
-    /* LD_PRELOAD splits at spaces, but LD_LIBRARY_PATH does not. */
-    if (strchr(shim, ' '))
-        append_to_variable("LD_LIBRARY_PATH", folder);
-    append_to_variable("LD_PRELOAD", strchr(shim, ' ') ? SHIM : shim);
+    FOR_EACH (struct abi, shim, chosen) {
+        g_autofree char *folder = g_path_get_dirname(shim->path);
+        g_autofree char *hidden = g_strconcat(folder, ";", folder, NULL);
+        if ((shim->c_library == LIBC_GLIBC) == for_glibc)
+            append_to_variable("LD_LIBRARY_PATH", for_glibc && chosen->len > 1 ? hidden : folder);
+    }
 }
 
-/*
- * Each C library's programs die of the other's build, and a command may start both kinds. Only
- * glibc splits a search path at semicolons, so this gives each its own folder first.
- */
-static void preload_for_both(const char *for_glibc, const char *for_musl)
+/* With no shim at all, the dynamic linker looks where it always does. */
+static void preload(const GPtrArray *chosen)
 {
-    g_autofree char *glibc = g_path_get_dirname(for_glibc);
-    g_autofree char *musl = g_path_get_dirname(for_musl);
-    g_autofree char *path = g_strconcat(glibc, ";", glibc, ":", musl, NULL);
-    append_to_variable("LD_LIBRARY_PATH", path);
+    const struct abi *only = chosen->len == 1 ? chosen->pdata[0] : NULL;
+    /* LD_PRELOAD splits at spaces, but LD_LIBRARY_PATH does not. */
+    if (only && !strchr(only->path, ' ')) {
+        append_to_variable("LD_PRELOAD", only->path);
+        return;
+    }
+    add_folders(chosen, true);
+    add_folders(chosen, false);
     append_to_variable("LD_PRELOAD", SHIM);
 }
 
-/* Returns whether the program would start all the same: glibc skips another architecture's. */
-static bool explain_mismatch(struct pool *pool, struct abi program, struct abi shim)
+/* glibc skips another architecture's library. Every other mismatch stops the program. */
+static enum fit explain_mismatch(struct pool *pool, struct abi program, struct abi shim,
+                                 bool is_certain)
 {
     bool is_skipped = program.c_library == LIBC_GLIBC && !abi_same_architecture(program, shim);
     print_error("%s is built for %s, but %s is for %s. %s. %s", program.path,
                 abi_describe(pool, program), shim.path, abi_describe(pool, shim),
-                is_skipped ? "Its calls will not be seen" : "It would not start, so it was not run",
+                is_skipped   ? "Its calls will not be seen"
+                : is_certain ? "It would not start, so it was not run"
+                             : "If the command runs it, it will not start",
                 program.c_library == LIBC_OTHER
                     ? "gpushim supports only glibc and musl."
                     : "Use the release for that system, or build the shim with its compiler.");
-    return is_skipped;
+    return is_skipped || !is_certain ? FIT_PARTIAL : FIT_FATAL;
 }
 
-bool preload_shim(struct pool *pool, char *const *command)
+enum fit preload_shim(struct pool *pool, char *const *command)
 {
     g_autoptr(GArray) shims = find_shims(pool);
+    GPtrArray *chosen = pool_list(pool);
     struct command_abi started = abi_of_command(pool, command);
-    struct abi program = started.program;
-    /* The shell stands for what the program may start in turn. */
-    struct abi shell = abi_of_file("/bin/sh");
-    if (program.c_library == LIBC_STATIC)
+    if (started.program.c_library == LIBC_STATIC)
         print_error("%s is linked statically, so its own calls cannot be seen. Only programs that "
                     "it starts can be.",
-                    program.path);
-    if (shims->len == 0) {
-        preload(SHIM); /* wherever the dynamic linker looks */
-        return true;
+                    started.program.path);
+
+    /* Only one mismatch is explained, so the programs that are sure to start come first. */
+    struct abi unsuited = {0};
+    if (is_dynamic(started.program) && !choose(chosen, shims, started.program))
+        unsuited = started.program;
+    if (is_dynamic(started.first) && !choose(chosen, shims, started.first) && !unsuited.path)
+        unsuited = started.first;
+    bool is_certain = unsuited.path != NULL;
+    /* The shell stands for the system's own programs, whose names are also ordinary words. */
+    struct abi shell = abi_of_file("/bin/sh");
+    choose(chosen, shims, shell);
+    FOR_EACH (struct abi, named, started.named) {
+        if (is_dynamic(*named) && !choose(chosen, shims, *named) && !unsuited.path &&
+            !is_same_system(*named, shell))
+            unsuited = *named;
     }
-    struct abi fallback = g_array_index(shims, struct abi, 0);
-    const char *shim = shim_for(shims, is_dynamic(program) ? program : shell);
-    if (!shim) {
-        preload(fallback.path);
-        return !is_dynamic(program) || !is_dynamic(fallback) ||
-               explain_mismatch(pool, program, fallback);
-    }
-    struct abi other = started.first.c_library != program.c_library ? started.first : shell;
-    bool is_mixed =
-        is_dynamic(program) && is_dynamic(other) && other.c_library != program.c_library;
-    const char *others = is_mixed ? shim_for(shims, other) : NULL;
-    if (others && program.c_library == LIBC_GLIBC)
-        preload_for_both(shim, others);
-    else if (others)
-        preload_for_both(others, shim);
-    else
-        preload(shim);
-    bool first_lacks_one = is_mixed && !others && other.path == started.first.path;
-    return !first_lacks_one || explain_mismatch(pool, other, abi_of_file(shim));
+    if (chosen->len == 0 && shims->len > 0)
+        g_ptr_array_add(chosen, shims->data);
+    preload(chosen);
+
+    const struct abi *shim = chosen->len > 0 ? chosen->pdata[0] : NULL;
+    return unsuited.path && shim && is_dynamic(*shim)
+               ? explain_mismatch(pool, unsuited, *shim, is_certain)
+               : FIT_WHOLE;
 }

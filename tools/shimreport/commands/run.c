@@ -140,7 +140,8 @@ static int run_and_report(struct pool *pool, const struct reporting *reporting, 
         run_traces_end(run);
         return STATUS_TROUBLE;
     }
-    if (!preload_shim(pool, command)) {
+    enum fit fit = preload_shim(pool, command);
+    if (fit == FIT_FATAL) {
         run_traces_end(run);
         return STATUS_TROUBLE;
     }
@@ -161,6 +162,10 @@ static int run_and_report(struct pool *pool, const struct reporting *reporting, 
         verdict = report_nothing(reporting, problem ? problem : harvest.loss);
     } else if (run) {
         verdict = reporting_conclude(reporting, no_work_report(command, child, status));
+        if (fit == FIT_PARTIAL && reporting->gate && verdict == STATUS_FINE) {
+            print_error("--fail-on cannot judge a program that the library does not suit");
+            verdict = STATUS_TROUBLE;
+        }
     }
     return status != 0 ? end_as(status) : (int)verdict;
 }
