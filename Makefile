@@ -24,14 +24,16 @@ endif
 
 # Debian's musl-gcc sees only musl's own headers, and has none of the tools' libraries.
 MUSL_WRAPPER := $(findstring musl-gcc,$(CC))
+# libgcc's out-of-line atomics call a function that only glibc has.
+MUSL_FLAGS := $(if $(MUSL_WRAPPER),-idirafter /usr/include \
+    $(if $(findstring aarch64,$(shell $(CC) -dumpmachine)),-mno-outline-atomics))
 C_LIBRARY := $(if $(findstring musl,$(CC) $(shell $(CC) -dumpmachine)),musl,glibc)
 
 # CI sets WERROR=-Werror. A newer compiler's warnings should not stop a user's build.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ishim -Itools -Itests
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 $(WERROR)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) \
-    $(if $(MUSL_WRAPPER),-idirafter /usr/include)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) $(MUSL_FLAGS)
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))

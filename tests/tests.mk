@@ -176,7 +176,7 @@ ARM_VENDORS := $(patsubst %,$(DRIVERS)/%/vendor.o,aarch64-linux-gnu arm-linux-gn
 $(ARM_VENDORS): CC = $(notdir $(@D))-gcc
 MUSL_VENDORS := $(patsubst %,$(DRIVERS)/%-musl/vendor.o,x86_64 aarch64)
 $(DRIVERS)/x86_64-musl/vendor.o: CC = musl-gcc
-$(DRIVERS)/aarch64-musl/vendor.o: CC = build/sysroots/musl-aarch64/musl-gcc
+$(DRIVERS)/aarch64-musl/vendor.o: CC = build/sysroots/musl-aarch64/musl-gcc -mno-outline-atomics
 $(ARM_VENDORS) $(MUSL_VENDORS): CPPFLAGS = -isystem build/sysroots/include
 $(ARM_VENDORS) $(MUSL_VENDORS): | dist
 

@@ -14,7 +14,7 @@
 static size_t merge(const struct native_stack *native, struct trace_frame *restrict frames)
 {
     struct python_cursor python =
-        native->python_end ? python_frames(stack_cache_codes()) : (struct python_cursor){NULL};
+        native->python_end ? python_frames(stack_cache_codes()) : (struct python_cursor){0};
     size_t end = python.frame ? native->python_end : 0;
     size_t rest = native->count - end;
     size_t outlined = end && native->outline ? native->outline_count - rest : 0;

@@ -1,7 +1,7 @@
 /*
  * Gives the null driver memory and a few kernels, written in C, for machines that have no OpenCL
  * compiler: the two of kernels/probes.cl, and add() of tests/apps/captured.c, for which every other
- * launch that has arguments is taken. These functions replace the null driver's if this file is
+ * launch that has two buffers is taken. These functions replace the null driver's if this file is
  * linked first, with -z muldefs.
  */
 #include "drivers/null.h"
@@ -73,11 +73,11 @@ cl_int clEnqueueNDRangeKernel(UNUSED cl_command_queue queue, cl_kernel kernel,
     size_t size = local ? local[0] : 1;
     if (size > (is_heavy ? HEAVY_LIMIT : NULL_KERNEL_LIMIT))
         return CL_INVALID_WORK_GROUP_SIZE;
-    int *to = buffers[0] ? (void *)bytes_of(buffers[0]) : NULL;
+    bool is_probe = is_heavy || strcmp(name, "light") == 0;
+    int *to = buffers[0] && (is_probe || buffers[1]) ? (void *)bytes_of(buffers[0]) : NULL;
     for (size_t i = 0; to && i < global[0]; i++)
-        to[i] = is_heavy || strcmp(name, "light") == 0
-                    ? (int)(i - i % size + size - 1 - i % size)
-                    : ((const int *)(void *)bytes_of(buffers[1]))[i] + amount;
+        to[i] = is_probe ? (int)(i - i % size + size - 1 - i % size)
+                         : ((const int *)(void *)bytes_of(buffers[1]))[i] + amount;
     null_signal(event, NULL);
     return CL_SUCCESS;
 }

@@ -86,6 +86,14 @@ def test_a_driver_too_old_for_the_icd_loader(board):
     board.assert_cured(f"{driver} has the wrong name or place: programs get /")
 
 
+def test_a_driver_that_the_icd_loader_passes_over(board):
+    """It works, but does not list cl_khr_icd."""
+    silent = board.user.write("silent.c", "int clGetPlatformInfo(void) { return -30; }")
+    driver = board.link(board.sdk / "libvendor.so", "-Wl,-z,muldefs", silent, board.vendor_object)
+    board.register(driver)
+    board.assert_cured("which cannot lead to it")
+
+
 def test_a_driver_that_only_an_icd_loader_can_call(board):
     stand_in(board, "apt-get")
     for name in ("libOpenCL.so", "libOpenCL.so.1"):

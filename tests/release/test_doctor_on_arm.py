@@ -17,6 +17,7 @@ from test_release import (
     SYSROOTS,
     TRIPLETS,
     against,
+    launcher,
     output,
     unpack,
     vendor_object,
@@ -30,8 +31,8 @@ def debian(name):
 
 
 def doctor(release, emulator):
-    launcher = shlex.join(map(str, emulator))
-    return [*emulator, release / "bin/shimreport", "doctor", "--launcher", launcher]
+    words = shlex.join(map(str, emulator))
+    return [*emulator, release / "bin/shimreport", "doctor", "--launcher", words]
 
 
 def board_for(user, name):
@@ -42,7 +43,12 @@ def board_for(user, name):
 @ON_ARM
 @pytest.mark.parametrize("case", CASES)
 def test_a_planted_fault(user, name, case):
-    case(board_for(user, name))
+    board = board_for(user, name)
+    # Under qemu-arm, Debian's ICD Loader cannot list a folder on ext4, whose offsets have 64 bits.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        board.vendors.rmdir()
+        board.vendors.symlink_to(folder)
+        case(board)
 
 
 @pytest.mark.parametrize("name, other", [("aarch64", "armhf"), ("armhf", "aarch64")])
@@ -74,8 +80,9 @@ def test_on_glibc_2_17(user, name):
     root = SYSROOTS / f"glibc-{name}/{name}-conda-linux-gnu/sysroot"
     linking = ["-shared", "-pthread", *against(root), "-o", user.folder / "libOpenCL.so.1"]
     output(f"{TRIPLETS[name]}-gcc", vendor_object(name), *linking)
-    command = doctor(unpack(user, name), [QEMU.get(name, "qemu-x86_64"), "-L", root])
-    text = user.run(*command, shim=False, LD_LIBRARY_PATH=user.folder).stdout
+    old_system = shlex.join(map(str, launcher(name, root, user.folder, None)))
+    shimreport = [*([QEMU[name]] if name in QEMU else []), unpack(user, name) / "bin/shimreport"]
+    text = user.run(*shimreport, "doctor", "--launcher", old_system, shim=False).stdout
     assert f"glibc 2.17 for {name}" in text and FOUND_LIMIT in text
 
 

@@ -61,10 +61,7 @@ def test_from_the_deb(user):
 
 def test_the_packages_are_well_formed():
     packages = [next(DIST.glob(f"*_{architecture}.deb")) for architecture in DEBIAN.values()]
-    assert (
-        "E: "
-        not in subprocess.run(["lintian", *packages], stdout=subprocess.PIPE, text=True).stdout
-    )
+    subprocess.run(["lintian", "--fail-on", "error", *packages], check=True)
     for package in packages:
         needs = set(re.findall(r"lib[a-z]+", output("dpkg", "-f", package, "Depends")))
         assert needs >= {"libc", "libclang", "libdw", "libglib", "libjansson"}

@@ -6,7 +6,17 @@ import shutil
 
 import pytest
 from harness import ROOT, SOURCES, at, places, unwrapped
-from test_release import LARGEST_SHIM, QEMU, SYSROOTS, build_for_a_board, compiler, output, unpack
+from setups import Board, wrong_name_and_no_icd_loader
+from test_release import (
+    LARGEST_SHIM,
+    QEMU,
+    SYSROOTS,
+    build_for_a_board,
+    compiler,
+    output,
+    unpack,
+    vendor_object,
+)
 
 ON_EACH = pytest.mark.parametrize("architecture", ["x86_64", "aarch64"])
 NATIVE = "x86_64-musl"
@@ -98,9 +108,24 @@ def test_run_with_either_release_and_with_both(user):
         assert "Nothing is wrong" in result.stdout + result.stderr
 
 
-def test_doctor_measures_a_driver_for_musl(user):
-    release = unpack(user, NATIVE)
-    board = build_for_a_board(user, NATIVE, None)
-    command = (release / "bin/shimreport", "doctor")
-    result = user.run(*command, shim=False, status=None, LD_LIBRARY_PATH=board)
-    assert re.search(r"simboard:.*\b96\b", result.stdout), result.stdout
+@pytest.fixture
+def board(user):
+    doctor = [unpack(user, NATIVE) / "bin/shimreport", "doctor"]
+    return Board(user, compiler(NATIVE), vendor_object(NATIVE), doctor)
+
+
+def test_doctor_cures_a_wrong_name(board):
+    wrong_name_and_no_icd_loader(board)
+
+
+def test_doctor_cures_a_missing_dependency(board):
+    needed = board.dependency(board.sdk / "libGAL.so")
+    board.driver(board.searched / "libOpenCL.so.1", needs=needed)
+    board.assert_cured(f"it needs libGAL.so, which is at {needed}", "--libraries", board.sdk)
+
+
+def test_doctor_names_a_driver_for_glibc(board):
+    board.cc = "cc"
+    source = board.user.write("glibc.c", "void argp_help(); void f() { argp_help(); }")
+    driver = board.link(board.searched / "libOpenCL.so.1", source)
+    assert board.problem(f"{driver} cannot be loaded: it was built for Android or for") is None

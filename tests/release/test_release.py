@@ -17,6 +17,7 @@ TRIPLETS = {
 DEBIAN = {"x86_64": "amd64", "aarch64": "arm64", "armhf": "armhf"}
 QEMU = {"aarch64": "qemu-aarch64", "armhf": "qemu-arm"}
 LARGEST_SHIM = 1536 * 1024
+OF_A_GPU_API = r"cl[A-Z]|cu[A-Z]|nvrtc|_*(Z\d+)?(cuda|hip)"
 AFTER_1_2 = "*SVM*; *Pipe*; *WithProperties*; *WithIL*; clCloneKernel; *SubGroup*; *Timer;"
 
 
@@ -43,7 +44,7 @@ def test_the_shim_is_small_and_self_contained(user, name):
     for library in re.findall(r"NEEDED.*\[(.*)\]", listing):
         assert re.match(r"lib(c|dl|pthread)\.so|ld-linux", library)
     exports = re.findall(r"(?:GLOBAL|WEAK) +\w+ +\d+ (\w+)", listing)
-    assert {name for name in exports if not re.match("cl[A-Z]|cu[A-Z]|_*cuda|hip|nvrtc", name)} == {
+    assert {name for name in exports if not re.match(OF_A_GPU_API, name)} == {
         "dlsym",
         "dlopen",
         "dlclose",

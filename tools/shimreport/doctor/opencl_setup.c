@@ -23,7 +23,7 @@ struct driver {
     const char *mishap; /* how its probe ended badly, or NULL. It then has an error too */
     bool has_api;       /* a program could call it directly */
     bool is_icd;        /* an ICD Loader could */
-    bool has_device;    /* known only of a stray */
+    bool has_device;    /* known only if it was started */
 };
 
 struct setup {
@@ -31,6 +31,7 @@ struct setup {
     const char *library; /* what programs get, or NULL */
     bool has_loader;
     bool has_gpu;
+    bool has_device;
     bool has_mishap; /* a driver crashed or hung when the devices were listed */
     struct icds icds;
     GPtrArray *strays; /* struct driver */
@@ -276,6 +277,13 @@ static void explain_non_driver(struct setup *setup, const struct icd *icd, const
                     "%s is not a driver that an ICD Loader can use.", path);
 }
 
+/* Whether programs cannot get to a driver, although an .icd file names it. */
+static bool is_out_of_reach(const struct setup *setup, struct driver driver)
+{
+    bool is_passed_over = driver.has_device && !setup->has_device && !setup->has_mishap;
+    return !setup->library || (setup->has_loader && (!driver.is_icd || is_passed_over));
+}
+
 static void check_icd(struct setup *setup, const struct icd *icd)
 {
     struct checkup *checkup = setup->checkup;
@@ -287,7 +295,7 @@ static void check_icd(struct setup *setup, const struct icd *icd)
         return;
     }
     checkup_fact(checkup, "ICD %s: %s", icd->file ? icd->file : ICD_VARIABLE, icd->library);
-    const char *probe = setup->has_mishap ? "driver" : "library";
+    const char *probe = setup->has_device ? "library" : "driver";
     struct driver driver = {.error = "the file is empty"};
     if (*icd->library)
         driver = driver_from(checkup, icd->library, PROBE(checkup, probe, icd->library));
@@ -303,7 +311,7 @@ static void check_icd(struct setup *setup, const struct icd *icd)
     else if (!setup->library && driver.is_icd && !driver.has_api)
         advise_loader(checkup, driver.path);
     else if (!setup->has_gpu && driver.has_api && !is_icd_loader(driver.path) &&
-             (!setup->library || (setup->has_loader && !driver.is_icd)))
+             is_out_of_reach(setup, driver))
         advise_names(setup, driver.path);
     else if (!driver.is_icd && setup->has_loader)
         explain_non_driver(setup, icd, driver.path);
@@ -320,7 +328,7 @@ static void check_second_library(const struct setup *setup, const char *name, co
 }
 
 /* Programs open the library under either name, and a machine often has only one. */
-static void check_usual_name(const struct setup *setup, const char *name, bool is_explained)
+static void check_usual_name(const struct setup *setup, const char *name)
 {
     struct checkup *checkup = setup->checkup;
     struct driver driver = driver_from(checkup, name, PROBE(checkup, "library", name));
@@ -338,7 +346,7 @@ static void check_usual_name(const struct setup *setup, const char *name, bool i
         const char *folder = folder_for_links(checkup, setup->library, is_blocked);
         checkup_curable(checkup, cure_link(checkup, setup->library, folder, name),
                         "A program that opens %s finds no such library.", name);
-    } else if (error && !is_explained) {
+    } else if (error) {
         explain_if_installed(checkup, name, error);
     }
 }
@@ -382,6 +390,7 @@ void check_opencl_setup(struct checkup *checkup, struct probe_result listing, bo
                           .library = *library ? library : NULL,
                           .has_loader = is_icd_loader(library),
                           .has_gpu = has_gpu,
+                          .has_device = probe_number(listing, "devices") > 0,
                           .has_mishap = listing.mishap != NULL,
                           .icds = icds_read(checkup->pool),
                           .strays = pool_list(checkup->pool)};
@@ -396,11 +405,11 @@ void check_opencl_setup(struct checkup *checkup, struct probe_result listing, bo
         advise_on_stray(&setup, stray);
     bool is_explained = checkup->problems->len > earlier;
     for (size_t i = 0; i < COUNT_OF(usual_names); i++)
-        check_usual_name(&setup, usual_names[i], is_explained);
+        check_usual_name(&setup, usual_names[i]);
 
     if (listing.mishap)
         explain_mishap(&setup, listing.mishap);
-    else if (!is_explained && *library && probe_number(listing, "devices") == 0)
+    else if (!is_explained && *library && !setup.has_device)
         explain_no_device(&setup, listing);
     else if (!is_explained && !*library && checkup->runs_no_kernel)
         checkup_problem(checkup, "There is no OpenCL library: %s.",
