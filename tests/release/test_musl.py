@@ -126,6 +126,6 @@ def test_doctor_cures_a_missing_dependency(board):
 
 def test_doctor_names_a_driver_for_glibc(board):
     board.cc = "cc"
-    source = board.user.write("glibc.c", "void argp_help(); void f() { argp_help(); }")
-    driver = board.link(board.searched / "libOpenCL.so.1", source)
+    source = board.user.write("glibc.c", "void argp_help(); void *used = argp_help;")
+    driver = board.driver(board.searched / "libOpenCL.so.1", needs=source)
     assert board.problem(f"{driver} cannot be loaded: it was built for Android or for") is None

@@ -109,7 +109,8 @@ static void find_strays(struct setup *setup)
             continue;
         struct driver *stray = POOL_NEW(checkup->pool, struct driver);
         *stray = driver_from(checkup, path, trial);
-        if (stray->error && !library_foreign_architecture(checkup, path))
+        if (stray->error && !library_foreign_architecture(checkup, path) &&
+            !library_needs_other_libc(checkup, path))
             stray->is_icd = has_icd_entry(path);
         g_ptr_array_add(setup->strays, stray);
         checkup_fact(checkup, "Unused driver: %s", path);
