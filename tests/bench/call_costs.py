@@ -28,6 +28,7 @@ def variables_of(tool):
     return {
         "bare": {"LD_PRELOAD": ""},
         "gpushim": {"LD_PRELOAD": SHIM},
+        "layer": {"LD_PRELOAD": "", "OPENCL_LAYERS": SHIM},
         "logging": {"LD_PRELOAD": SHIM, "GPUSHIM_CALLS": 100_000},
         # Its launcher sends this to a second process, whose work is not counted here.
         "heaptrack": {"LD_PRELOAD": HEAPTRACK, "DUMP_HEAPTRACK_OUTPUT": "/dev/null"},
@@ -121,6 +122,15 @@ def other_call_rows(user):
     times = times_of(user, cases.values())
     for name, case in cases.items():
         yield name, f"{times[case]:,.0f} ({instructions(user, case):,.0f})"
+
+
+def layer_rows(user):
+    mixes = {"Launch without an event": "launch", "Create and release": "buffer"}
+    tools = "gpushim", "layer"
+    yield "ns", "Preloaded", "As a layer"
+    times = times_of(user, [Case(tool, mix) for mix in mixes.values() for tool in tools])
+    for name, mix in mixes.items():
+        yield name, *(f"{times[Case(tool, mix)]:,.0f}" for tool in tools)
 
 
 def thread_rows(user):

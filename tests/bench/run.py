@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from call_costs import call_rows, other_call_rows, thread_rows
+from call_costs import call_rows, layer_rows, other_call_rows, thread_rows
 from harness import APPS, BUILD, SHIM, SHIMREPORT, User
 from program_costs import program_rows
 from scale import launch_rows, long_run_rows, size_rows
@@ -38,6 +38,10 @@ def calls(user):
 
 def threads(user):
     show(thread_rows(user))
+
+
+def layer(user):
+    show(layer_rows(user))
 
 
 def programs(user):
@@ -124,7 +128,7 @@ def builds(user):
             row(f"Compiling {when}: {name}", f"{taken:.2f}", f"{ratio:.1f}")
 
 
-USUAL = calls, threads, programs, bystander, reports
+USUAL = calls, threads, layer, programs, bystander, reports
 # These take from one to many minutes each, and run only when they are named.
 SLOW = builds, scale, long_runs
 TABLES = {table.__name__: table for table in USUAL + SLOW}
