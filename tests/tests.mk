@@ -180,7 +180,7 @@ $(DRIVERS)/aarch64-musl/vendor.o: CC = build/sysroots/musl-aarch64/musl-gcc -mno
 $(ARM_VENDORS) $(MUSL_VENDORS): CPPFLAGS = -isystem build/sysroots/include
 $(ARM_VENDORS) $(MUSL_VENDORS): | dist
 
-test-release: dist $(APPS)/fold_host-null $(DRIVERS)/libsimboard.so $(DRIVERS)/vendor.o \
+test-release: all dist $(APPS)/fold_host-null $(DRIVERS)/libsimboard.so $(DRIVERS)/vendor.o \
               $(ARM_VENDORS) $(MUSL_VENDORS)
 	PYTHONPATH=tests/e2e $(PYTHON) -m pytest -n auto tests/release $(PYTEST_FLAGS)
 
