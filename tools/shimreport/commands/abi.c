@@ -12,9 +12,9 @@ enum {
 };
 
 /* The text at the start of a file. It is empty if that cannot be read. */
-static char *head_of(const char *path, size_t size)
+static char *head_of(struct pool *pool, const char *path, size_t size)
 {
-    char *head = g_malloc0(size + 1);
+    char *head = pool_keep(pool, g_malloc0(size + 1), g_free);
     int descriptor = open_regular_file(path);
     if (descriptor >= 0) {
         if (read(descriptor, head, size) < 0)
@@ -27,7 +27,7 @@ static char *head_of(const char *path, size_t size)
 /* The words after #!, or NULL if the file is not a script. */
 static char **interpreter_of(struct pool *pool, const char *path)
 {
-    g_autofree char *head = head_of(path, SCRIPT_HEAD_SIZE);
+    char *head = head_of(pool, path, SCRIPT_HEAD_SIZE);
     head[strcspn(head, "\n")] = '\0';
     char **words = NULL;
     return starts_with(head, "#!") && g_shell_parse_argv(head + 2, NULL, &words, NULL)
@@ -83,9 +83,8 @@ static GPtrArray *programs_named_by(struct pool *pool, char *const *command)
         g_autofree char *path = g_find_program_in_path(*word) ?: g_strdup(*word);
         if (!g_str_has_suffix(path, ".sh") && !interpreter_of(pool, path))
             continue;
-        g_autofree char *script = head_of(path, WRAPPER_SIZE);
         g_autofree char *folder = g_path_get_dirname(path);
-        add_programs_in(pool, named, script, folder);
+        add_programs_in(pool, named, head_of(pool, path, WRAPPER_SIZE), folder);
     }
     return named;
 }
