@@ -233,7 +233,8 @@ $(BUILD)/bench/%.so: tests/bench/%.c
 	$(CC) $(PLAIN) -fPIC -shared $< -o $@
 
 # PEER=/path/to/libOpenCL.so also measures Intel's OpenCL Intercept Layer. ONLY picks a table.
-bench: test-programs $(DRIVERS)/libnullicd.so $(addprefix $(BUILD)/bench/,calls builds stopped_clock.so)
+bench: all $(DRIVERS)/libnullicd.so $(CUDA)/libcuda.so.1 $(APPS)/lifetimes-null $(APPS)/long_run-null \
+       $(addprefix $(BUILD)/bench/,calls builds stopped_clock.so)
 	BUILD=$(abspath $(BUILD)) PEER=$(PEER) PYTHONPATH=tests/e2e $(PYTHON) tests/bench/run.py $(ONLY)
 
 # ONLY=PoCL or ONLY=Intel picks a driver.

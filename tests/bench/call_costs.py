@@ -13,6 +13,7 @@ HEAPTRACK = Path("/usr/lib/heaptrack/libheaptrack_preload.so")
 PEER = os.environ.get("PEER")
 NULL = {"OCL_ICD_VENDORS": DRIVERS / "libnullicd.so", "LD_LIBRARY_PATH": FAKE_CUDA}
 TURNS = 9
+ROUNDS = 6
 REPEATS = 20_000
 
 
@@ -20,6 +21,7 @@ class Case(NamedTuple):
     tool: str
     mix: str
     number: int = 1
+    processes: int = 1
     threads: int = 1
 
 
@@ -42,15 +44,16 @@ def variables_of(tool):
 
 
 def command_of(case, repeats, rounds):
-    return BUILD / "bench/calls", case.mix, case.number, case.threads, repeats, rounds
+    workers = case.processes, case.threads
+    return BUILD / "bench/calls", case.mix, case.number, *workers, repeats, rounds
 
 
 def nanoseconds(user, case):
-    command = command_of(case, REPEATS, 4)
-    taken = float(user.run(*command, shim=False, **NULL, **variables_of(case.tool)).stdout)
+    command = command_of(case, REPEATS, ROUNDS)
+    lines = user.run(*command, shim=False, **NULL, **variables_of(case.tool)).stdout.split()
     for trace in user.traces():
         trace.unlink()
-    return taken
+    return statistics.mean(map(float, lines))
 
 
 def instructions(user, case):
@@ -138,12 +141,13 @@ def thread_rows(user):
         "Set an argument": Case("gpushim", "argument"),
         "Launch without an event": Case("gpushim", "launch"),
         "Launch with an event, and its release": Case("gpushim", "event"),
+        "The same, each thread from its own line": Case("gpushim", "event_apart"),
         "Retain and release": Case("gpushim", "retain"),
         "Create and release": Case("gpushim", "buffer"),
-        "heaptrack's malloc and free": Case("heaptrack", "heap"),
     }
-    yield "ns on each thread", "One thread", "Two threads", "Ratio"
-    times = times_of(user, [case._replace(threads=n) for case in cases.values() for n in (1, 2)])
+    ways = {}, {"processes": 2}, {"threads": 2}
+    yield "ns on each thread", "One thread", "Two processes", "Two threads", "Ratio to one thread"
+    times = times_of(user, [case._replace(**way) for case in cases.values() for way in ways])
     for name, case in cases.items():
-        one, two = times[case], times[case._replace(threads=2)]
-        yield name, f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.1f}"
+        one, apart, two = (times[case._replace(**way)] for way in ways)
+        yield name, f"{one:,.0f}", f"{apart:,.0f}", f"{two:,.0f}", f"{two / one:.1f}"

@@ -1,16 +1,18 @@
 /*
  * Repeats one mix of calls, and prints the CPU nanoseconds that it takes on each thread.
- * Usage: calls MIX NUMBER THREADS REPEATS ROUNDS. NUMBER is how many stacks or holders the mix has.
+ * Usage: calls MIX NUMBER PROCESSES THREADS REPEATS ROUNDS. NUMBER is how many stacks or holders
+ * the mix has. Each process prints a line.
  */
 #include "apps/support.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 enum {
     DEPTH = 12,
-    MOST_THREADS = 2
+    MOST_WORKERS = 2
 };
 
 struct worker {
@@ -125,6 +127,11 @@ static void deep_heap(struct worker *worker)
     descend(worker, heap, worker->turn++ % number, DEPTH);
 }
 
+static void event_apart(struct worker *worker)
+{
+    descend(worker, event, worker->number, 2);
+}
+
 static void held(struct worker *worker)
 {
     for (; worker->turn < number; worker->turn++)
@@ -204,7 +211,8 @@ static mix_function *mix_named(const char *name)
     } mixes[] = {SCENARIO(launch),      SCENARIO(repaired),    SCENARIO(event),
                  SCENARIO(argument),    SCENARIO(retain),      SCENARIO(buffer),
                  SCENARIO(heap),        SCENARIO(deep_buffer), SCENARIO(deep_heap),
-                 SCENARIO(cuda_memory), SCENARIO(cuda_kernel), SCENARIO(held)};
+                 SCENARIO(cuda_memory), SCENARIO(cuda_kernel), SCENARIO(held),
+                 SCENARIO(event_apart)};
     for (size_t i = 0; i < COUNT_OF(mixes); i++) {
         if (strcmp(mixes[i].name, name) == 0)
             return mixes[i].run;
@@ -214,25 +222,28 @@ static mix_function *mix_named(const char *name)
 
 int main(int count, char **arguments)
 {
-    REQUIRE(count == 6);
+    REQUIRE(count == 7);
     mix = mix_named(arguments[1]);
     number = strtol(arguments[2], NULL, 10);
-    long threads = strtol(arguments[3], NULL, 10);
-    repeats = strtol(arguments[4], NULL, 10);
-    rounds = strtol(arguments[5], NULL, 10);
-    REQUIRE(mix && number > 0 && threads > 0 && threads <= MOST_THREADS && rounds > 1);
+    long processes = strtol(arguments[3], NULL, 10);
+    long threads = strtol(arguments[4], NULL, 10);
+    repeats = strtol(arguments[5], NULL, 10);
+    rounds = strtol(arguments[6], NULL, 10);
+    REQUIRE(mix && number > 0 && processes > 0 && threads > 0 && rounds > 1);
+    REQUIRE(processes * threads <= MOST_WORKERS);
+    bool is_second_process = processes > 1 && fork() == 0;
 
-    static struct worker workers[MOST_THREADS];
+    static struct worker workers[MOST_WORKERS];
     struct gpu gpu = gpu_open();
     cl_program program =
         gpu_build(gpu, "__kernel void k(__global int *o) { *o = get_local_id(0); }");
     for (long i = 0; i < threads; i++) {
-        workers[i].number = i;
+        workers[i].number = i + is_second_process;
         prepare(&workers[i], gpu, program);
     }
 
     /* Even one worker gets a thread, so that its stack and the C library's locks are the same. */
-    pthread_t started[MOST_THREADS];
+    pthread_t started[MOST_WORKERS];
     pthread_barrier_init(&barrier, NULL, (unsigned)threads);
     for (long i = 0; i < threads; i++)
         REQUIRE(pthread_create(&started[i], NULL, measure, &workers[i]) == 0);
