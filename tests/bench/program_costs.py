@@ -1,7 +1,8 @@
-"""What real programs pay on PoCL, with Python frames on."""
+"""What real programs pay on PoCL."""
 
 import statistics
 import subprocess
+from typing import NamedTuple
 
 from harness import PYTHON, ROOT
 
@@ -38,16 +39,22 @@ def step():
     small = cv2.resize(cv2.UMat(image), (640, 480))
     cv2.countNonZero(cv2.Canny(cv2.GaussianBlur(small, (7, 7), 2), 20, 60))
 """
-# Each has its step, and how many steps make a turn of some tens of milliseconds.
+
+
+class Program(NamedTuple):
+    step: str
+    repeats: int  # for a turn of some tens of milliseconds
+    python_frames: str = "on"
+
+
+SMALL_ARRAYS = Program(PYOPENCL.format(floats=1000), 100)
 PROGRAMS = {
-    "pyopencl: upload, two array operations and download, 1,000 floats": (
-        PYOPENCL.format(floats=1000),
-        100,
-    ),
-    "The same, 1,000,000 floats": (PYOPENCL.format(floats=1_000_000), 4),
-    "tinygrad: two layers and a softmax": (TINYGRAD.format(decorator=""), 2),
-    "The same, with `TinyJit`": (TINYGRAD.format(decorator="@TinyJit"), 40),
-    "OpenCV: resize, blur, Canny and count, 640x480": (OPENCV, 1),
+    "pyopencl: upload, two array operations and download, 1,000 floats": SMALL_ARRAYS,
+    "The same, with `GPUSHIM_PYTHON=off`": SMALL_ARRAYS._replace(python_frames="off"),
+    "pyopencl: 1,000,000 floats": Program(PYOPENCL.format(floats=1_000_000), 4),
+    "tinygrad: two layers and a softmax": Program(TINYGRAD.format(decorator=""), 2),
+    "The same, with `TinyJit`": Program(TINYGRAD.format(decorator="@TinyJit"), 40),
+    "OpenCV: resize, blur, Canny and count, 640x480": Program(OPENCV, 1),
 }
 
 
@@ -81,7 +88,8 @@ def program_rows(user):
         MALLOC_MMAP_THRESHOLD_="1000000000",
     )
     yield "On PoCL", "µs a step", "Under gpushim", "In CPU time"
-    for name, (step, repeats) in PROGRAMS.items():
+    for name, (step, repeats, python_frames) in PROGRAMS.items():
+        user.env["GPUSHIM_PYTHON"] = python_frames
         script = user.write("app.py", step + LOOP.format(repeats=repeats))
         turns = [turn for _ in range(PAIRS) for turn in turns_of_a_pair(user, script)]
         seconds = statistics.median(without["elapsed"] for without, _ in turns) / repeats

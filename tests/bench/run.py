@@ -22,7 +22,7 @@ def row(*cells):
 def heading(*cells):
     print()
     row(*cells)
-    row(*["---"] * len(cells))
+    print("|---" * len(cells) + "|")
 
 
 def show(rows):
