@@ -112,6 +112,8 @@ static bool guess(struct cursor *cursor)
                          [REGISTER_FP] = stored_at(REGISTER_FP, 0)}};
     struct stack_read *frame = &cursor->registers[REGISTER_FP];
     *frame = (struct stack_read){frame->address | READ_BY_GUESS, guessed_frame(frame->value)};
+    if (use(cursor, frame) == 0)
+        return false;
     /* A program may have carved coroutines, with guard pages, out of this stack. */
     if (cursor->readable.end == own.end)
         cursor->readable = (struct extent){0, 0};

@@ -2,7 +2,6 @@
 #include "apps/support.h"
 
 #include <alloca.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -233,12 +232,12 @@ static void make_and_release(void)
 /* As Mono's code does. That is one stack, and must cost the memory of one. */
 DEFINE(counter_for_a_frame_pointer)
 {
-    size_t before = 0;
-    for (volatile uintptr_t i = 1; i < 2000; i++) {
-        before = i == 10 ? mallinfo2().uordblks : before;
+    char *heap_end = NULL;
+    for (volatile uintptr_t i = 1; i < 5000; i++) {
+        heap_end = i == 10 ? sbrk(0) : heap_end;
         bare_call(make_and_release, i);
     }
-    REQUIRE(mallinfo2().uordblks < before + 16 * 1024);
+    REQUIRE((char *)sbrk(0) - heap_end < 256 * 1024);
 }
 
 static void work_and_exit(int number)

@@ -72,6 +72,8 @@ def event_leak(calls):
 
 # The C# program compiles on every call, which would be nearly all of its time.
 CONTAINABLE = {**POCL, "GPUSHIM_BUILD_CACHE": "on", "POCL_MAX_PTHREAD_COUNT": 1}
+# Otherwise Mono's young heap takes thousands of calls to fill, and looks like a leak until then.
+CONTAINABLE["MONO_GC_PARAMS"] = "nursery-size=256k"
 
 
 def contained_events(user):
