@@ -277,7 +277,8 @@ struct trace_containment {
     X(SHARED, "shared", "shared with another device, an extension or a command buffer") \
     X(CALLBACK, "callback", "watched by a destructor callback")                         \
     X(NO_ROOM, "no-room", "without room on the disk, or within GPUSHIM_CONTAIN_SIZE")   \
-    X(UNREADABLE, "unreadable", "not readable from the device")
+    X(UNREADABLE, "unreadable", "not readable from the device")                         \
+    X(IN_CALLBACK, "in-callback", "due to go in a callback, where the shim may not wait")
 
 enum trace_exemption {
     NOT_EXEMPT,

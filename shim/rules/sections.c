@@ -240,9 +240,10 @@ void check_choices(struct arena *arena, struct strings items, const char *choice
         char *word = arena_printf(arena, " %s ", items.items[i]);
         for (char *letter = word; *letter; letter++)
             *letter = ascii_lower(*letter);
-        if (strchr(items.items[i], ' ') || !strstr(choices, word))
-            arena_fail(arena, "\"%.60s\" is not one of:%.*s", items.items[i],
-                       (int)strlen(choices) - 1, choices);
+        bool has_space = strchr(items.items[i], ' ') != NULL;
+        if (has_space || !strstr(choices, word))
+            arena_fail(arena, "\"%.60s\" is not one of:%.*s%s", items.items[i],
+                       (int)strlen(choices) - 1, choices, has_space ? ". A list needs commas" : "");
     }
 }
 

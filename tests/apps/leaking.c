@@ -495,6 +495,19 @@ DEFINE(holds_up_the_driver)
         REQUIRE(first_word(gpu, buffers[i]) == i);
 }
 
+static void make_a_frame(cl_event event, cl_int status, void *gpu)
+{
+    (void)event, (void)status;
+    REQUIRE(NEW_BUFFER(*(struct gpu *)gpu, SMALL));
+}
+
+DEFINE(leaks_in_callbacks)
+{
+    cl_event event = new_marker(gpu.queue, 0, NULL);
+    for (volatile int i = 0; i < MANY; i++)
+        CHECK(clSetEventCallback(event, CL_COMPLETE, make_a_frame, &gpu));
+}
+
 /* `number` is the mode for dlopen(). */
 DEFINE(has_a_plugin)
 {
@@ -517,23 +530,15 @@ DEFINE(releases_twice)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(service),
-        SCENARIO(forgets_events),
-        SCENARIO(cost_of_events),
-        SCENARIO(leaks_by_retaining),
-        SCENARIO(profiled_ring),
-        SCENARIO(unfinished_events),
-        SCENARIO(unmovable),
-        SCENARIO(unknown_function),
-        SCENARIO(closes_and_forks),
-        SCENARIO(releases_twice),
-        SCENARIO(bad_disk),
-        SCENARIO(used_while_leaving),
-        SCENARIO(threads),
-        SCENARIO(holds_up_the_driver),
-        SCENARIO(has_a_plugin),
-        SCENARIO(hides_its_frames),
-        SCENARIO(profiles_and_asks_too_much),
+        SCENARIO(service),          SCENARIO(forgets_events),
+        SCENARIO(cost_of_events),   SCENARIO(leaks_by_retaining),
+        SCENARIO(profiled_ring),    SCENARIO(unfinished_events),
+        SCENARIO(unmovable),        SCENARIO(unknown_function),
+        SCENARIO(closes_and_forks), SCENARIO(releases_twice),
+        SCENARIO(bad_disk),         SCENARIO(used_while_leaving),
+        SCENARIO(threads),          SCENARIO(holds_up_the_driver),
+        SCENARIO(has_a_plugin),     SCENARIO(leaks_in_callbacks),
+        SCENARIO(hides_its_frames), SCENARIO(profiles_and_asks_too_much),
     };
     REQUIRE(count > 1);
     return run_scenario(scenarios, COUNT_OF(scenarios), arguments);

@@ -185,6 +185,11 @@ def test_what_cannot_be_moved_is_left_alone_and_named(user, is_out_of_order):
     assert "Left alone, as over host memory: 1 buffer from clCreateBuffer" in summary(user)
 
 
+def test_a_leak_in_callbacks_is_left_alone_and_named(user):
+    user.run(ON_REUSER, "leaks_in_callbacks", **BOTH)
+    assert left_alone(user.report())["in-callback"] > 300
+
+
 @pytest.mark.threads
 def test_a_use_in_the_moment_of_leaving_is_kept(user):
     assert user.run(ON_REUSER, "used_while_leaving", **BOTH).stdout == "in in in 400 35\n"
@@ -305,9 +310,11 @@ def test_watch_counts_only_what_is_on_the_device(user):
             options = "--count", 1, "--capacity", "2M", "--until", threshold
             user.shimreport("watch", *options, status=status)
         user.shimreport("watch", "--count", 1, "--prometheus", "metrics")
+        shown = user.shimreport("watch", "--count", 1).stdout
     metrics = (user.folder / "metrics").read_text()
     on_disk = total(user.report(), "buffer", "bytes")
     assert on_disk > MIB
+    assert f"Contained, of those: {on_disk // 4096} objects, 1.5 MiB" in shown
     assert re.findall(r"^gpushim_contained_bytes.* (\d+)$", metrics, re.M) == [str(on_disk)]
 
 

@@ -51,7 +51,8 @@ def test_thresholds_as_people_type_them(user):
                "objects=100", "9.5 percent full", "full within 10 minutes", "Full in 1h30m",
                "full-within=10m", "full:10min", "“full within an hour”", "full < 600"]  # fmt: skip
     not_reached = ["101K", "1M", "103 objects", "10%", "full within 1ms"]
-    with service(user, "pace=2000 leak=100 pause", GPUSHIM_MEMORY_BUDGET="1M"):
+    with service(user, "pace=2000 leak=100 pause", GPUSHIM_MEMORY_BUDGET="1M") as process:
+        assert 'not "full"' in once(user, "--until", "full", process.pid, status=2)
         for typed in reached:
             message = once(user, "--until", typed, "a.trace", status=1)
             assert (

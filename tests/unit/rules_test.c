@@ -47,6 +47,8 @@ Test(rules, a_mistake_is_named_and_costs_one_rule)
         {"[a]\nfinish", "f:2: expected \"key = value\""},
         {"[a]\nfinish =", "f:2: a value is missing"},
         {"[a]\n\nfinish = maybe", "f:3: \"maybe\" is not one of: yes no"},
+        {"[a]\ncontain = events buffers",
+         "f:2: \"events buffers\" is not one of: events buffers. A list needs commas"},
         {"[a]\nmax-work-group = -1", "f:2: \"-1\" is not a whole number"},
         {"[a]\nreplace = \"a, b", "f:2: a quote is not closed"},
         {"[a]\nreplace = \"a\" \"b\"", "f:2: a comma is missing"},

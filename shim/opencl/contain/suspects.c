@@ -84,6 +84,12 @@ static void count(const struct suspect *suspect)
 
 static bool contain_buffer(struct cl_call *call, struct proxy *proxy, uint64_t until_ns)
 {
+    /* Moving a buffer waits for the driver, which may be waiting for this callback. */
+    if (capture_is_in_callback()) {
+        proxy_exempt(proxy, EXEMPT_IN_CALLBACK);
+        proxy_unpin(proxy);
+        return false;
+    }
     uint64_t last_command;
     bool is_idle;
     while (!(is_idle = proxy_is_idle(proxy, &last_command)) && clock_ns() < until_ns)
@@ -102,9 +108,7 @@ static bool contain_buffer(struct cl_call *call, struct proxy *proxy, uint64_t u
 static size_t sweep(struct cl_call *call, struct suspect *suspect, uint64_t age, size_t tries,
                     uint64_t until_ns)
 {
-    /* Moving a buffer waits for the driver, which may be waiting for this callback. */
-    if (suspect->library != call->base.binding->library || locks_are_held() ||
-        (suspect->kind == KIND_BUFFER && capture_is_in_callback()))
+    if (suspect->library != call->base.binding->library || locks_are_held())
         return 0;
     size_t contained = 0;
     for (struct proxy *proxy; tries-- > 0 && (proxy = proxy_pin_oldest(suspect, age));) {

@@ -2,6 +2,8 @@
 
 #include "base/typed.h"
 #include "shimreport/commands/times.h"
+#include "shimreport/commands/watched.h"
+#include "shimreport/read/live.h"
 
 enum {
     MOST_WORDS = 8
@@ -76,6 +78,12 @@ bool threshold_read(const char *text, struct threshold *threshold)
            threshold->amount > 0;
 }
 
+static bool names_a_trace(const char *word)
+{
+    g_autofree char *trace = watched_pid(word) ? live_trace_of(watched_pid(word)) : NULL;
+    return trace || g_file_test(word, G_FILE_TEST_EXISTS);
+}
+
 /* The most words, from the first, that make a threshold. It is 1 if none do. */
 static int words_in_threshold(const char *first, char **rest)
 {
@@ -84,7 +92,7 @@ static int words_in_threshold(const char *first, char **rest)
     for (int i = 0; i < MOST_WORDS && rest[i] && rest[i][0] != '-'; i++) {
         struct threshold ignored;
         g_string_append_printf(text, " %s", rest[i]);
-        if (g_file_test(rest[i], G_FILE_TEST_EXISTS))
+        if (names_a_trace(rest[i]))
             break;
         if (threshold_read(text->str, &ignored))
             most = i + 2;

@@ -75,6 +75,12 @@ void render_watch(const struct report *first, const struct report *now, const GP
                         format_bytes(pool, process->bytes),
                         format_count(pool, process->launches, "launch", "launches"),
                         format_count(pool, process->failures, "failure", "failures")));
+        if (process->contained_objects > 0)
+            terminal_paragraph(
+                &terminal, STYLE_PLAIN, "  ",
+                pool_printf(pool, "Contained, of those: %s, %s.",
+                            format_count(pool, process->contained_objects, "object", "objects"),
+                            format_bytes(pool, process->contained_bytes)));
         print_kernel_memory(&terminal, pool, first, process);
     }
     GPtrArray *cells = pool_list(pool);
