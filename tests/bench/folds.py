@@ -70,7 +70,7 @@ WORKER = """import os, sys, time, zlib
 os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 import cv2, lab, numpy as np, pyopencl.array as array
 image = cv2.UMat(np.random.RandomState(0).randint(0, 256, (768, 1024)).astype(np.uint8))
-own = {it.function_name: it for it in lab.build(open("own.cl").read()).all_kernels()}
+own = {name: lab.kernel(open("own.cl").read(), name) for name in ("reduce", "multiply")}
 numbers = array.to_device(lab.queue, np.arange(2**19, dtype=np.uint32))
 out = array.to_device(lab.queue, np.zeros(192 * 192, np.uint32))
 def launch(name, size, group):
