@@ -72,18 +72,24 @@ static struct strings read_items(struct arena *arena, const char *line, const ch
     return items;
 }
 
+static const char *nearest_key(const struct grammar *grammar, const char *name)
+{
+    const char *nearest = grammar->keys[0].name;
+    for (size_t i = 1; i < grammar->key_count; i++) {
+        if (edit_distance(name, grammar->keys[i].name) < edit_distance(name, nearest))
+            nearest = grammar->keys[i].name;
+    }
+    return nearest;
+}
+
 static size_t find_key(struct arena *arena, const struct grammar *grammar, const char *name)
 {
-    size_t nearest = 0;
     for (size_t i = 0; i < grammar->key_count; i++) {
-        if (edit_distance(name, grammar->keys[i].name) <
-            edit_distance(name, grammar->keys[nearest].name))
-            nearest = i;
+        if (same_word(name, grammar->keys[i].name))
+            return i;
     }
-    if (edit_distance(name, grammar->keys[nearest].name) != 0)
-        arena_fail(arena, "there is no key \"%.60s\"; did you mean %s?", name,
-                   grammar->keys[nearest].name);
-    return nearest;
+    arena_fail(arena, "there is no key \"%.60s\"; did you mean %s?", name,
+               nearest_key(grammar, name));
 }
 
 static void read_assignment(struct parser *parser, const char *line)
