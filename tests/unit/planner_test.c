@@ -41,7 +41,7 @@ static void ask_for(size_t global, size_t local)
 /* Groups of 1024, where 200 are allowed. */
 static void set_up(void)
 {
-    tool_answer = "folded\n" FOLD_ENDING;
+    tool_answer = FOLD_FORMAT FOLD_ENDING;
     context = (struct plan_context){
         &arena,
         .limits = {1024, 200, {1024, 1024, 1024}, {0}},
@@ -169,6 +169,16 @@ Test(planner, line_numbers_need_a_compiler_that_counts_as_clang_does)
     cr_expect_str_eq(outcome_for(K("*o = __LINE__;")), "resize");
     probe_answer = " gpushim_took_5_6 ";
     cr_expect_str_eq(outcome_for(K("barrier(1); *o = __LINE__;")), "fold");
+}
+
+Test(planner, the_first_releases_tool_is_trusted_only_where_its_files_are)
+{
+    tool_answer = "folded\n" FOLD_ENDING;
+    probe_answer = " gpushim_took_5_6 ";
+    cr_expect_str_eq(
+        outcome_for(K("barrier(1); *o = __LINE__;")),
+        "it uses barrier, and an earlier release folded it, which may get __LINE__ wrong");
+    cr_expect_str_eq(outcome_for(K("barrier(1); *o = 1;")), "fold");
 }
 
 Test(planner, a_condition_on_a_position_is_trusted_only_if_the_probe_had_it)
