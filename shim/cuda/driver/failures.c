@@ -64,6 +64,9 @@ static void add_facts(struct cuda_call *call, int status)
         add_versions(call, status);
     if (is_about_code || status == GPU_NOT_SUPPORTED || status == GPU_UNKNOWN)
         add_capability(call);
+    /* The advice goes by its name, and nothing may have been allocated on it yet. */
+    if (status == GPU_NOT_SUPPORTED)
+        cuda_record_device(call, cuda_place(call).device);
     if (status == GPU_OUT_OF_MEMORY &&
         DRIVER(call, cuDeviceTotalMem_v2, &memory, cuda_place(call).device) == GPU_SUCCESS)
         text_printf(&call->facts, "device_memory=%zu\n", memory);
