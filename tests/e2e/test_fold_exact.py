@@ -26,9 +26,9 @@ def strategies(user):
 BEYOND_RUSTICL = {"alignment", "declarators", "hidden_types"}
 # Unrepaired, these drivers disagree with the others. Repaired, they must agree.
 WRONG_UNREPAIRED = {
-    "pocl": "rounds_that_differ",
-    "intel": "struct_copied_last",
-    "rusticl": "unmarked_reads",
+    "pocl": ["rounds_that_differ", "counter_outlives_loop"],
+    "intel": ["struct_copied_last"],
+    "rusticl": ["unmarked_reads"],
 }
 PACKED = "types_with_variables"
 
@@ -41,7 +41,7 @@ def test_hard_kernels(user, driver):
     assert driver.complaints() == ""
     if driver.name in WRONG_UNREPAIRED:
         oclgrind = Driver("oclgrind", user).unrestricted()
-        reference |= results(user, WRONG_UNREPAIRED[driver.name], **oclgrind)
+        reference |= results(user, *WRONG_UNREPAIRED[driver.name], **oclgrind)
     assert results(user, *names, **driver.limited(20)) == reference
     assert driver.complaints() == ""
     assert strategies(user) == {name: KERNELS[name][0] for name in names}

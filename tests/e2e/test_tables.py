@@ -128,10 +128,17 @@ def test_the_exports_are_the_cuda_drivers_but_for_those_left_out():
 def test_the_hip_exports_are_the_real_librarys():
     hip = subprocess.check_output(["cc", "-print-file-name=libamdhip64.so.5"], text=True).strip()
     ours = {name for name in exported(SHIM) if "hip" in name}
+    # Debian's library is ROCm 5.2's, which lacks these.
     newer = (
-        r"\w+_spt|hip(\w+SurfaceObject|\w*GraphAddMem\w+|Ext(GetLastError|HostAlloc)|GetFuncBySymbol"
-        r"|GetProcAddress|GraphInstantiateWithParams|\w*ModuleLaunch\w+|Memcpy(AtoH|HtoA)Async"
-        r"|StreamBeginCaptureToGraph|UserObjectCreate)"
+        r"\w+(_spt|R0600)|hip(\w+SurfaceObject|\w*UserObject\w*|\w*ModuleLaunch\w+|Array\w*Get\w+"
+        r"|Ext(GetLastError|HostAlloc|ernalMemoryGetMappedMipmappedArray)"
+        r"|Get(FuncBySymbol|ProcAddress)|Device(\w*GraphMem\w+|SetLimit)|SetValidDevices"
+        r"|DrvGraph\w+|Graph(AddMem(Alloc|Free)Node|AddExternalSemaphores\w+|AddNode|Upload"
+        r"|DebugDotPrint|ExecGetFlags|InstantiateWithParams|KernelNode\w+Attributes?"
+        r"|Node[GS]etEnabled|(Exec)?NodeSetParams)"
+        r"|(Drv)?Launch(HostFunc|KernelExC?)|LibraryLoad\w+|LinkCreate|ModuleLoadFatBinary"
+        r"|Memcpy(Ato[AD]|DtoA|2DArrayToArray|(AtoH|HtoA|(3D)?Batch)Async)|PointerSetAttribute"
+        r"|Stream(BatchMemOp|BeginCaptureToGraph|GetDevice))"
     )
     assert len(ours & exported(hip)) > 250
     assert {name for name in ours - exported(hip) if not re.fullmatch(newer, name)} == set()
