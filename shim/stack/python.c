@@ -123,7 +123,7 @@ struct python_cursor python_frames(struct code_cache *codes)
     const struct interpreter *python = interpreter;
     const char *thread = python && python->is_initialised() ? python->this_thread() : NULL;
     if (!thread)
-        return (struct python_cursor){NULL};
+        return (struct python_cursor){0};
     int minor = python->layout->minor;
     const char *frame = pointer_at(thread, python->layout->thread_frame);
     if (frame && (minor == 11 || minor == 12))

@@ -19,8 +19,8 @@ enum {
 
 struct old_event {
     cl_event handle;
-    cl_command_type type;
     cl_command_queue queue;
+    cl_command_type type;
     cl_uint references;
 };
 

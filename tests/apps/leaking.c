@@ -18,7 +18,8 @@ static const char adding[] = "kernel void add(global uint *data, ulong amount)"
 
 static size_t frame_size(void)
 {
-    return getenv("FRAME") ? strtoul(getenv("FRAME"), NULL, 10) : SMALL;
+    const char *size = getenv("FRAME");
+    return size ? strtoul(size, NULL, 10) : SMALL;
 }
 
 /* NULL if the device is full. */
@@ -93,6 +94,7 @@ DEFINE(service)
         if (getenv("FIXED"))
             CHECK(clReleaseMemObject(frames[old]));
     }
+    free(frames);
     print_and_stay(digest);
 }
 
@@ -218,6 +220,7 @@ DEFINE(profiled_ring)
         *place = new_marker(queue, 0, NULL);
         CHECK(clFinish(queue));
     }
+    free(ring);
     printf("%d\n", lost);
 }
 
@@ -498,6 +501,7 @@ DEFINE(holds_up_the_driver)
 static void make_a_frame(cl_event event, cl_int status, void *gpu)
 {
     (void)event, (void)status;
+    CHECK(clReleaseMemObject(NEW_BUFFER(*(struct gpu *)gpu, SMALL)));
     REQUIRE(NEW_BUFFER(*(struct gpu *)gpu, SMALL));
 }
 

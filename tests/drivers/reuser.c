@@ -140,8 +140,8 @@ static bool charge(struct object *buffer)
     const char *limit = getenv("REUSER_MEMORY");
     if (buffer->is_charged || buffer->parent->kind == BUFFER)
         return true;
-    buffer->is_charged =
-        (allocated += buffer->size) <= (limit ? strtoul(limit, NULL, 10) : SIZE_MAX);
+    size_t total = allocated += buffer->size;
+    buffer->is_charged = total <= (limit ? strtoul(limit, NULL, 10) : SIZE_MAX);
     allocated -= buffer->is_charged ? 0 : buffer->size;
     return buffer->is_charged;
 }

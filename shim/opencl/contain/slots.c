@@ -96,10 +96,15 @@ static bool expand(struct page *page)
 
 static void collapse_if_uniform(struct page *page)
 {
-    if (page->contained < PAGE_SLOTS ||
-        memcmp(page->slots, page->slots + 1, (PAGE_SLOTS - 1) * sizeof(struct slot)) != 0)
+    if (page->contained < PAGE_SLOTS)
         return;
-    page->each = page->slots[0];
+    struct slot first = page->slots[0];
+    for (const struct slot *slot = page->slots; slot < page->slots + PAGE_SLOTS; slot++) {
+        if (slot->references != first.references || slot->traits != first.traits ||
+            slot->queue != first.queue)
+            return;
+    }
+    page->each = first;
     free(page->slots);
     page->slots = NULL;
     own_memory_add(-(int64_t)(PAGE_SLOTS * sizeof(struct slot)));
