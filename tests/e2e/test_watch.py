@@ -28,7 +28,8 @@ def advance(process):
 
 @contextmanager
 def watcher(user, *arguments):
-    command = [str(word) for word in (SHIMREPORT, "watch", "-n", "0.02", *arguments)]
+    """It ends by itself after a minute or more, so a line that never comes fails the test."""
+    command = [str(word) for word in (SHIMREPORT, "watch", "-n", 0.02, "-c", 3000, *arguments)]
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, env=user.env, cwd=user.folder, **streams) as process:
         try:
@@ -122,6 +123,14 @@ def test_a_trace_that_comes_later_and_a_process_that_ends(user):
         wait_for(watch, "has ended")
         assert watch.wait() == 0
     assert "has ended" in once(user, "--until=1K", "later", "--", "false", status=0)
+
+
+def test_names_are_cut_before_figures(user):
+    with service(user, "pause leak=10 pause") as process, watcher(user) as watch:
+        wait_for(watch, "a second")
+        advance(process)
+        row = next(line for line in watch.stdout if "+10 (+10 KiB)" in line)
+        assert row.startswith("  10 buffers (10 KiB)") and len(row.rstrip()) <= 80
 
 
 def test_a_service_is_followed_through_its_restarts(user):

@@ -179,7 +179,7 @@ static void print_leaks(struct view *view, const char *heading, const GPtrArray 
         ADD_ROW(cells, format_held(view->pool, leak), growths[leak->growth], leak->call,
                 format_place(view->pool, leak->stack));
     }
-    print_table(view, heading, "\1llw", cells, leaks->len);
+    print_table(view, heading, "fllw", cells, leaks->len);
 }
 
 static void print_log(struct view *view, const struct error *error)
@@ -208,7 +208,7 @@ static void print_errors(struct view *view, const char *heading, const GPtrArray
                 error->name ? error->name : pool_printf(view->pool, "%d", (int)error->code),
                 format_place(view->pool, error->stack));
     }
-    print_table(view, heading, "\1llw", cells, errors->len);
+    print_table(view, heading, "rllw", cells, errors->len);
     for (size_t i = 0; i < shown; i++) {
         if (((const struct error *)errors->pdata[i])->detail)
             print_log(view, errors->pdata[i]);

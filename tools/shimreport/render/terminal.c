@@ -85,19 +85,20 @@ void terminal_paragraph(const struct terminal *terminal, enum style style, const
     } while (*rest);
 }
 
-/* The widest column gives way first. */
-static void narrow_to_fit(size_t *widths, size_t columns, size_t room)
+/* Of the columns whose letter is among `yielding`, the widest gives way first. */
+static void narrow_to_fit(size_t *widths, const char *layout, const char *yielding, size_t room)
 {
     for (;;) {
         size_t total = 0;
-        size_t widest = 0;
-        for (size_t i = 0; i < columns; i++) {
+        size_t *widest = NULL;
+        for (size_t i = 0; layout[i]; i++) {
             total += 2 + widths[i];
-            widest = widths[i] > widths[widest] ? i : widest;
+            if (strchr(yielding, layout[i]) && (!widest || widths[i] > *widest))
+                widest = &widths[i];
         }
-        if (total <= room || widths[widest] <= NARROWEST_COLUMN)
+        if (total <= room || !widest || *widest <= NARROWEST_COLUMN)
             return;
-        widths[widest] = MIN(widths[widest] - 1, room);
+        *widest = MIN(*widest - 1, room);
     }
 }
 
@@ -139,7 +140,9 @@ void terminal_table(const struct terminal *terminal, const char *layout, const G
         g_ptr_array_add(safe, terminal_defuse(cells->pdata[i]));
         widths[i % columns] = MAX(widths[i % columns], width_of(safe->pdata[i]));
     }
-    narrow_to_fit(widths, columns, terminal->width);
+    /* A name can be known by its two ends, and a figure cannot. */
+    narrow_to_fit(widths, layout, "lw", terminal->width);
+    narrow_to_fit(widths, layout, "fr", terminal->width);
     for (size_t first = 0; first + columns <= safe->len; first += columns) {
         g_autoptr(GString) line = g_string_new(NULL);
         const char *last = safe->pdata[first + columns - 1];

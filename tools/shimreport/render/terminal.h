@@ -31,8 +31,9 @@ void terminal_paragraph(const struct terminal *terminal, enum style style, const
 void terminal_line(const struct terminal *terminal, enum style style, const char *lead,
                    const char *text);
 /*
- * `layout` has an 'l' or 'r' for each column, or 'w' for a last one that wraps instead of being
- * cut. `cells` are strings, row by row, with the headings first.
+ * `layout` has a letter for each column: 'l' for names, 'r' for figures on the right, 'f' for
+ * figures on the left, or 'w' for a last one that wraps instead of being cut. `cells` are strings,
+ * row by row, with the headings first.
  */
 void terminal_table(const struct terminal *terminal, const char *layout, const GPtrArray *cells);
 

@@ -91,7 +91,7 @@ void render_watch(const struct report *first, const struct report *now, const GP
                 format_change(pool, g_hash_table_lookup(changes, site)), format_rate(pool, site),
                 site->call, format_place(pool, site->stack));
     }
-    terminal_table(&terminal, "lrrll", cells);
+    terminal_table(&terminal, "frrll", cells);
     FOR_EACH (const char, warning, now->warnings)
         terminal_paragraph(&terminal, STYLE_YELLOW, "Warning: ", warning);
     fflush(stdout);
