@@ -39,6 +39,8 @@ struct object {
     cl_ulong number; /* flags, a command's type, or a kernel's amount */
     size_t size;
     char *data;
+    pthread_mutex_t
+        data_lock; /* containment may read what is being written, and then discards it */
     _Atomic bool is_charged;
     struct {
         memory_callback function;
@@ -278,12 +280,19 @@ cl_int clSetMemObjectDestructorCallback(cl_mem handle, memory_callback callback,
     return CL_SUCCESS;
 }
 
+static void transfer(struct object *buffer, void *to, const void *from, size_t size)
+{
+    pthread_mutex_lock(&buffer->data_lock);
+    memcpy(to, from, size);
+    pthread_mutex_unlock(&buffer->data_lock);
+}
+
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, UNUSED cl_bool blocking,
                            size_t offset, size_t size, void *to, WAITS)
 {
     if (as(BUFFER, buffer)->number & CL_MEM_HOST_NO_ACCESS)
         return CL_INVALID_OPERATION;
-    memcpy(to, as(BUFFER, buffer)->data + offset, size);
+    transfer(as(BUFFER, buffer), to, as(BUFFER, buffer)->data + offset, size);
     let_the_program_in();
     return command(queue, CL_COMMAND_READ_BUFFER, buffer, count, list, event);
 }
@@ -293,14 +302,15 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, UNUSED cl_boo
 {
     cl_int status = command(queue, CL_COMMAND_WRITE_BUFFER, buffer, count, list, event);
     if (status == CL_SUCCESS)
-        memcpy(as(BUFFER, buffer)->data + offset, from, size);
+        transfer(as(BUFFER, buffer), as(BUFFER, buffer)->data + offset, from, size);
     return status;
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
                            size_t to_offset, size_t size, WAITS)
 {
-    memcpy(as(BUFFER, to)->data + to_offset, as(BUFFER, from)->data + from_offset, size);
+    struct object *source = as(BUFFER, from);
+    transfer(source, as(BUFFER, to)->data + to_offset, source->data + from_offset, size);
     return command(queue, CL_COMMAND_COPY_BUFFER, to, count, list, event);
 }
 

@@ -18,6 +18,12 @@ def total(report, kind, field):
     return sum(site[field] for site in report["containment"]["sites"] if site["kind"] == kind)
 
 
+@pytest.fixture(autouse=True)
+def leak_check_that_sees_packed_pointers(user):
+    """A slot has 12 bytes, so the pointer in every second one is not aligned."""
+    user.env["LSAN_OPTIONS"] = "use_unaligned=1"
+
+
 def left_alone(report):
     return {
         why: count

@@ -130,6 +130,7 @@ def test_a_dependency_in_an_unusual_place(board):
     board.assert_cured("it needs libGAL.so", "--libraries", needed.parent)
 
 
+@pytest.mark.unsanitized  # the cure is a preload, which would come before the sanitizer
 @pytest.mark.parametrize("has_spaces", [True, False])
 def test_a_dependency_that_the_driver_does_not_name(board, has_spaces):
     user = board.user.write("user.c", "extern int acme_table; int *used = &acme_table;")
@@ -184,6 +185,7 @@ def test_a_driver_for_android(board):
     assert board.problem("built for Android or for another C library than glibc") is None
 
 
+@pytest.mark.unsanitized  # the cure is a preload, which would come before the sanitizer
 @pytest.mark.parametrize("name", ["libvendor.so", "libOpenCL.so.1"])
 def test_a_driver_that_calls_a_function_of_a_library_that_it_does_not_name(board, name):
     board.register(driver_that_calls(board, "acme_connect", board.searched / name))

@@ -249,12 +249,15 @@ def test_a_library_that_a_layer_cannot_see_stops_the_all_clear(user, library):
     assert ALL_CLEAR in user.shimreport().stdout
 
 
-@pytest.mark.parametrize("scenario", ["exits", "skips_handlers"])
+@pytest.mark.parametrize(
+    "scenario", ["exits", pytest.param("skips_handlers", marks=pytest.mark.unsanitized)]
+)
 def test_the_exit_status_is_recorded(user, loader, scenario):
     user.run(APPS / "outcomes", scenario, 7, status=7, **LAYERED)
     assert "status 7" in unwrapped(user.shimreport().stdout)
 
 
+@pytest.mark.unsanitized  # the sanitizers hook _exit() themselves
 def test_an_end_that_a_layer_cannot_check_stops_the_all_clear(user):
     user.run(APPS / "outcomes", "skips_handlers", 0)
     assert ALL_CLEAR in user.shimreport().stdout
