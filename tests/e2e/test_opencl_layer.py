@@ -92,6 +92,15 @@ def test_the_coral_case_with_no_preload(user, loader):
     assert_cured(user, user.run(*NORMALIZE, shim=False, OPENCL_LAYERS="libgpushim.so"))
 
 
+@pytest.mark.unsanitized
+def test_run_finds_a_layer_that_is_not_installed(user):
+    use_loader(user, DEBIANS)
+    user.env["OPENCL_LAYERS"] = SHIM.name
+    command = ("env", "-u", "LD_PRELOAD", APPS / "leaky")
+    report = user.shimreport("run", "--fail-on", "leaks", "--", *command, status=1).stdout
+    assert "process_frame" in report
+
+
 @EACH_WAY
 def test_a_leak_has_the_programs_line(user, loader, way):
     user.run(APPS / "leaky", **WAYS[way])

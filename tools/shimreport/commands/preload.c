@@ -74,6 +74,21 @@ static void add_folders(const GPtrArray *chosen, bool for_glibc)
     }
 }
 
+/* An ICD Loader would not find a shim that is not installed, and would say nothing. */
+static void complete_layer_name(const char *path)
+{
+    g_auto(GStrv) layers = g_strsplit(g_getenv("OPENCL_LAYERS") ?: "", ":", 0);
+    for (char **layer = layers; *layer; layer++) {
+        if (strcmp(*layer, SHIM) != 0)
+            continue;
+        g_free(*layer);
+        *layer = g_strdup(path);
+    }
+    g_autofree char *list = g_strjoinv(":", layers);
+    if (*list)
+        g_setenv("OPENCL_LAYERS", list, TRUE);
+}
+
 /* With no shim at all, the dynamic linker looks where it always does. */
 static void preload(const GPtrArray *chosen)
 {
@@ -81,6 +96,7 @@ static void preload(const GPtrArray *chosen)
     /* LD_PRELOAD splits at spaces, but LD_LIBRARY_PATH does not. */
     if (only && !strchr(only->path, ' ')) {
         append_to_variable("LD_PRELOAD", only->path);
+        complete_layer_name(only->path);
         return;
     }
     add_folders(chosen, true);
