@@ -16,6 +16,7 @@ from setups import (
     assert_group_is_cured,
     for_another_architecture,
     problems_in,
+    says,
 )
 
 pytestmark = pytest.mark.engine("oclgrind")
@@ -77,6 +78,12 @@ def test_a_path_that_a_terminal_cannot_show(board):
 
 def test_an_icd_file_from_windows(board):
     board.register(board.driver(board.sdk / "libvendor.so"), ending=b"\r\n")
+    board.assert_cured("has more than the driver's name")
+
+
+def test_an_icd_file_from_powershell(board):
+    driver = board.driver(board.user.folder / "libvendor.so")
+    (board.vendors / "vendor.icd").write_text(f"{driver}\r\n", encoding="utf-16")
     board.assert_cured("has more than the driver's name")
 
 
@@ -199,6 +206,63 @@ def test_one_driver_that_crashes_stops_the_others(board):
     stale = driver_that_calls(board, "abort", board.sdk / "libstale.so")
     (board.vendors / "stale.icd").write_text(f"{stale}\n")
     board.assert_cured(f"{stale} crashed (Aborted) as it started")
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_driver_that_crashes_is_not_put_to_use(board, is_named):
+    driver = driver_that_calls(board, "abort", board.searched / "libstale.so")
+    if is_named:
+        board.register(board.sdk / driver.name)
+    problems = problems_in(board.examine())
+    assert any(says(words, driver.name) for words, _ in problems)
+    assert not any(driver.name in (cure or "") for _, cure in problems)
+
+
+def test_a_namesake_that_is_no_driver_is_not_offered(board):
+    board.dependency(board.searched / "libvendor.so")
+    board.register(board.sdk / "libvendor.so")
+    board.problem("Install that driver, or stop naming it")
+
+
+def test_a_driver_for_another_c_library_is_neither_offered_nor_set_aside(board):
+    bionic = board.dependency(board.user.folder / "libc.so")
+    board.driver(board.top / "android/libvendor.so", needs=bionic)
+    board.register(Path("libvendor.so"))
+    assert board.problem("built for Android", "--libraries", board.top) is None
+    board.driver(board.searched / "libnative.so")
+    assert board.problem("has no ICD file", "--libraries", board.top).endswith("/native.icd'")
+
+
+def test_a_dependency_for_another_c_library_is_not_offered(board):
+    bionic = board.dependency(board.user.folder / "libc.so")
+    needed = board.dependency(board.user.folder / "libGAL.so")
+    board.link(board.sdk / "libGAL.so", "-Wl,--no-as-needed", bionic)
+    board.register(board.driver(board.sdk / "libvendor.so", needs=needed))
+    assert board.problem("is for Android or another C library").startswith("find ")
+    board.assert_cured(f"which is at {needed}", "--libraries", needed.parent)
+
+
+def test_a_dependency_beside_the_c_library_of_an_sdk(board):
+    needed = board.dependency(board.sdk / "libGAL.so")
+    board.dependency(board.sdk / "libc.so.6")
+    board.register(board.driver(board.sdk / "libvendor.so", needs=needed))
+    board.assert_cured(f"it needs libGAL.so, which is at {needed}")
+
+
+def test_an_icd_file_with_a_relative_path(board):
+    board.driver(board.user.folder / "libvendor.so")
+    board.register(Path("../" + board.user.folder.name) / "libvendor.so")
+    (cure,) = (cure for words, cure in problems_in(board.examine()) if "relative path" in words)
+    assert FOUND_LIMIT in board.examine(after=f"{cure} && cd /")
+
+
+@pytest.mark.unsanitized  # the shim would come before the sanitizer
+def test_a_shim_that_cannot_be_kept_out_is_not_taken_for_the_driver(board):
+    board.register(board.driver(board.sdk / "libvendor.so"))
+    shutil.copy(BUILD / "libgpushim.so", board.user.folder / "renamed.so")
+    output = board.examine(after="export LD_PRELOAD=./renamed.so")
+    assert "No OpenCL driver was checked" in unwrapped(output) and "simboard:" not in output
+    assert not list(board.user.folder.glob("*.trace"))
 
 
 def test_a_driver_that_was_cut_short_is_not_blamed_on_the_icd_loader(board):

@@ -93,6 +93,12 @@ static const char *put_first(struct checkup *checkup, const char *variable, cons
                        old && *old ? pool_printf(checkup->pool, ":\"$%s\"", variable) : "");
 }
 
+const char *private_library_folder(struct checkup *checkup)
+{
+    return pool_keep(checkup->pool, g_build_filename(g_get_home_dir(), ".local/lib/opencl", NULL),
+                     g_free);
+}
+
 const char *cure_search(struct checkup *checkup, const char *folder)
 {
     return put_first(checkup, "LD_LIBRARY_PATH", path_word(checkup, folder));

@@ -18,6 +18,8 @@ const char *cure_set_aside(struct checkup *checkup, const char *path);
 /* Opens a file or folder to all users, or else the first folder that bars the way to it. */
 const char *cure_make_readable(struct checkup *checkup, const char *path);
 const char *cure_join_group(struct checkup *checkup, const char *user, const char *group);
+/* Where the user's own links go. */
+const char *private_library_folder(struct checkup *checkup);
 /* Puts a folder first in LD_LIBRARY_PATH. */
 const char *cure_search(struct checkup *checkup, const char *folder);
 /* Puts a library first in LD_PRELOAD. */

@@ -19,6 +19,17 @@ static char *library_in(const char *contents)
     return g_strdup("");
 }
 
+/* PowerShell writes UTF-16, in which a plain name has a NUL after each byte. */
+static char *library_in_utf16(const struct text *contents)
+{
+    if (!starts_with(text_string(contents), "\xff\xfe"))
+        return NULL;
+    g_autoptr(GString) narrow = g_string_new(NULL);
+    for (size_t i = 2; i < contents->length; i += 2)
+        g_string_append_c(narrow, contents->data[i]);
+    return library_in(narrow->str);
+}
+
 static void add_file(struct pool *pool, GPtrArray *icds, const char *path)
 {
     SCOPED_TEXT(contents);
@@ -26,7 +37,7 @@ static void add_file(struct pool *pool, GPtrArray *icds, const char *path)
     icd->error = file_read(path, &contents, NULL) ? 0 : errno;
     icd->file = pool_keep(pool, g_strdup(path), g_free);
     const char *text = text_string(&contents);
-    icd->library = pool_keep(pool, library_in(text), g_free);
+    icd->library = pool_keep(pool, library_in_utf16(&contents) ?: library_in(text), g_free);
     icd->is_untidy =
         !starts_with(text, icd->library) || strcspn(text, "\n") != strlen(icd->library);
     g_ptr_array_add(icds, icd);

@@ -147,6 +147,26 @@ bool library_needs_other_libc(struct checkup *checkup, const char *path)
            needed != abi_of_file(checkup->prober).c_library;
 }
 
+bool library_suits(struct checkup *checkup, const char *path)
+{
+    return !library_foreign_architecture(checkup, path) && !library_needs_other_libc(checkup, path);
+}
+
+bool folder_hides_system_library(struct checkup *checkup, const char *folder)
+{
+    glob_t found;
+    if (!file_find(folder, "*.so*", &found))
+        return false;
+    bool hides = false;
+    for (size_t i = 0; i < found.gl_pathc && !hides; i++) {
+        const char *path = found.gl_pathv[i];
+        g_autofree char *own = g_build_filename(checkup->system_folder, base_name(path), NULL);
+        hides = g_file_test(own, G_FILE_TEST_EXISTS) && !is_same_file(own, path);
+    }
+    globfree(&found);
+    return hides;
+}
+
 const char *library_called(struct checkup *checkup, const char *name)
 {
     const char *best = NULL;
@@ -157,7 +177,7 @@ const char *library_called(struct checkup *checkup, const char *name)
         if ((*rest && *rest != '.') || rest[strspn(rest, ".0123456789")] ||
             !(elf_file_read(checkup->pool, path).architecture || is_closed(path)))
             continue;
-        int rank = (library_foreign_architecture(checkup, path) ? 1 : 3) + !*rest;
+        int rank = (library_suits(checkup, path) ? 3 : 1) + !*rest;
         if (rank > best_rank) {
             best = path;
             best_rank = rank;
@@ -169,9 +189,7 @@ const char *library_called(struct checkup *checkup, const char *name)
 const char *library_exporting(struct checkup *checkup, const char *symbol)
 {
     FOR_EACH (char, path, library_files(checkup)) {
-        if (elf_file_exports(path, SYMBOLS(symbol)) &&
-            !library_foreign_architecture(checkup, path) &&
-            !library_needs_other_libc(checkup, path))
+        if (elf_file_exports(path, SYMBOLS(symbol)) && library_suits(checkup, path))
             return path;
     }
     return NULL;
@@ -192,8 +210,14 @@ bool is_icd_loader(const char *path)
                   strlen(sign));
 }
 
+bool is_shim(const char *path)
+{
+    return elf_file_exports(path, SYMBOLS("dlsym")) &&
+           elf_file_exports(path, SYMBOLS("clGetPlatformIDs"));
+}
+
 bool is_opencl_driver(const char *path)
 {
     return elf_file_exports(path, SYMBOLS("clGetPlatformIDs", "clGetExtensionFunctionAddress")) &&
-           !elf_file_exports(path, SYMBOLS("dlsym")) && !is_icd_loader(path);
+           !is_shim(path) && !is_icd_loader(path);
 }

@@ -14,8 +14,13 @@ void library_files_add_near(struct checkup *checkup, const char *library);
 const char *library_foreign_architecture(struct checkup *checkup, const char *path);
 /* Whether it needs another C library than the probes do. */
 bool library_needs_other_libc(struct checkup *checkup, const char *path);
+/* Whether it is for the probes' architecture and C library. */
+bool library_suits(struct checkup *checkup, const char *path);
+/* Whether the folder, put in LD_LIBRARY_PATH, would give programs another copy of such a library.
+ */
+bool folder_hides_system_library(struct checkup *checkup, const char *folder);
 /* A library or a closed file called `name`, or `name` and more version numbers. It is for another
- * architecture only if there is no other. NULL if there is none. */
+ * system only if there is no other. NULL if there is none. */
 const char *library_called(struct checkup *checkup, const char *name);
 /* One for this system that exports the symbol, or NULL. */
 const char *library_exporting(struct checkup *checkup, const char *symbol);
@@ -29,5 +34,6 @@ bool is_new_file(struct pool *pool, GHashTable *seen, const char *path);
  */
 bool has_icd_entry(const char *path);
 bool is_icd_loader(const char *path);
+bool is_shim(const char *path);
 /* Whether it offers OpenCL, and is neither an ICD Loader nor the shim. */
 bool is_opencl_driver(const char *path);

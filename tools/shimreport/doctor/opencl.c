@@ -1,6 +1,7 @@
 /* Judges what the probes report of the OpenCL devices. */
 #include "formats/opencl_types.h"
 #include "rules/sections.h"
+#include "shimreport/doctor/libraries.h"
 #include "shimreport/doctor/opencl_setup.h"
 #include "shimreport/doctor/profile.h"
 #include "shimreport/format.h"
@@ -166,6 +167,16 @@ static void check_device(struct checkup *checkup, const struct listed_device *de
 void check_opencl(struct checkup *checkup)
 {
     struct probe_result listing = PROBE(checkup, "platforms");
+    /* It would be taken for the OpenCL library, and its rules for the driver's answers. */
+    if (is_shim(probe_text(listing, "library"))) {
+        checkup_problem(
+            checkup,
+            "No OpenCL driver was checked, since the shim, %s, is loaded into the "
+            "probes. Take it out of LD_PRELOAD or /etc/ld.so.preload while doctor runs.",
+            probe_text(listing, "library"));
+        checkup->device_count += probe_number(listing, "devices");
+        return;
+    }
     GPtrArray *devices = pool_list(checkup->pool);
     bool has_gpu = false;
     while (devices->len < probe_number(listing, "devices")) {

@@ -109,8 +109,7 @@ static void find_strays(struct setup *setup)
             continue;
         struct driver *stray = POOL_NEW(checkup->pool, struct driver);
         *stray = driver_from(checkup, path, trial);
-        if (stray->error && !library_foreign_architecture(checkup, path) &&
-            !library_needs_other_libc(checkup, path))
+        if (stray->error && library_suits(checkup, path))
             stray->is_icd = has_icd_entry(path);
         g_ptr_array_add(setup->strays, stray);
         checkup_fact(checkup, "Unused driver: %s", path);
@@ -151,7 +150,7 @@ static void advise_names(const struct setup *setup, const char *path)
         return;
     }
     /* The library that is there belongs to a package, so it is passed over and not replaced. */
-    g_autofree char *folder = g_build_filename(g_get_home_dir(), ".local/lib/opencl", NULL);
+    const char *folder = private_library_folder(checkup);
     checkup_curable(
         checkup,
         cure_both(checkup, link_usual_names(checkup, path, folder), cure_search(checkup, folder)),
@@ -196,6 +195,9 @@ static void advise_on_stray(const struct setup *setup, const struct driver *stra
     struct checkup *checkup = setup->checkup;
     if (stray->error)
         explain_unloadable(checkup, stray->path, stray->error);
+    /* In use, a driver that crashes or hangs would stop every OpenCL program. */
+    if (stray->mishap)
+        return;
     /* It may be another part of the driver in use, and lack a device for the same reason. */
     bool is_any_in_use = setup->library && (!setup->has_loader || setup->icds.chosen->len > 0);
     if (is_any_in_use && !stray->error && !stray->has_device)
@@ -212,12 +214,18 @@ static void advise_on_stray(const struct setup *setup, const struct driver *stra
     }
 }
 
+static bool is_safe_to_name(struct checkup *checkup, const char *path)
+{
+    return library_suits(checkup, path) && is_opencl_driver(path) &&
+           !PROBE(checkup, "driver", path).mishap;
+}
+
 /* A driver of the same name, or else a stray that is ready for an ICD Loader. */
 static const char *take_replacement(struct setup *setup, const char *name)
 {
     const char *namesake =
         *base_name(name) ? library_called(setup->checkup, base_name(name)) : NULL;
-    if (namesake && library_foreign_architecture(setup->checkup, namesake))
+    if (namesake && !is_safe_to_name(setup->checkup, namesake))
         namesake = NULL;
     FOR_EACH (struct driver, stray, setup->strays) {
         if (namesake ? is_same_file(namesake, stray->path) : stray->is_icd && !stray->error) {
@@ -238,7 +246,9 @@ static void explain_icd(struct setup *setup, const struct icd *icd, const char *
     const char *foreign = file ? library_foreign_architecture(checkup, file) : NULL;
     bool is_missing =
         missing_library_in(checkup, error) && !dependency_in(checkup, error, icd->library);
-    if ((file && is_closed(file)) || (!foreign && !is_missing && *icd->library)) {
+    /* Programs that have the other C library may be using this file, so it is left as it is. */
+    bool has_other_libc = file && !foreign && library_needs_other_libc(checkup, file);
+    if ((file && is_closed(file)) || has_other_libc || (!foreign && !is_missing && *icd->library)) {
         explain_unloadable(checkup, file ? file : icd->library, error);
         return;
     }
@@ -309,6 +319,14 @@ static void check_icd(struct setup *setup, const struct icd *icd)
                         "%s has more than the driver's name, such as a space, quotes or a Windows "
                         "line ending. An ICD Loader takes that as part of the name.",
                         icd->file);
+    else if (icd->file && strchr(icd->library, '/') && *icd->library != '/')
+        checkup_curable(
+            checkup,
+            cure_icd(checkup, icd,
+                     pool_keep(checkup->pool, g_canonicalize_filename(icd->library, NULL), g_free)),
+            "%s has a relative path, so only programs that start in this folder find "
+            "the driver.",
+            icd->file);
     else if (!setup->library && driver.is_icd && !driver.has_api)
         advise_loader(checkup, driver.path);
     else if (!setup->has_gpu && driver.has_api && !is_icd_loader(driver.path) &&

@@ -2,6 +2,7 @@
 
 #include "shimreport/doctor/cures.h"
 #include "shimreport/doctor/libraries.h"
+#include "shimreport/read/elf_file.h"
 #include "shimreport/shell.h"
 
 /* Each pattern has glibc's words and musl's. They are in English, as the probe sets no locale. */
@@ -77,12 +78,16 @@ static void explain_dependency(struct checkup *checkup, const char *library, con
     if (strchr(library, '/'))
         library_files_add_near(checkup, library);
     const char *found = library_called(checkup, name);
-    const char *foreign = found ? library_foreign_architecture(checkup, found) : NULL;
-    if (!found || foreign) {
+    if (!found) {
+        explain_absent(checkup, lack, name);
+        return;
+    }
+    if (!library_suits(checkup, found)) {
+        const char *foreign = library_foreign_architecture(checkup, found);
         explain_absent(checkup,
-                       found ? pool_printf(checkup->pool, "%s for %s (%s is for %s)", lack,
-                                           checkup->architecture, found, foreign)
-                             : lack,
+                       pool_printf(checkup->pool, "%s for %s (%s is for %s)", lack,
+                                   foreign ? checkup->architecture : checkup->c_library, found,
+                                   foreign ?: "Android or another C library"),
                        name);
         return;
     }
@@ -90,14 +95,18 @@ static void explain_dependency(struct checkup *checkup, const char *library, con
         explain_closed(checkup, found);
         return;
     }
-    g_autofree char *folder = g_path_get_dirname(found);
+    const char *folder = pool_keep(checkup->pool, g_path_get_dirname(found), g_free);
     /* The dynamic linker gives these characters a meaning in LD_LIBRARY_PATH. */
     if (strpbrk(folder, ":;$")) {
         checkup_curable(checkup, cure_link(checkup, found, checkup->system_folder, name),
                         "%s, which is at %s, where the dynamic linker does not look.", lack, found);
         return;
     }
-    bool has_name = strcmp(base_name(found), name) == 0;
+    /* An SDK's folder may have its own C library, with which no command would start. */
+    bool is_unsafe = folder_hides_system_library(checkup, folder);
+    if (is_unsafe)
+        folder = private_library_folder(checkup);
+    bool has_name = !is_unsafe && strcmp(base_name(found), name) == 0;
     checkup_curable(checkup,
                     cure_both(checkup, has_name ? NULL : cure_link(checkup, found, folder, name),
                               cure_search(checkup, folder)),
@@ -147,7 +156,7 @@ static const char *cure_lost_link(struct checkup *checkup, const char *error)
     library_files_add_near(checkup, stub);
     const char *target = library_called(checkup, base_name(stub));
     g_autofree char *folder = g_path_get_dirname(stub);
-    return target && !is_same_file(target, stub) && !library_foreign_architecture(checkup, target)
+    return target && !is_same_file(target, stub) && library_suits(checkup, target)
                ? cure_link(checkup, target, folder, base_name(stub))
                : NULL;
 }
@@ -171,8 +180,12 @@ void explain_unloadable(struct checkup *checkup, const char *library, const char
     } else if (library_needs_other_libc(checkup, library)) {
         checkup_problem(checkup,
                         "%s cannot be loaded: it was built for Android or for another C library "
-                        "than %s. Install the vendor's driver for this system.",
-                        library, checkup->c_library);
+                        "than %s. %s",
+                        library, checkup->c_library,
+                        abi_of_file(library).c_library == abi_of_file("/bin/sh").c_library
+                            ? "This system's own programs have that C library. If yours do too, "
+                              "use the release of gpushim for it."
+                            : "Install the vendor's driver for this system.");
     } else if (name_in(checkup, error, "version `(\\S+)' not found")) {
         checkup_problem(checkup,
                         "%s was built for a newer system: %s. Install an older build of the "

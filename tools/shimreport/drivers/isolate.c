@@ -115,6 +115,9 @@ static void become(const void *command)
     char *const *words = command;
     remove_shim_from("LD_PRELOAD", ": ");
     remove_shim_from("OPENCL_LAYERS", ":");
+    /* For a shim that has another name, or is in /etc/ld.so.preload. */
+    g_setenv("GPUSHIM_TRACE", "off", TRUE);
+    g_setenv("GPUSHIM_REPAIR", "off", TRUE);
     dup2(channel, STDOUT_FILENO);
     execv(words[0], words);
     probe_send("unstartable", "%d", errno);
