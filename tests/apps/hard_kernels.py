@@ -272,6 +272,19 @@ MINE = one + none + own + table[l % two];"""),
         SYNC; if (l > 80) return;
         MINE = a + 10 * b + 100 * c + 1000 * d + 10000 * e + 100000 * f;""",
     ),
+    "uniform_values_round_calls": ("fold", "", """
+        uint a = 1, own = l, *p = &own, sum = a + rotated(t, l + a);
+        sum += a * l, a += 2, *p += a, (a *= 3, sum = 3 * sum + rotated(t, a)), a--;
+        uint before = a, turned = rotated(t, before + l), after = a + before;
+        a += after; MINE = sum + *p + turned + after + a;"""),
+    "uniform_values_in_callees": (
+        "fold",
+        """uint early(uint k) { uint c = 1; SYNC; c += 2; if (k & 1) return c; c *= 5; return c; }
+        void add(__local uint *t) { uint c = 3; c++; t[get_local_id(0)] += c; SYNC; }""",
+        """uint sum = early(l); add(t);
+        if (get_group_id(0) + (l > 95)) add(t);
+        MINE = sum + 100 * t[MIRROR];""",
+    ),
     "counter_outlives_loop": ("fold", "", """
         uint i, sum = 0;
         for (i = 0; i < l % 5 + 1; i++) sum += i * l;
