@@ -1,5 +1,6 @@
 #include "policy/containment.h"
 
+#include "ledger/ledger.h"
 #include "policy/active_rules.h"
 #include "runtime/host.h"
 #include "runtime/log.h"
@@ -88,6 +89,25 @@ void containment_note_layer(void)
 bool containment_is_stopped(void)
 {
     return is_stopped;
+}
+
+void containment_note_host_memory(const void *handle)
+{
+    /* Far below the trace's limit, so that a mere hint never leaves it incomplete. */
+    const unsigned most_sites = 1000;
+    static _Atomic unsigned sites;
+    struct holders holders;
+    if (LOAD(containment_is_on) || !ledger_holders(handle, &holders) ||
+        LOAD(holders.sites[0]->references) < 2)
+        return;
+    trace_ref site = holders.sites[0]->head.ref;
+    struct trace_contained *record = containment_find(site);
+    if (!record && sites < most_sites) {
+        sites++;
+        record = containment_record(site);
+    }
+    if (record)
+        ADD(record->left_alone[EXEMPT_HOST_MEMORY], 1);
 }
 
 struct trace_contained *containment_find(trace_ref site)

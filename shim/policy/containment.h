@@ -18,6 +18,9 @@ void containment_note_layer(void);
 /* Whether either has turned containment off. What is contained must still be served. */
 bool containment_is_stopped(void);
 
+/* With containment off, notes a new buffer that it could not move, so that it is not suggested. */
+void containment_note_host_memory(const void *handle);
+
 /* The record of a site that makes objects. Finding it takes no lock, and may give NULL. */
 struct trace_contained *containment_find(trace_ref site);
 struct trace_contained *containment_record(trace_ref site);

@@ -4,6 +4,7 @@
 #include "opencl/driver/devices.h"
 #include "policy/active_rules.h"
 #include "policy/budget.h"
+#include "policy/containment.h"
 #include "record/checksums.h"
 #include "record/counters.h"
 #include "runtime/log.h"
@@ -148,6 +149,8 @@ static cl_mem create_buffer(const struct request *asked)
         (asked->flags & CL_MEM_USE_HOST_PTR) && ledger_holds(asked->host, FAMILY_ALLOCATION);
     ledger_add(&asked->call->base.origin,
                (struct new_object){buffer, KIND_BUFFER, .bytes = is_view_of_svm ? 0 : asked->size});
+    if (asked->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR))
+        containment_note_host_memory(buffer);
     if (asked->flags & CL_MEM_COPY_HOST_PTR)
         counter_add(COUNTER_TO_DEVICE, asked->size);
     /* Properties can import memory, whose contents must stay. */

@@ -24,6 +24,33 @@ static bool would_gain(const struct report *report, const struct site *leak)
             has_run_out(report));
 }
 
+static const char *why_in_vain(struct report *report, const struct site *leak)
+{
+    if (report->containment_obstacle)
+        return containment_why_off(report);
+    return leak->contained.left_alone[EXEMPT_HOST_MEMORY] > leak->made / 2
+               ? "they are over host memory"
+               : NULL;
+}
+
+/* The trace does not say which buffers these belong to. */
+static const char *with_doubts(struct report *report, const char *reason)
+{
+    const char *doubt = report_site_of(report, "clCreateSubBuffer")
+                            ? "makes sub-buffers, and the parent of one"
+                            : NULL;
+    FOR_EACH (const struct site, leak, report->leaks) {
+        if (leak->growth == GROWTH_STEADY && leak->kind == KIND_MAPPING)
+            doubt = "leaks mappings, and a buffer that is mapped";
+        else if (leak->growth == GROWTH_STEADY && leak->kind == KIND_KERNEL)
+            doubt = "leaks kernels, and a buffer that is the argument of one";
+    }
+    return doubt ? pool_printf(report->pool,
+                               "%s This may not help: the program also %s stays on the device.",
+                               reason, doubt)
+                 : reason;
+}
+
 void suggest_contain(struct suggestions *suggestions)
 {
     static const struct {
@@ -45,11 +72,16 @@ void suggest_contain(struct suggestions *suggestions)
             continue;
         unsigned kind = site_containment_kind(leak);
         struct suggestion model = {offers[kind].name, .reason = offers[kind].reason};
-        if (report->containment_obstacle)
-            model.reason = pool_printf(report->pool, "The leak of %s cannot be contained: %s.",
-                                       offers[kind].item, containment_why_off(report));
+        const char *why_not = why_in_vain(report, leak);
+        if (why_not)
+            model = (struct suggestion){
+                pool_printf(report->pool, "a leak of %s", offers[kind].item),
+                .reason = pool_printf(report->pool, "A leak of %s cannot be contained: %s.",
+                                      offers[kind].item, why_not)};
+        else if (kind == CONTAIN_BUFFERS)
+            model.reason = with_doubts(report, model.reason);
         struct suggestion *rule = suggestion_add(suggestions, model);
-        if (!report->containment_obstacle)
+        if (!why_not)
             suggestion_set(suggestions, rule, RULE_CONTAIN, offers[kind].item);
     }
 }
