@@ -286,7 +286,7 @@ enum trace_exemption {
     TRACE_EXEMPTIONS(X)
 #undef X
     EXEMPTION_COUNT,
-    TRACE_MAX_EXEMPTIONS = 16
+    TRACE_MAX_EXEMPTIONS = 15
 };
 
 /* What containment has done with the objects that one site made. They still count as held. */
@@ -300,6 +300,7 @@ struct trace_contained {
     uint64_t times; /* that one has been contained */
     uint64_t late_uses;
     uint64_t left_alone[TRACE_MAX_EXEMPTIONS];
+    uint64_t disk_bytes; /* the most that all of the process's buffers can take on disk, or 0 */
 };
 
 _Static_assert(sizeof(struct trace_containment) == 16 && sizeof(struct trace_contained) == 176,

@@ -53,6 +53,7 @@ struct swap_extent {
 
 static struct swap_extent *free_extents;
 static uint64_t total_size;
+static uint64_t size_on_a_full_disk;
 static unsigned generation;
 static struct refusal {
     size_t size;
@@ -118,6 +119,12 @@ static const char *folder(void)
     return temporary && *temporary ? temporary : "/var/tmp";
 }
 
+static void note_spare_room(uint64_t bytes)
+{
+    SCOPED_LOCK(LOCK_SWAP);
+    size_on_a_full_disk = total_size + bytes;
+}
+
 /* The rest of the machine keeps a tenth of the disk, or a gibibyte if that is less. */
 static int reserve_blocks(int descriptor, size_t size)
 {
@@ -129,8 +136,10 @@ static int reserve_blocks(int descriptor, size_t size)
     if (fstatfs(descriptor, &disk) != 0)
         return errno;
     uint64_t block = (uint64_t)disk.f_bsize;
-    if (disk.f_bavail * block < size + MIN(disk.f_blocks * block / 10, GIB))
+    uint64_t needed = size + MIN(disk.f_blocks * block / 10, GIB);
+    if (disk.f_bavail * block < needed)
         return ENOSPC;
+    note_spare_room(disk.f_bavail * block - needed);
     if (disk.f_type == TMPFS && !atomic_flag_test_and_set(&has_warned))
         log_line("contained buffers go to %s, which is itself in memory. Set "
                  "GPUSHIM_CONTAIN_FOLDER to a folder on a disk.",
@@ -164,6 +173,12 @@ static char *map_new_file(size_t size)
 static uint64_t most_size(void)
 {
     return sizeof(void *) > 4 ? settings.contain_size : MIN(settings.contain_size, GIB);
+}
+
+uint64_t swap_capacity(void)
+{
+    SCOPED_LOCK(LOCK_SWAP);
+    return MIN(size_on_a_full_disk, most_size());
 }
 
 static bool take_quota(size_t size)

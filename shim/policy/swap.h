@@ -8,6 +8,8 @@ struct swap_extent;
 /* NULL if there is no room. The first such failure says why on stderr. */
 struct swap_extent *swap_allocate(size_t size);
 void swap_free(struct swap_extent *extent);
+/* The most that the files can take, by the setting and by the disk when a file was last added. */
+uint64_t swap_capacity(void);
 
 /* These two give the extent's memory. NULL if the disk has failed, or in a forked child. */
 void *swap_open_to_write(const struct swap_extent *extent);

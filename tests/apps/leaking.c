@@ -201,6 +201,25 @@ DEFINE(leaks_by_retaining)
         make_and_release(gpu, keep);
 }
 
+/* It leaks a buffer each millisecond, which is slow enough to give a rate. */
+DEFINE(drips)
+{
+    for (long i = 0; i < number; i++) {
+        cl_mem_flags flags = getenv("HOST") ? CL_MEM_ALLOC_HOST_PTR : CL_MEM_READ_WRITE;
+        cl_mem frame = clCreateBuffer(gpu.context, flags, SMALL, NULL, NULL);
+        REQUIRE(frame);
+        if (getenv("RETAIN")) {
+            CHECK(clRetainMemObject(frame));
+            CHECK(clReleaseMemObject(frame));
+        }
+        if (getenv("VIEW"))
+            CHECK(clReleaseMemObject(clCreateSubBuffer(frame, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                                       &(cl_buffer_region){0, 64}, NULL)));
+        usleep(1000);
+    }
+    print_and_stay(0);
+}
+
 /* Prints how many of the events in a ring had lost their times when their turn came. */
 DEFINE(profiled_ring)
 {
@@ -534,15 +553,25 @@ DEFINE(releases_twice)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(service),          SCENARIO(forgets_events),
-        SCENARIO(cost_of_events),   SCENARIO(leaks_by_retaining),
-        SCENARIO(profiled_ring),    SCENARIO(unfinished_events),
-        SCENARIO(unmovable),        SCENARIO(unknown_function),
-        SCENARIO(closes_and_forks), SCENARIO(releases_twice),
-        SCENARIO(bad_disk),         SCENARIO(used_while_leaving),
-        SCENARIO(threads),          SCENARIO(holds_up_the_driver),
-        SCENARIO(has_a_plugin),     SCENARIO(leaks_in_callbacks),
-        SCENARIO(hides_its_frames), SCENARIO(profiles_and_asks_too_much),
+        SCENARIO(service),
+        SCENARIO(forgets_events),
+        SCENARIO(cost_of_events),
+        SCENARIO(leaks_by_retaining),
+        SCENARIO(profiled_ring),
+        SCENARIO(unfinished_events),
+        SCENARIO(unmovable),
+        SCENARIO(unknown_function),
+        SCENARIO(closes_and_forks),
+        SCENARIO(releases_twice),
+        SCENARIO(bad_disk),
+        SCENARIO(used_while_leaving),
+        SCENARIO(threads),
+        SCENARIO(holds_up_the_driver),
+        SCENARIO(has_a_plugin),
+        SCENARIO(leaks_in_callbacks),
+        SCENARIO(hides_its_frames),
+        SCENARIO(profiles_and_asks_too_much),
+        SCENARIO(drips),
     };
     REQUIRE(count > 1);
     return run_scenario(scenarios, COUNT_OF(scenarios), arguments);

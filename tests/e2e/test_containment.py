@@ -324,6 +324,26 @@ def test_watch_counts_only_what_is_on_the_device(user):
     assert re.findall(r"^gpushim_contained_bytes.* (\d+)$", metrics, re.M) == [str(on_disk)]
 
 
+@pytest.mark.parametrize("how", [{}, {"RETAIN": 1}])
+def test_watch_foresees_the_end_of_the_room_on_disk(user, how):
+    variables = {"STAY": 1, "GPUSHIM_CONTAIN_SIZE": "100M", **BOTH, **how}
+    options = "watch", "--count=1", "--capacity=1M", "--until"
+    with user.start(ON_REUSER, "drips", 400, **variables) as service:
+        service.stdout.readline()
+        user.shimreport(*options, "50%", "--until", "full within 10s", status=0)
+        result = user.shimreport(*options, "full within 25 hours", status=1)
+    assert "once contained buffers have filled their 100 MiB of disk" in result.stderr
+
+
+def test_a_suggestion_says_what_would_stay_on_the_device(user):
+    user.run(ON_REUSER, "drips", 200, HOST=1)
+    rules = suggest(user).read_text()
+    assert "cannot be contained: they are over host memory" in rules
+    assert "contain =" not in rules
+    user.run(ON_REUSER, "drips", 200, VIEW=1)
+    assert "sub-buffers" in suggest(user).read_text()
+
+
 def test_a_rule_for_another_device_contains_nothing(user):
     rules = user.write("my.rules", "[mine]\ndevice = Mali*\ncontain = events, buffers\n")
     user.run(ON_REUSER, "service", 100, GPUSHIM_RULES=rules)

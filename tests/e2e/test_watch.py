@@ -72,6 +72,19 @@ def test_thresholds_as_people_type_them(user):
         assert "is held" in once(user, "--until=90", "--", "true", status=0)
 
 
+def test_a_trace_with_two_names_counts_once_and_a_missing_one_is_named(user):
+    with service(user, "leak=100 pause"):
+        (user.folder / "latest.trace").symlink_to("a.trace")
+        assert once(user, "--until=150K", status=0) == ""
+        message = once(user, "--until=150K", "a.trace", "typo.trace", status=0)
+        assert "typo.trace: there is no trace" in message
+
+
+def test_an_unreadable_kernels_count_is_no_all_clear_without_buffers(user):
+    with service(user, "pause"):
+        assert "cannot be read" in once(user, "--until=kernel 1M", "--kernel-files=.", status=2)
+
+
 def test_mistakes_are_named_at_the_start(user):
     for typed in ("", "full", "soon", "-5M", "1,5G", "0M", "120%", "full within", "5 parsecs"):
         assert f'not "{typed}"' in user.shimreport("watch", f"--until={typed}", status=2).stderr

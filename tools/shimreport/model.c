@@ -86,16 +86,22 @@ uint64_t process_held_bytes(const struct process *process)
     return process->bytes - MIN(process->contained_bytes, process->bytes) + process->unfreed_bytes;
 }
 
+const struct site *site_maker(const struct site *site)
+{
+    return site->maker ? site->maker : site;
+}
+
 static bool containment_keeps_up(const struct report *report, const struct site *site)
 {
+    const struct contained *contained = &site_maker(site)->contained;
     uint64_t staying = 0;
     for (size_t i = 0; i < EXEMPTION_COUNT; i++)
-        staying += site->contained.left_alone[i];
+        staying += contained->left_alone[i];
     /* Where events are contained too, those that keep a buffer alive soon go. */
     FOR_EACH (const struct unfreed, unfreed, report->unfreed)
         staying +=
             unfreed->site == site && !(report->containment & CONTAIN_EVENTS) ? unfreed->count : 0;
-    return site->contained.times > 0 && staying < GROWTH_LEAST && !report->containment_obstacle;
+    return contained->times > 0 && staying < GROWTH_LEAST && !report->containment_obstacle;
 }
 
 double site_growth_on_device(const struct report *report, const struct site *site)

@@ -87,6 +87,7 @@ struct process {
     uint64_t unfreed_bytes;     /* released by the program, and not yet freed by the driver */
     uint64_t contained_objects; /* those of `objects` that the driver no longer has */
     uint64_t contained_bytes;   /* those of `bytes` that are on disk */
+    uint64_t disk_bytes;        /* the most that can be, or 0 if that is not known */
     struct kernel_memory kernel;
     const struct trace_sample *samples;
     size_t sample_count;
@@ -159,6 +160,7 @@ struct site {
     int device; /* a CUDA or HIP device's number, or -1 */
     bool is_retain;
     const struct stack *origin; /* for a retain, where the object was made */
+    const struct site *maker;   /* and the site that made it */
     uint64_t made;
     uint64_t references;
     uint64_t objects;
@@ -435,6 +437,8 @@ const struct site *report_site_of(const struct report *report, const char *call)
 uint64_t process_held_bytes(const struct process *process);
 /* The bytes a second that a site adds to its device. 0 while containment keeps up with it. */
 double site_growth_on_device(const struct report *report, const struct site *site);
+/* The site itself, unless it is a retain. Containment keeps its accounts there. */
+const struct site *site_maker(const struct site *site);
 /* The memory of the smallest device. 0 if that is not known. */
 uint64_t report_device_bytes(const struct report *report);
 /* How long the smallest device has left at this rate of growth. 0 if that is not known. */

@@ -21,6 +21,7 @@ static struct swap_extent *save(struct cl_call *call, struct proxy *proxy)
     if (result == READOUT_WHOLE) {
         swap_seal(extent);
         swap_close(extent);
+        STORE(proxy->suspect->record->disk_bytes, swap_capacity());
         return extent;
     }
     if (result == READOUT_UNFINISHED) {

@@ -194,7 +194,7 @@ struct finding *finding_of_leak_that_fills_the_device(const struct report *repor
     uint64_t capacity = report_device_bytes(report);
     FOR_EACH (struct site, leak, report->leaks) {
         if (leak->growth == GROWTH_STEADY && kind_is_on_device(leak->kind) && capacity > 0 &&
-            leak->bytes > leak->contained.bytes + capacity / 2)
+            leak->bytes > site_maker(leak)->contained.bytes + capacity / 2)
             return leak->finding;
     }
     return NULL;

@@ -8,6 +8,7 @@
 
 /* A gauge is one count of memory. Those from 0 up are CUDA's or HIP's devices. */
 enum {
+    GAUGE_WITH_DISK = -3, /* OpenCL's, and the disk that contained buffers fill first */
     GAUGE_KERNEL = -2,
     GAUGE_OPENCL = -1, /* its buffers belong to no one device */
 };
@@ -16,6 +17,7 @@ struct gauge {
     int number;
     uint64_t bytes;
     uint64_t capacity;       /* 0 if it is not known */
+    uint64_t disk_bytes;     /* the part of that which is not the device's */
     double bytes_per_second; /* of its growing sites */
     double seconds_left;
 };
@@ -49,14 +51,38 @@ static struct gauge *gauge_numbered(struct pool *pool, GPtrArray *gauges, int nu
     return gauge;
 }
 
+/* Not site by site: a buffer is contained where it was made, but may be held by a retain. */
+static void account_for_containment(const struct report *now, GPtrArray *gauges)
+{
+    uint64_t contained = 0;
+    uint64_t least_room = UINT64_MAX;
+    FOR_EACH (const struct process, process, now->processes) {
+        contained += process->contained_bytes;
+        if (process->disk_bytes > 0)
+            least_room = MIN(least_room, process->disk_bytes -
+                                             MIN(process->contained_bytes, process->disk_bytes));
+    }
+    struct gauge *device = gauge_numbered(now->pool, gauges, GAUGE_OPENCL);
+    contained = MIN(contained, device->bytes);
+    if (least_room != UINT64_MAX) {
+        struct gauge *both = gauge_numbered(now->pool, gauges, GAUGE_WITH_DISK);
+        both->bytes = device->bytes;
+        both->disk_bytes = contained + least_room;
+        FOR_EACH (const struct site, leak, now->leaks) {
+            if (kind_is_on_device(leak->kind) && leak->device == GAUGE_OPENCL)
+                both->bytes_per_second += leak->bytes_per_second;
+        }
+    }
+    device->bytes -= contained;
+}
+
 static GPtrArray *gauges_of(const struct report *now)
 {
     struct pool *pool = now->pool;
     GPtrArray *gauges = pool_list(pool);
     FOR_EACH (const struct site, site, now->sites) {
         if (kind_is_on_device(site->kind))
-            gauge_numbered(pool, gauges, site->device)->bytes +=
-                site->bytes - MIN(site->contained.bytes, site->bytes);
+            gauge_numbered(pool, gauges, site->device)->bytes += site->bytes;
     }
     FOR_EACH (const struct unfreed, unfreed, now->unfreed)
         gauge_numbered(pool, gauges, unfreed->site->device)->bytes += unfreed->bytes;
@@ -69,6 +95,7 @@ static GPtrArray *gauges_of(const struct report *now)
         if (process->kernel.source)
             gauge_numbered(pool, gauges, GAUGE_KERNEL)->bytes += process->kernel.bytes;
     }
+    account_for_containment(now, gauges);
     return gauges;
 }
 
@@ -104,10 +131,22 @@ static bool has_leaked_until_refused(const struct report *now)
     return false;
 }
 
+static const char *disk_fills(struct pool *pool, const struct gauge *gauge,
+                              const struct threshold *threshold)
+{
+    if (threshold->kind != THRESHOLD_FULL_WITHIN || gauge->seconds_left > threshold->amount)
+        return NULL;
+    return pool_printf(
+        pool, "the device will be full in %s, once contained buffers have filled their %s of disk",
+        format_duration(pool, gauge->seconds_left), format_bytes(pool, gauge->disk_bytes));
+}
+
 static const char *fullness_reached(const struct report *now, const struct gauge *gauge,
                                     const struct threshold *threshold)
 {
     struct pool *pool = now->pool;
+    if (gauge->number == GAUGE_WITH_DISK)
+        return disk_fills(pool, gauge, threshold);
     const char *level =
         pool_printf(pool, "%s of the device's %s is held", format_bytes(pool, gauge->bytes),
                     format_bytes(pool, gauge->capacity));
@@ -157,7 +196,7 @@ static enum exit_status judge(const struct report *now, const GPtrArray *gauges,
         *why = fullness_reached(now, gauge, threshold);
     }
     /* A process that holds nothing may not have opened its device yet. */
-    if (!is_counted && total_reached(now, &(struct threshold){THRESHOLD_BYTES, .amount = 1})) {
+    if (!is_counted && total_reached(now, &(struct threshold){THRESHOLD_OBJECTS, .amount = 1})) {
         *why = "the kernel's count of GPU memory cannot be read: the driver keeps none, or the "
                "process is another user's";
         return STATUS_TROUBLE;
@@ -173,6 +212,7 @@ enum exit_status alarm_judge(struct alarm *alarm, const struct report *now, bool
     const GPtrArray *gauges = gauges_of(now);
     FOR_EACH (struct gauge, gauge, gauges) {
         gauge->capacity = alarm->capacity ? alarm->capacity : report_device_bytes(now);
+        gauge->capacity += gauge->capacity ? gauge->disk_bytes : 0;
         update_forecast(alarm, now, gauge, is_last_reading);
     }
     enum exit_status status = STATUS_FINE;

@@ -186,6 +186,18 @@ static int wait_or_end(struct watch *watch, bool has_finished)
     return GO_ON;
 }
 
+/* Otherwise a mistyped name would pass unseen beside a right one. */
+static void name_what_is_missing(char **names)
+{
+    for (; *names; names++) {
+        g_auto(GStrv) paths = watched_find((char *[]){*names, NULL}).paths;
+        if (!*paths)
+            print_error(
+                "%s: there is no trace of a running process yet, so only the others are judged",
+                *names);
+    }
+}
+
 static int read_running(struct watch *watch)
 {
     struct watched found = watched_find(watch->names);
@@ -205,6 +217,8 @@ static int read_running(struct watch *watch)
     if (!now)
         return STATUS_TROUBLE;
     watch->is_waiting = false;
+    if (!watch->first)
+        name_what_is_missing(watch->names);
     keep_reading(watch, now);
     const char *why = NULL;
     enum exit_status status = alarm_judge(&watch->alarm, now, watch->rounds == 1, &why);

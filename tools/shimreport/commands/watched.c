@@ -49,6 +49,15 @@ static void add_candidates(GPtrArray *paths, const char *name)
     }
 }
 
+/* A trace with two names, such as a link to the latest one, counts once. */
+static char *identity_of(const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return g_strdup(path);
+    return g_strdup_printf("%ju %ju", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
+}
+
 struct watched watched_find(char *const *names)
 {
     g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
@@ -63,7 +72,7 @@ struct watched watched_find(char *const *names)
         enum trace_state state = live_state_of(path);
         has_finished |= state == TRACE_FINISHED;
         if ((state == TRACE_LIVE || state == TRACE_UNREADABLE) &&
-            g_hash_table_add(seen, g_canonicalize_filename(path, NULL)))
+            g_hash_table_add(seen, identity_of(path)))
             g_ptr_array_add(paths, g_strdup(path));
     }
     g_ptr_array_add(paths, NULL);

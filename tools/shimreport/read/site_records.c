@@ -41,8 +41,10 @@ void read_site(struct reader *reader, const void *raw)
     struct site *site = MERGE(reader, sites, model, "%d %d %s %p", model.kind, model.device,
                               model.call, (void *)model.stack);
     g_hash_table_insert(reader->sites, GUINT_TO_POINTER(record->head.ref), site);
-    if (made_at && (!site->origin || record->references > 0))
+    if (made_at && (!site->origin || record->references > 0)) {
         site->origin = made_at->stack;
+        site->maker = made_at;
+    }
     bool has_changed_since_peak = record->peak_seen == reader->trace->header.peak_bytes;
     site->made += record->made;
     site->references += counter(record->references);
@@ -90,6 +92,9 @@ void read_contained(struct reader *reader, const void *raw)
         site->contained.left_alone[i] += counter(record->left_alone[i]);
     reader->process->contained_objects += counter(record->objects);
     reader->process->contained_bytes += counter(record->bytes);
+    uint64_t *disk_bytes = &reader->process->disk_bytes;
+    if (counter(record->disk_bytes) > 0 && (*disk_bytes == 0 || record->disk_bytes < *disk_bytes))
+        *disk_bytes = record->disk_bytes;
 }
 
 void read_history(struct reader *reader, const void *raw)
