@@ -46,6 +46,7 @@ struct swap_extent {
     size_t size;
     unsigned generation;
     uint64_t checksum;
+    char *file_start, *file_end;
     bool is_free;
     struct swap_extent *before, *after;            /* in its file */
     struct swap_extent *previous_free, *next_free; /* in any file */
@@ -92,8 +93,13 @@ static void split(struct swap_extent *extent, size_t size)
     struct swap_extent *rest = extent->size > size ? malloc(sizeof *rest) : NULL;
     if (!rest)
         return;
-    *rest = (struct swap_extent){extent->start + size, extent->size - size, generation,
-                                 .before = extent, .after = extent->after};
+    *rest = (struct swap_extent){extent->start + size,
+                                 extent->size - size,
+                                 generation,
+                                 .file_start = extent->file_start,
+                                 .file_end = extent->file_end,
+                                 .before = extent,
+                                 .after = extent->after};
     if (rest->after)
         rest->after->before = rest;
     extent->after = rest;
@@ -200,7 +206,8 @@ static struct swap_extent *add_file(size_t size)
     struct swap_extent *extent = malloc(sizeof *extent);
     char *start = extent ? map_new_file(size) : NULL;
     if (start) {
-        *extent = (struct swap_extent){start, size, .generation = generation};
+        *extent = (struct swap_extent){start, size, generation, .file_start = start,
+                                       .file_end = start + size};
         return extent;
     }
     KEEP_ERRNO;
@@ -298,16 +305,13 @@ void swap_free(struct swap_extent *extent)
     free(extent);
 }
 
-static int advise(const struct swap_extent *extent, int advice)
-{
-    size_t into_page = (uintptr_t)extent->start % (size_t)getpagesize();
-    return madvise(extent->start - into_page, into_page + extent->size, advice);
-}
-
 /* Linux 5.14 and later give an error here for a page that would raise SIGBUS. */
 static bool populate(const struct swap_extent *extent, int advice)
 {
-    return extent->generation == generation && (advise(extent, advice) == 0 || errno == EINVAL);
+    size_t into_page = (uintptr_t)extent->start % (size_t)getpagesize();
+    return extent->generation == generation &&
+           (madvise(extent->start - into_page, into_page + extent->size, advice) == 0 ||
+            errno == EINVAL);
 }
 
 void *swap_open_to_write(const struct swap_extent *extent)
@@ -327,8 +331,15 @@ void *swap_open_to_read(const struct swap_extent *extent)
     return is_whole ? extent->start : NULL;
 }
 
+/* A fault also maps the neighbours that are in the page cache, as far as one page table reaches. */
 void swap_close(const struct swap_extent *extent)
 {
-    if (extent->generation == generation)
-        advise(extent, MADV_DONTNEED);
+    if (extent->generation != generation)
+        return;
+    size_t reach = (size_t)getpagesize() * ((size_t)getpagesize() / sizeof(void *));
+    char *end = extent->start + extent->size;
+    size_t before =
+        MIN((uintptr_t)extent->start % reach, (size_t)(extent->start - extent->file_start));
+    size_t after = MIN(-(uintptr_t)end % reach, (size_t)(extent->file_end - end));
+    madvise(extent->start - before, before + extent->size + after, MADV_DONTNEED);
 }

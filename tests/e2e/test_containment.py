@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 import pytest
 from curing import assert_cured, suggest
@@ -275,6 +276,13 @@ def test_without_room_on_disk_nothing_is_lost(user, limit, words, most):
 def test_a_buffer_that_the_disk_has_changed_is_never_given_back(user):
     assert user.run(ON_REUSER, "bad_disk", **BOTH).stdout == "1: -38\n"
     assert "contained on disk, and could not be brought back" in summary(user)
+
+
+def test_late_uses_leave_nothing_of_the_files_resident(user):
+    with user.start(ON_REUSER, "service", 2000, STAY=1, **BOTH) as service:
+        service.stdout.readline()
+        maps = Path(f"/proc/{service.pid}/smaps").read_text()
+    assert re.findall(r"gpushim-contained.*?^Rss: +(\d+)", maps, re.M | re.S) == ["0"]
 
 
 def test_a_limit_on_the_size_of_files_raises_no_signal(user):
