@@ -4,7 +4,8 @@
  * wins.
  *
  * Invariants:
- * - A plan keeps the launch's result, unless a rule forces it or describes the rebuild.
+ * - A plan keeps the launch's result, unless it says why it is unproven, or a rule describes the
+ *   rebuild.
  * - Any doubt fails the arena. That ends the one strategy, and becomes the reason that the user
  *   reads if no later one succeeds.
  * - It is a function of its context. The driver and the fold tool are reached only through the
@@ -52,6 +53,15 @@ static const char *kept_copy(struct arena *kept, const char *text)
     return text ? arena_copy(kept, text, strlen(text)) : NULL;
 }
 
+static bool has_loops(struct tokens tokens)
+{
+    for (size_t i = 0; i < tokens.count; i++) {
+        if (tokens_have(tokens, i, "for") || tokens_have(tokens, i, "while"))
+            return true;
+    }
+    return false;
+}
+
 static void *find_program_facts(struct arena *scratch, struct arena *kept, const void *context)
 {
     struct preprocessed code = strategy_preprocess(scratch, context);
@@ -60,6 +70,7 @@ static void *find_program_facts(struct arena *scratch, struct arena *kept, const
     struct program_facts *facts = arena_alloc(kept, sizeof *facts);
     *facts = (struct program_facts){
         .is_read = code.tokens.count > 0,
+        .has_loops = has_loops(code.tokens),
         .uses_line_numbers = code.uses_line_numbers,
         .reused_id = kept_copy(kept, code.reused_id),
         .reused_launch_id = kept_copy(kept, code.reused_launch_id),
@@ -167,6 +178,20 @@ static const struct section *forcing_rule(const struct plan_context *context)
     return last;
 }
 
+/* Why a plan is unproven, or NULL. One that keeps the groups gives an item the work of several. */
+static const char *doubt_about(const struct planning *planning, const struct section *forcing)
+{
+    const struct plan_context *context = planning->context;
+    if (forcing)
+        return arena_printf(context->arena, "the rule [%s] at %s:%u forces it", forcing->name,
+                            forcing->file, forcing->line);
+    if (planning->plan.keeps_groups && planning->analysis.code.has_loops &&
+        starts_with(context->subject.device->name, "llvmpipe"))
+        return "llvmpipe cuts a work-item's loops short after 65,535 rounds, and each now does "
+               "the work of several";
+    return NULL;
+}
+
 struct plan planner_choose(const struct plan_context *context)
 {
     struct arena *arena = context->arena;
@@ -200,9 +225,7 @@ struct plan planner_choose(const struct plan_context *context)
             unrepaired = planning.plan;
         } else {
             planning.plan.strategy = row->name;
-            if (forcing)
-                planning.plan.reason = arena_printf(arena, "the rule [%s] at %s:%u forces it",
-                                                    forcing->name, forcing->file, forcing->line);
+            planning.plan.reason = doubt_about(&planning, forcing);
             return planning.plan;
         }
         if (row->strategy == &strategy_split)

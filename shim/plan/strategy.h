@@ -7,6 +7,7 @@
 /* What holds for all the kernels of a program. It is all zero if the source could not be read. */
 struct program_facts {
     bool is_read;
+    bool has_loops;
     bool uses_line_numbers; /* for these three, see struct preprocessed */
     const char *reused_id;
     const char *reused_launch_id;

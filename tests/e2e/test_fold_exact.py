@@ -45,6 +45,8 @@ def test_hard_kernels(user, driver):
     assert results(user, *names, **driver.limited(20)) == reference
     assert driver.complaints() == ""
     assert strategies(user) == {name: KERNELS[name][0] for name in names}
+    unproven = {repair["kernel"] for repair in user.report()["repairs"] if repair["unproven"]}
+    assert "counter_outlives_loop" in unproven if driver.name == "rusticl" else not unproven
 
 
 @pytest.mark.other_drivers

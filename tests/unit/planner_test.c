@@ -132,6 +132,21 @@ Test(planner, each_physical_item_has_a_logical_one_where_a_loop_needs_it)
     cr_expect_eq(plan.local[0], 6);
 }
 
+Test(planner, loops_that_llvmpipe_may_cut_short_are_unproven)
+{
+    const char *looping = K("while (*o) barrier(1);");
+    cr_expect_str_eq(outcome_for(looping), "fold");
+    cr_expect_null(plan.reason);
+    static const struct device_identity llvmpipe = {.name = "llvmpipe (LLVM 15.0.6, 256 bits)"};
+    context.subject.device = &llvmpipe;
+    cr_expect_str_eq(outcome_for(looping), "fold");
+    cr_expect(plan.reason && strstr(plan.reason, "65,535 rounds"));
+    cr_expect_str_eq(outcome_for(PEERS), "fold");
+    cr_expect_null(plan.reason);
+    cr_expect_str_eq(outcome_for(K("while (*o) o++;")), "resize");
+    cr_expect_null(plan.reason);
+}
+
 Test(planner, only_resize_handles_groups_that_the_driver_chooses)
 {
     context.ndrange.has_local = false;

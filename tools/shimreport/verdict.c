@@ -94,7 +94,7 @@ bool report_has_errors(const struct report *report)
     return report->errors->len + report->misuses->len > 0;
 }
 
-bool repair_is_forced(const struct repair *repair)
+bool repair_is_unproven(const struct repair *repair)
 {
     return repair->strategy && repair->reason;
 }

@@ -33,6 +33,6 @@ bool process_ended_well(const struct process *process);
 const struct thread_call *process_fatal_call(const struct process *process);
 
 /* Whether it rests on a rule's word, with no proof that it keeps the result. */
-bool repair_is_forced(const struct repair *repair);
+bool repair_is_unproven(const struct repair *repair);
 /* A rule asked for it to be split, and its groups broke no limit. */
 bool repair_is_only_split(const struct repair *repair);

@@ -266,11 +266,11 @@ void find_cpu_devices(struct report *report)
     }
 }
 
-static void find_forced_repairs(struct report *report)
+static void find_unproven_repairs(struct report *report)
 {
     struct pool *pool = report->pool;
     FOR_EACH (struct repair, repair, report->repairs) {
-        if (!repair_is_forced(repair))
+        if (!repair_is_unproven(repair))
             continue;
         struct finding *finding =
             finding_add(report, "forced-repair", SEVERITY_WASTE,
@@ -289,14 +289,14 @@ static void find_forced_repairs(struct report *report)
 /* A split launch is reported as the work of its rule. */
 static bool was_made_to_fit(const struct repair *repair)
 {
-    return repair->strategy && !repair_is_forced(repair) && !repair_is_only_split(repair);
+    return repair->strategy && !repair_is_unproven(repair) && !repair_is_only_split(repair);
 }
 
 void find_repairs(struct report *report)
 {
     struct pool *pool = report->pool;
     uint64_t launches = 0;
-    find_forced_repairs(report);
+    find_unproven_repairs(report);
     FOR_EACH (struct repair, repair, report->repairs)
         launches += was_made_to_fit(repair) ? repair->count : 0;
     if (launches == 0)

@@ -135,7 +135,7 @@ static json_t *repairs_that(const struct report *report, bool were_made)
                           "requested", of_sizes(repair->requested), "used", of_sizes(repair->used),
                           "limit", NUMBER(repair->limit), "problem", repair->problem, "reason",
                           repair->reason, "advice", repair->advice, "unproven",
-                          repair_is_forced(repair), "verification",
+                          repair_is_unproven(repair), "verification",
                           of_verification(&repair->verification)));
     }
     return list;

@@ -217,7 +217,7 @@ static void print_errors(struct view *view, const char *heading, const GPtrArray
 
 static const char *format_strategy(struct pool *pool, const struct repair *repair)
 {
-    if (repair_is_forced(repair))
+    if (repair_is_unproven(repair))
         return pool_printf(pool, "%s, unproven", repair->strategy);
     return repair->strategy ? repair->strategy : "none";
 }
