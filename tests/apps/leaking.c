@@ -491,6 +491,7 @@ static void wait_for_the_lock(cl_event event, cl_int status, void *data)
     is_in_callback = true;
     pthread_mutex_lock(&programs_lock);
     pthread_mutex_unlock(&programs_lock);
+    is_in_callback = false;
 }
 
 /* It makes a buffer under a lock that the driver's thread is waiting for. */
@@ -512,6 +513,8 @@ DEFINE(holds_up_the_driver)
         cl_uint word = i;
         buffers[i] = clCreateBuffer(gpu.context, CL_MEM_COPY_HOST_PTR, sizeof word, &word, NULL);
         pthread_mutex_unlock(&programs_lock);
+        while (is_in_callback) /* or the next round might take the lock first */
+            usleep(1000);
     }
     for (cl_uint i = 0; i < COUNT_OF(buffers); i++)
         REQUIRE(first_word(gpu, buffers[i]) == i);

@@ -15,6 +15,7 @@
 #include "policy/containment.h"
 #include "runtime/locks.h"
 #include "runtime/log.h"
+#include "runtime/trace_writer.h"
 
 /* docs/containment.md gives these numbers. */
 enum {
@@ -111,11 +112,14 @@ static size_t sweep(struct cl_call *call, struct suspect *suspect, uint64_t age,
     if (suspect->library != call->base.binding->library || locks_are_held())
         return 0;
     size_t contained = 0;
+    uint64_t start_ns = coarse_clock_ns();
     for (struct proxy *proxy; tries-- > 0 && (proxy = proxy_pin_oldest(suspect, age));) {
         if (suspect->kind == KIND_EVENT ? event_contain(call, proxy)
                                         : contain_buffer(call, proxy, until_ns)) {
             count(suspect);
             contained++;
+        } else if (!until_ns && coarse_clock_ns() - start_ns > 1000ULL * MILLISECOND_NS) {
+            break; /* the driver is held up, and each further try would wait as long */
         }
     }
     return contained;
