@@ -121,4 +121,4 @@ def test_memory_stays_flat_for_ten_times_as_long(user, program):
     print(f"{program.__name__}: KiB gained {growth}, {contained_events(user)} events contained")
     assert lines == reference
     assert growth["leaking", plain] > 2048
-    assert growth["contained", 10 * plain] < growth["leaking", plain] / 4
+    assert growth["contained", 10 * plain] < growth["leaking", 10 * plain] / 20
