@@ -310,3 +310,9 @@ def test_an_earlier_releases_tool_is_trusted_no_more_than_its_files(user):
     folded = results(user, *names, SIMBOARD="coral,limit=20", GPUSHIM_FOLD=earlier)
     assert [folded[name][0] for name in names] == [-54, 0]
     assert "an earlier release folded it" in reason(user)
+
+
+def test_an_unrepaired_launch_that_the_driver_took_is_not_called_refused(user):
+    options = Driver("oclgrind", user).limited(20)
+    results(user, "step_from_a_struct", GPUSHIM_FOLD="off", **options)
+    assert "step_from_a_struct may not run on the GPU" in user.report()["findings"][0]["title"]

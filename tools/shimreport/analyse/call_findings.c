@@ -57,6 +57,16 @@ static const struct stack *stack_of_unrepaired_launch(const struct report *repor
     return NULL;
 }
 
+/* A rule may have had the launch checked first, and the driver may then have taken it. */
+static bool has_failed(const struct report *report, const struct repair *unrepaired)
+{
+    FOR_EACH (const struct error, error, report->errors) {
+        if (error->subject == unrepaired->kernel)
+            return true;
+    }
+    return false;
+}
+
 /* The driver got it whole, and may well have run it. */
 static void report_unsplit(struct report *report, const struct repair *launch)
 {
@@ -88,16 +98,20 @@ void find_unrepaired_launches(struct report *report)
                                      format_sizes(pool, unrepaired->requested)));
             continue;
         }
+        bool is_refused = has_failed(report, unrepaired);
         finding = finding_add(
             report, "refused-launch", SEVERITY_FAULT,
-            pool_printf(pool, "%s does not run on the GPU: it asks for groups of %s, but %s",
-                        unrepaired->kernel, format_sizes(pool, unrepaired->requested),
-                        unrepaired->problem),
+            pool_printf(pool, "%s %s not run on the GPU: it asks for groups of %s, but %s",
+                        unrepaired->kernel, is_refused ? "does" : "may",
+                        format_sizes(pool, unrepaired->requested), unrepaired->problem),
             unrepaired->advice ? pool_printf(pool, "%s.", unrepaired->advice) : NULL);
         g_hash_table_insert(findings, (char *)cause, finding);
         finding_cite(
             report, finding, stack_of_unrepaired_launch(report, unrepaired),
-            pool_printf(pool, "Refused %s. A library such as OpenCV then does the work on the CPU",
+            pool_printf(pool,
+                        is_refused
+                            ? "Refused %s. A library such as OpenCV then does the work on the CPU"
+                            : "Launched %s with no error. Some drivers drop such a launch",
                         format_times(pool, unrepaired->count)));
         if (unrepaired->reason)
             finding_cite(report, finding, NULL,
