@@ -91,13 +91,10 @@ cl_int null_retain(void *handle)
     return CL_SUCCESS;
 }
 
-cl_int null_release(void *handle)
+static void destroy(struct object *object)
 {
-    struct object *object = as(OTHER, handle);
-    if (--object->references > 0)
-        return CL_SUCCESS;
     for (size_t i = object->destructor_count; i-- > 0;)
-        object->destructors[i].function(handle, object->destructors[i].data);
+        object->destructors[i].function((cl_mem)object, object->destructors[i].data);
     if (object->kind == BUFFER && object->parent->kind != BUFFER)
         free(object->data);
     allocated -= object->is_charged ? object->size : 0;
@@ -110,6 +107,13 @@ cl_int null_release(void *handle)
     object->next_spare = spare;
     spare = object;
     pthread_mutex_unlock(&lock);
+}
+
+cl_int null_release(void *handle)
+{
+    struct object *object = as(OTHER, handle);
+    if (--object->references == 0)
+        destroy(object);
     return CL_SUCCESS;
 }
 
@@ -142,7 +146,7 @@ static bool charge(struct object *buffer)
     const char *limit = getenv("REUSER_MEMORY");
     if (buffer->is_charged || buffer->parent->kind == BUFFER)
         return true;
-    size_t total = allocated += buffer->size;
+    size_t total = atomic_fetch_add(&allocated, buffer->size) + buffer->size;
     buffer->is_charged = total <= (limit ? strtoul(limit, NULL, 10) : SIZE_MAX);
     allocated -= buffer->is_charged ? 0 : buffer->size;
     return buffer->is_charged;
@@ -189,8 +193,9 @@ cl_int clGetDeviceInfo(UNUSED cl_device_id device, cl_device_info name, size_t s
 {
     if (name == CL_DEVICE_NAME)
         return answer("Reuser", sizeof "Reuser", size, value, needed);
-    if (name == CL_DEVICE_GLOBAL_MEM_SIZE && getenv("REUSER_SIZE"))
-        return ANSWER(cl_ulong, strtoul(getenv("REUSER_SIZE"), NULL, 10));
+    const char *stated = getenv("REUSER_SIZE");
+    if (name == CL_DEVICE_GLOBAL_MEM_SIZE && stated)
+        return ANSWER(cl_ulong, strtoul(stated, NULL, 10));
     return CL_INVALID_VALUE;
 }
 
@@ -233,7 +238,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     buffer->data = host ? memcpy(malloc(size), host, size) : memset(malloc(size), 0xAB, size);
     if ((!host && getenv("REUSER_LAZY")) || charge(buffer))
         return (cl_mem)buffer;
-    null_release(buffer);
+    destroy(buffer);
     if (status)
         *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     return NULL;
