@@ -91,6 +91,11 @@ const struct site *site_maker(const struct site *site)
     return site->maker ? site->maker : site;
 }
 
+const struct stack *site_origin(const struct site *site)
+{
+    return site->maker ? site->maker->stack : NULL;
+}
+
 static bool containment_keeps_up(const struct report *report, const struct site *site)
 {
     const struct contained *contained = &site_maker(site)->contained;

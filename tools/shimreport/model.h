@@ -159,8 +159,7 @@ struct site {
     const struct stack *stack;
     int device; /* a CUDA or HIP device's number, or -1 */
     bool is_retain;
-    const struct stack *origin; /* for a retain, where the object was made */
-    const struct site *maker;   /* and the site that made it */
+    const struct site *maker; /* for a retain, the site that made the object */
     uint64_t made;
     uint64_t references;
     uint64_t objects;
@@ -439,6 +438,8 @@ uint64_t process_held_bytes(const struct process *process);
 double site_growth_on_device(const struct report *report, const struct site *site);
 /* The site itself, unless it is a retain. Containment keeps its accounts there. */
 const struct site *site_maker(const struct site *site);
+/* For a retain, where the object was made. Otherwise NULL. */
+const struct stack *site_origin(const struct site *site);
 /* The memory of the smallest device. 0 if that is not known. */
 uint64_t report_device_bytes(const struct report *report);
 /* How long the smallest device has left at this rate of growth. 0 if that is not known. */

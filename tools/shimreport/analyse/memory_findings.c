@@ -106,8 +106,9 @@ static void cite_rate(struct report *report, struct finding *finding, const stru
 static void cite_leak(struct report *report, struct finding *finding, const struct site *leak)
 {
     struct pool *pool = report->pool;
-    const char *origin =
-        leak->origin ? pool_printf(pool, " (made at %s)", format_place(pool, leak->origin)) : "";
+    const char *origin = site_origin(leak) ? pool_printf(pool, " (made at %s)",
+                                                         format_place(pool, site_origin(leak)))
+                                           : "";
     const char *device = leak->device > 0 ? pool_printf(pool, " on device %d", leak->device) : "";
     finding_cite(report, finding, leak->stack,
                  pool_printf(pool, "%s%s %s %s%s", format_held(pool, leak), device,

@@ -41,10 +41,8 @@ void read_site(struct reader *reader, const void *raw)
     struct site *site = MERGE(reader, sites, model, "%d %d %s %p", model.kind, model.device,
                               model.call, (void *)model.stack);
     g_hash_table_insert(reader->sites, GUINT_TO_POINTER(record->head.ref), site);
-    if (made_at && (!site->origin || record->references > 0)) {
-        site->origin = made_at->stack;
+    if (made_at && (!site_origin(site) || record->references > 0))
         site->maker = made_at;
-    }
     bool has_changed_since_peak = record->peak_seen == reader->trace->header.peak_bytes;
     site->made += record->made;
     site->references += counter(record->references);

@@ -88,7 +88,7 @@ static json_t *of_leak(const struct report *report, const void *entry)
         "seconds_until_full",
         real_or_null(report_seconds_until_full(report, site_growth_on_device(report, site))),
         "suppressed_by", site->suppressed_by, "place", format_place(report->pool, site->stack),
-        "stack", of_stack(site->stack), "made_at", of_stack(site->origin));
+        "stack", of_stack(site->stack), "made_at", of_stack(site_origin(site)));
 }
 
 static json_t *of_error(const struct report *report, const void *entry)
