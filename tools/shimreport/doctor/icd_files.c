@@ -19,15 +19,15 @@ static char *library_in(const char *contents)
     return g_strdup("");
 }
 
-/* PowerShell writes UTF-16, in which a plain name has a NUL after each byte. */
+/* PowerShell writes UTF-16. */
 static char *library_in_utf16(const struct text *contents)
 {
     if (!starts_with(text_string(contents), "\xff\xfe"))
         return NULL;
-    g_autoptr(GString) narrow = g_string_new(NULL);
-    for (size_t i = 2; i < contents->length; i += 2)
-        g_string_append_c(narrow, contents->data[i]);
-    return library_in(narrow->str);
+    const gunichar2 *units = (const void *)(contents->data + 2);
+    g_autofree char *text =
+        g_utf16_to_utf8(units, (glong)contents->length / 2 - 1, NULL, NULL, NULL);
+    return text ? library_in(text) : NULL;
 }
 
 static void add_file(struct pool *pool, GPtrArray *icds, const char *path)
