@@ -39,8 +39,8 @@ struct object {
     cl_ulong number; /* flags, a command's type, or a kernel's amount */
     size_t size;
     char *data;
-    pthread_mutex_t
-        data_lock; /* containment may read what is being written, and then discards it */
+    /* Containment may read what is being written, and then discards it. */
+    pthread_mutex_t data_lock;
     _Atomic bool is_charged;
     struct {
         memory_callback function;

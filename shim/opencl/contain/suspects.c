@@ -33,6 +33,7 @@ enum {
     MILLISECOND_NS = 1000 * 1000,
     PATIENCE_MS = 10 * 1000,
     PATIENCE_WITH_USER_EVENTS_MS = 200, /* the commands may be waiting for this very thread */
+    HELD_UP_NS = 1000 * MILLISECOND_NS,
     MOST_PASSES = 20,
 };
 
@@ -118,7 +119,7 @@ static size_t sweep(struct cl_call *call, struct suspect *suspect, uint64_t age,
                                         : contain_buffer(call, proxy, until_ns)) {
             count(suspect);
             contained++;
-        } else if (!until_ns && coarse_clock_ns() - start_ns > 1000ULL * MILLISECOND_NS) {
+        } else if (!until_ns && coarse_clock_ns() - start_ns > HELD_UP_NS) {
             break; /* the driver is held up, and each further try would wait as long */
         }
     }
